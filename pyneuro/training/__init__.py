@@ -1,6 +1,7 @@
 """Train a model, and measure it on labels that it has not seen."""
 
 from pyneuro.training.fitting import Epoch, TrainingInterrupted
-from pyneuro.training.trainer import Result, cross_validate, evaluate, train
+from pyneuro.training.result import Result
+from pyneuro.training.trainer import cross_validate, evaluate, train
 
 __all__ = ["Epoch", "Result", "TrainingInterrupted", "cross_validate", "evaluate", "train"]

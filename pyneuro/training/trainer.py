@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from pyneuro import distributed
 from pyneuro.distributed import ShardedGraph
@@ -12,8 +12,9 @@ from pyneuro.graph import Graph
 from pyneuro.runtime.devices import find_device
 from pyneuro.stream import Stream
 from pyneuro.training.feeds import Grounded, Labelled, collect
-from pyneuro.training.fitting import Epoch, TrainingInterrupted, fit
+from pyneuro.training.fitting import TrainingInterrupted, fit
 from pyneuro.training.metrics import joined, measure, score_graph, summarise
+from pyneuro.training.result import Part, Result
 from pyneuro.training.settings import Settings
 from pyneuro.training.splits import Split, Splitter, declared_folds, declared_part
 
@@ -21,19 +22,6 @@ if TYPE_CHECKING:
     import torch
 
     from pyneuro import Data, Model
-
-Part = Literal["test", "valid", "train", "folds", "all"]
-
-
-@dataclass(frozen=True, slots=True)
-class Result:
-    metrics: dict[str, float]
-    part: Part  # what the metrics were measured on
-    count: int  # how many labelled atoms that is
-    missing_members: tuple[str, ...] = ()  # members that those atoms use and that read as zeros
-    best_epoch: int | None = None  # the epoch whose weights the model holds
-    history: tuple[Epoch, ...] = field(default=(), repr=False)
-    folds: tuple[Result, ...] = field(default=(), repr=False)
 
 
 def train(
