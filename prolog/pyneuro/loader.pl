@@ -52,7 +52,9 @@ new_module(M) :-
     forall(member(op(Priority, Type, Name), Operators), op(Priority, Type, M:Name)).
 
 %!  unload_model(+M) is det.
+%   The module of M's traced clauses calls into M, so it goes first.
 unload_model(M) :-
+    forall(memo(M, traced, Traced), unload_model(Traced)),
     forget_model(M),
     abolish_module_tables(M),
     ( current_module(M) -> '$destroy_module'(M) ; true ).

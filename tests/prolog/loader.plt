@@ -27,6 +27,14 @@ test(unload) :-
     unload_model(M),
     \+ current_module(M),
     \+ neural(M, _).
+test(unload_takes_the_traced_module_too) :-
+    model("h <= 1.", M),
+    gensym(test_traced_, Traced),
+    new_module(Traced),
+    assertz(Traced:(p :- M:h)),
+    assertz(memo(M, traced, Traced)),
+    unload_model(M),
+    \+ current_module(Traced).
 
 :- end_tests(loader).
 
