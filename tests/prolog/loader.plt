@@ -31,8 +31,9 @@ test(unload_takes_the_traced_module_too) :-
     model("h <= 1.", M),
     gensym(test_traced_, Traced),
     new_module(Traced),
-    assertz(Traced:(p :- M:h)),
-    assertz(memo(M, traced, Traced)),
+    set_module(Traced:base(M)),
+    assertz(Traced:(p :- h)),
+    assertz(pyneuro_store:memo(M, traced, Traced)),
     unload_model(M),
     \+ current_module(Traced).
 
