@@ -1,0 +1,84 @@
+"""Answers as a pandas data frame."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pyneuro.bridge import engine
+from pyneuro.display.extras import require
+from pyneuro.language.program import Cell, cell_text
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from pyneuro.answers import Answers
+
+
+def to_frame(answers: Answers, *, arguments: bool) -> DataFrame:
+    pandas = require("pandas", "a data frame")
+    columns: dict[str, list[Any]] = {"query": [answer.query for answer in answers]}
+    if arguments:
+        by_position = itertools.zip_longest(*_arguments(columns["query"]))
+        columns |= {f"arg{position}": list(cells) for position, cells in enumerate(by_position, start=1)}
+    _add_unless_empty(columns, "example", [answer.example for answer in answers])
+    columns |= _scores(answers)
+    _add_unless_empty(columns, "label", answers.labels())
+    columns["proved"] = [answer.proved for answer in answers]
+    return pandas.DataFrame(
+        {name: pandas.Series(cells, dtype=_type(name, cells)) for name, cells in columns.items()}
+    )
+
+
+def _add_unless_empty(columns: dict[str, list[Any]], name: str, cells: list[Any]) -> None:
+    if any(cell is not None for cell in cells):
+        columns[name] = cells
+
+
+def _arguments(queries: list[str]) -> list[list[Any]]:
+    """Prolog reads them: commas may be quoted or nested, and an atom may be written with an operator."""
+    engine.consult("arguments")
+    goal = "maplist(pyneuro_arguments:written_arguments, Texts, Rows)"
+    return engine.in_thread(lambda: engine.call(goal, Texts=queries))["Rows"]
+
+
+def _scores(answers: Answers) -> dict[str, list[Any]]:
+    classes = answers.classes()
+    titles = _class_titles([name for names in dict.fromkeys(classes) for name in names])
+    columns: dict[str, list[Any]] = {}
+    if not classes or not all(classes):
+        columns["score"] = [None if names else a.value for a, names in zip(answers, classes, strict=True)]
+    if titles:
+        columns |= {title: [None] * len(answers) for title in (*titles.values(), "predicted")}
+    for row, (answer, names) in enumerate(zip(answers, classes, strict=True)):
+        if names and answer.value is not None:
+            for name, score in zip(names, answer.value, strict=True):
+                columns[titles[repr(name)]][row] = score
+            best = names[answer.value.index(max(answer.value))]
+            columns["predicted"][row] = best[0] if isinstance(best, tuple) else best
+    return columns
+
+
+def _class_titles(classes: Sequence[Cell]) -> dict[str, str]:
+    """By each class's repr, since the number 1 and the atom '1' are two classes with one text."""
+    titles: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in classes:
+        if repr(name) not in titles:
+            title = f"score_{cell_text(name)}"
+            while title in taken:
+                title += "_"
+            taken.add(title)
+            titles[repr(name)] = title
+    return titles
+
+
+def _type(name: str, cells: list[Any]) -> str | None:
+    """Left to itself, pandas would round integers to floats where a cell is missing."""
+    kinds = set(map(type, cells))
+    if name.startswith("score") and list not in kinds:
+        return "float64"
+    if kinds == {int, type(None)} and all(abs(cell or 0) < 2**63 for cell in cells):
+        return "Int64"
+    return "object" if int in kinds and len(kinds) > 1 else None

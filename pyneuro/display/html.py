@@ -1,0 +1,110 @@
+"""HTML without scripts: a whole page, or a fragment for a notebook. The templates escape all text."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+
+from pyneuro.display import proofs, rule_text, summary
+from pyneuro.explain import text
+from pyneuro.explain.results import Explanation, Failure
+
+if TYPE_CHECKING:
+    from pyneuro.answers import Answers
+    from pyneuro.model import Model
+    from pyneuro.training.result import Result
+
+ROWS_UNFOLDED = 16
+FACTS_LISTED = 50
+ANSWERS_LISTED = 20
+
+
+def page(items: Sequence[Explanation | Failure]) -> str:
+    """One file that needs no other."""
+    return _render("page", sections=list(map(_section, items)))
+
+
+def of_proof(item: Explanation | Failure) -> str:
+    return _fragment(**_section(item))
+
+
+def of_model(model: Model) -> str:
+    rules = summary.written_rules(model.program)
+    return _fragment(
+        "model",
+        title=summary.title(model),
+        tables=summary.tables(model),
+        rules=rules,
+        places=proofs.short_places(rule.where for rule in rules),
+        most=summary.ROWS_LISTED,
+    )
+
+
+def of_result(result: Result) -> str:
+    return _fragment("result", result=result)
+
+
+def of_answers(answers: Answers) -> str:
+    return _fragment(
+        "answers",
+        rows=list(zip(answers[:ANSWERS_LISTED], answers.labels(), strict=False)),
+        count=len(answers),
+    )
+
+
+def _section(item: Explanation | Failure) -> dict[str, Any]:
+    title = text.in_world(item.query, item.example)
+    if isinstance(item, Failure):
+        walked = list(proofs.failed_rules(item.rules))
+        return {
+            "kind": "failure",
+            "title": title,
+            "outcome": "has no proof",
+            "rows": _nested(walked),
+            "places": proofs.short_places(rule.where for _, rule in walked),
+        }
+    steps, facts = list(item.proof.walk()), item.facts[:FACTS_LISTED]
+    opened = proofs.unfolded(item.proof, ROWS_UNFOLDED)
+    return {
+        "kind": "explanation",
+        "title": title,
+        "outcome": f"= {text.of_value(item.score, 10)}",
+        "explanation": item,
+        "rows": _nested(steps),
+        "sizes": proofs.fractions([step.share for _, step in steps]),
+        "unfolded": [id(step) in opened for _, step in steps],
+        "facts": list(zip(facts, proofs.fractions([fact.influence for fact in facts]), strict=True)),
+        "places": proofs.short_places([*(step.where for _, step in steps), *(fact.where for fact in facts)]),
+    }
+
+
+def _nested(walked: Sequence[tuple[int, Any]]) -> list[tuple[int, Any, int]]:
+    """Each row with the number of folds that end after it. A template that recursed would overflow."""
+    following = [depth for depth, _ in walked[1:]] + [0]
+    return [
+        (depth, row, max(0, depth - after)) for (depth, row), after in zip(walked, following, strict=False)
+    ]
+
+
+def _fragment(kind: str, **values: Any) -> str:
+    return _render("fragment", section={"kind": kind, **values})
+
+
+def _render(template: str, **values: Any) -> str:
+    return _templates().get_template(f"{template}.html").render(values)
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(text=text, pieces=rule_text.pieces, spaced=rule_text.spaced)
+    return templates
