@@ -28,7 +28,6 @@ from pyneuro.language.program import (
     Rule,
     Shape,
     Slot,
-    parts,
 )
 
 
@@ -163,9 +162,7 @@ class _Lowering:
         return replace(inner, rows=starts, inner=inner), heads
 
     def _rule(self, scope: _Scope) -> Sum:
-        if not scope.rule.values:
-            return self.builder.number(1.0, len(scope.rows))
-        return add_all(self.builder, [self._value(_reduced(v, scope.rule), scope) for v in scope.rule.values])
+        return add_all(self.builder, [self._value(value, scope) for value in scope.rule.reduced_values()])
 
     def _combine(self, how: str, values: list[Sum], heads: list[Array], count: int) -> Sum:
         if how in ("sum", "mean") or len(values) == 1:
@@ -251,13 +248,3 @@ class _Lowering:
                 return value.scattered(reader, len(positions))
         self.blocks[block] = self.builder.settled(value)
         return self.builder.take(self.blocks[block], positions)
-
-
-def _reduced(value: Expression, rule: Rule) -> Expression:
-    """A value with no aggregator is a mean, which changes nothing if it is the same in every grounding."""
-    inside = list(parts(value))
-    if any(isinstance(part, Aggregate) for part in inside):
-        return value
-    if all(rule.slots[part.slot].per_head for part in inside if isinstance(part, Read)):
-        return value
-    return Aggregate("mean", value)

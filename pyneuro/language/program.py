@@ -87,6 +87,19 @@ class Rule:
     slots: tuple[Slot, ...]
     values: tuple[Expression, ...]
 
+    def reduced_values(self) -> list[Expression]:
+        """What is added for a head: the values, with the means that go without saying written out."""
+        return [self._reduced(value) for value in self.values] or [Number(1.0)]
+
+    def _reduced(self, value: Expression) -> Expression:
+        inside = list(parts(value))
+        if any(isinstance(part, Aggregate) for part in inside):
+            return value
+        # A mean changes nothing if the value is the same in every grounding.
+        if all(self.slots[part.slot].per_head for part in inside if isinstance(part, Read)):
+            return value
+        return Aggregate("mean", value)
+
 
 @dataclass(frozen=True, slots=True)
 class Fixpoint:
