@@ -1,4 +1,4 @@
-:- module(pyneuro_bodies, [rule_body/6, step_goals/5, all_atomic/2]).
+:- module(pyneuro_bodies, [rule_body/6, rule_steps/4, conjunction/2, all_atomic/2]).
 :- use_module(errors).
 :- use_module(goals).
 :- use_module(order).
@@ -28,17 +28,23 @@ rule_body(M, Index, Rule, Given, Purpose, Body) :-
            Goals),
     conjunction(Goals, Body).
 
-%!  step_goals(+M, +Index, +Rule, +Given, -Pairs) is det.
-%   Pairs is Written-Goal for each condition of the rule, in the order that they run.
-step_goals(M, Index, rule(_, Items, _, _, _), Given, Pairs) :-
-    rule(M, Index, Key, _, _),
-    ordered_steps(M, Key, Items, Given, Steps),
-    convlist(written_and_goal(M), Steps, Pairs).
+%!  rule_steps(+M, ?Atom, ?Index, -Steps) is nondet.
+%   Atom is the head of the rule Index. Steps is Written-Goal for each of its items, in the order that they run.
+rule_steps(M, Atom, Index, Steps) :-
+    key(Atom, Key),
+    rule(M, Index, Key, rule(Head, Items, _, _, _), _),
+    Atom =.. [_|Arguments],
+    maplist(argument_mode, Arguments, Mode),
+    given_arguments(Head, Mode, Given),
+    ordered_steps(M, Key, Items, Given, Ordered),
+    convlist(written_and_goal(M), Ordered, Steps),
+    Head = Atom.
 
-written_and_goal(M, step(item(_, _, Written, _, _), When, _), Written-Goal) :-
-    When \== late,
-    translate_goal(M, Written, Goal, _).
+written_and_goal(M, step(item(_, Kind, Written, _, _), When, _), Written-Goal) :-
+    translate_goal(M, Written, Translated, _),
+    ( Kind = test(Needs), When \== now -> Goal = ( ground(Needs) -> Translated ; true ) ; Goal = Translated ).
 
+%!  conjunction(+Goals, -Conjunction) is det.
 conjunction([], true).
 conjunction([Goal|Goals], Conjunction) :-
     (   Goals == []

@@ -1,4 +1,4 @@
-:- module(pyneuro_codegen, [generate/1]).
+:- module(pyneuro_codegen, [generate/1, generate_provers/3]).
 :- use_module(bodies).
 :- use_module(errors).
 :- use_module(goals).
@@ -25,7 +25,17 @@ its own proof is open.
 generate(M) :-
     forall(computed(M, Key, Clause, Where), computed_clause(M, Key, Clause, Where)),
     forall(( input(M, Key, _, _) ; neural(M, Key) ), predicate(M, Key)),
-    forall(rule(M, Index, Key, Rule, _), rule_clause(M, Index, Key, Rule)).
+    generate_provers(M, M, no_more).
+
+no_more(_, _, _, true).
+
+%!  generate_provers(+M, +Home, :Ending) is det.
+%   Put M's 'prove' and 'rules' in the module Home. call(Ending, Index, Rule, Id, Goal) gives the
+%   last goal of a rule's clause, where Id is the head's number in the forest.
+:- meta_predicate generate_provers(+, +, 4).
+generate_provers(M, Home, Ending) :-
+    forall(( ( input(M, Key, _, _) ; neural(M, Key) ), derived(M, Key) ), prove_clause(M, Home, Key)),
+    forall(rule(M, Index, Key, Rule, _), rule_clause(M, Home, Ending, Index, Key, Rule)).
 
 predicate(M, Key) :-
     Key = Name/Arity,
@@ -42,8 +52,7 @@ predicate(M, Key) :-
         add(M, (Holds :- ( Flat -> true ; pyneuro_limits:check_size(M, Key, Atom) ), Table)),
         table_clauses(M, Key, Atom, Fact, Table),
         key(Table, TableKey),
-        table(M:TableKey),
-        prove_clause(M, Key, Atom, Holds)
+        table(M:TableKey)
     ;   Fact == Holds
     ->  true
     ;   add(M, (Holds :- Fact))
@@ -55,8 +64,8 @@ predicate(M, Key) :-
 add(M, Clause) :-
     optimised(assertz(M:Clause)).
 
-add_for_rule(M, Index, Clause) :-
-    optimised(assertz(M:Clause, Reference)),
+add_for_rule(M, Home, Index, Clause) :-
+    optimised(assertz(Home:Clause, Reference)),
     assertz(rule_clause(Reference, M, Index)).
 
 optimised(Goal) :-
@@ -112,12 +121,15 @@ search_clauses(M, Key, Mode, Name) :-
                given_arguments(Head, Mode, Given),
                rule_body(M, Index, Rule, Given, search, Body),
                Search =.. [Name, Head],
-               add_for_rule(M, Index, (Search :- Body))
+               add_for_rule(M, M, Index, (Search :- Body))
            )).
 
 % In the trie an atom is its Id, -1 if it has no proof, or -2-Id while its proof is open.
-prove_clause(M, Key, Atom, Holds) :-
+prove_clause(M, Home, Key) :-
+    Key = Name/Arity,
+    functor(Atom, Name, Arity),
     Atom =.. [_|Arguments],
+    holds_goal(Atom, Holds),
     stored_goal(prove, Key, Arguments, [Proof, Depth, Id], Prove),
     all_atomic(Arguments, Flat),
     new_atom(Proof, Id, New),
@@ -131,7 +143,7 @@ prove_clause(M, Key, Atom, Holds) :-
     ;   Open = system:trie_insert(Atoms, Entry, Id),
         Close = true
     ),
-    add(M,
+    add(Home,
         ( Prove :-
             (   ( Flat -> Entry = Atom, Terms = [] ; pyneuro_terms:atom_entry(Atom, Proof, Entry, Terms) )
             ->  Proof = proof(Atoms, _, _, _),
@@ -157,7 +169,7 @@ prove_clause(M, Key, Atom, Holds) :-
         )).
 
 % A row is a difference list: -2-Index, the head's Id, then an integer for each slot.
-rule_clause(M, Index, Key, Rule) :-
+rule_clause(M, Home, Ending, Index, Key, Rule) :-
     Rule = rule(Head, _, Slots, _, _),
     rule_body(M, Index, Rule, Head, prove(Proof, Depth, Id), Body),
     Tag is -2 - Index,
@@ -165,4 +177,5 @@ rule_clause(M, Index, Key, Rule) :-
     append([Tag, Id|Ids], Tail, Row),
     Head =.. [_|Arguments],
     stored_goal(rules, Key, Arguments, [Proof, Depth, Id, Result], Rules),
-    add_for_rule(M, Index, (Rules :- Body, Result = Row-Tail)).
+    call(Ending, Index, Rule, Id, Last),
+    add_for_rule(M, Home, Index, (Rules :- Body, Last, Result = Row-Tail)).

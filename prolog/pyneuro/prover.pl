@@ -1,6 +1,6 @@
 :- module(pyneuro_prover,
-          [ open_prover/4, change_facts/3, next_world/0, keep_share/2, prove_some/4, symbols/2,
-            atom_names/1
+          [ open_prover/4, prove_in/1, change_facts/3, next_world/0, keep_share/2, prove_some/4, symbols/2,
+            atom_names/1, goal_failures/2
           ]).
 :- use_module(errors).
 :- use_module(facts).
@@ -31,7 +31,13 @@ open_prover(M, Goals0, Facts, MaxGroundings) :-
     limit(M, groundings, Facts, MaxGroundings),
     new_proof(Proof),
     nb_setval(pyneuro_prover, prover(M, Proof, Depth, Goals)),
-    nb_setval(pyneuro_reasons, 0).
+    nb_setval(pyneuro_reasons, 0),
+    prove_in(M).
+
+%!  prove_in(+Home) is det.
+%   Use the clauses that generate_provers/3 put in the module Home.
+prove_in(Home) :-
+    nb_setval(pyneuro_home, Home).
 
 read_query(M, Text, Goal) :-
     read_goal(M, Text, Goal),
@@ -112,7 +118,8 @@ answer(M, Proof, Depth, Goals, Start, [Number, KeyText, Text, Id, Sources, Part,
     retract(pending(Number, Atom, Sources)),
     asked_goal(M, Atom, [Proof, Depth, Found], KeyText, Goal),
     key(Atom, Key),
-    ( ground(Atom), within_limits(M, Key, M:Goal) -> Id = Found ; Id = -1 ),
+    nb_getval(pyneuro_home, Home),
+    ( ground(Atom), within_limits(M, Key, Home:Goal) -> Id = Found ; Id = -1 ),
     term_text(Atom, Text),
     ( Goals == labels -> part(M, Atom, Part) ; Part = @(none) ),
     ( Goals == labels, Id =:= -1 -> within_limits(M, Key, reason(M, Atom, Reason)) ; Reason = "" ),
@@ -157,6 +164,13 @@ reason(M, Atom, Reason) :-
         failure_text(M, Atom, Reason)
     ;   Reason = ""
     ).
+
+%!  goal_failures(+Levels, -Failures) is det.
+%   As failures/4, for the prover's one goal in this world.
+goal_failures(Levels, Failures) :-
+    nb_getval(pyneuro_prover, prover(M, _, _, [Goal])),
+    key(Goal, Key),
+    within_limits(M, Key, failures(M, Goal, Levels, Failures)).
 
 %!  symbols(-AtomCount, -Symbols) is det.
 %   Symbols lists by Id what slots hold: a number, or [Name, Declaration] for a weight.

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from pyneuro.cli import check, discover, ground, init, query, repl, sql, test, train
+from pyneuro.cli import check, discover, explain, ground, init, query, repl, sql, test, train
 from pyneuro.errors import PyneuroError
 
 INTERRUPTED = 130  # the shell's status for SIGINT
@@ -34,6 +34,7 @@ class Commands(click.Group):
         train.train,
         test.test,
         query.query,
+        explain.explain,
         repl.repl,
         sql.sql,
         discover.discover,

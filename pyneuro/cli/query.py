@@ -1,13 +1,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from pyneuro.cli import loading
 from pyneuro.cli.networks import network_option
 from pyneuro.cli.printing import note_missing_members, print_json
+from pyneuro.explain.text import of_value
 
 if TYPE_CHECKING:
     from pyneuro import Answer
@@ -63,8 +64,4 @@ def _describe(answer: Answer) -> str:
     world = "" if answer.example is None else f"{answer.example}: "
     if answer.value is None:
         return f"{world}{answer.query} has no proof"
-    return f"{world}{answer.query} = {_value(answer.value)}" + ("" if answer.proved else " (no proof)")
-
-
-def _value(value: float | list[Any]) -> str:
-    return f"[{', '.join(map(_value, value))}]" if isinstance(value, list) else f"{value:.4g}"
+    return f"{world}{answer.query} = {of_value(answer.value)}" + ("" if answer.proved else " (no proof)")

@@ -1,7 +1,9 @@
 """From a model, data and goals to a compiled graph."""
 
 from collections.abc import Sequence
+from typing import Any
 
+from pyneuro.bridge import engine
 from pyneuro.compiler.schedule import GroundCycle
 from pyneuro.data import Data
 from pyneuro.data.binding import BoundData, bind
@@ -9,32 +11,50 @@ from pyneuro.errors import GroundingError
 from pyneuro.graph import Graph
 from pyneuro.grounding.assemble import assemble_forest, assemble_queries, first_atoms
 from pyneuro.grounding.forest import Report
-from pyneuro.grounding.prover import Prover
+from pyneuro.grounding.prover import Proofs, Prover
+from pyneuro.language.program import Program
 from pyneuro.language.source import Source
 
 _LISTED = 12  # atoms of a long cycle
 
 
-def ground(
-    source: Source,
-    data: Data | None,
-    goals: Sequence[str] | None,
-    *,
-    progress: bool,
-    merge: bool,
-    share: tuple[int, int] = (0, 1),
-) -> Graph:
-    program = source.program
-    bound = bind(program, source.facts + (data or Data()))
+def bind_data(source: Source, data: Data | None) -> BoundData:
+    """The model's own facts and the data, read and checked: ready for any number of groundings."""
+    bound = bind(source.program, source.facts + (data or Data()))
     if bound.table_columns:
         from pyneuro.tables.joins import check_joins
 
         check_joins(source.module, bound)
-    shares = Prover(source, bound, goals, names=False, share=share).run(progress=progress)
+    return bound
+
+
+def ground(
+    source: Source,
+    data: Data | BoundData | None,
+    goals: Sequence[str] | None,
+    *,
+    progress: bool = False,
+    merge: bool = True,
+    share: tuple[int, int] = (0, 1),
+    world: int | None = None,
+) -> Graph:
+    bound = data if isinstance(data, BoundData) else bind_data(source, data)
+    shares = Prover(source, bound, goals, share=share, world=world).run(progress=progress)
+    try:
+        return compiled(source.program, bound, shares, labelled=goals is None, merge=merge)
+    except GroundCycle as cycle:
+        names = _atom_names(Prover(source, bound, goals, share=share, world=world, after_world=_world_names))
+        raise _cycle_error(source, names, cycle) from None
+
+
+def compiled(
+    program: Program, bound: BoundData, shares: list[Proofs], *, labelled: bool, merge: bool
+) -> Graph:
+    """It empties `shares`, to free their memory before compiling."""
     forest = assemble_forest(program, bound, shares)
-    asked = assemble_queries(program, bound, shares, labelled=goals is None)
+    asked = assemble_queries(program, bound, shares, labelled=labelled)
     seconds = [sum(each.seconds.get(rule, 0.0) for each in shares) for rule in range(len(program.rules))]
-    del shares
+    shares.clear()
     report = Report(
         {key: len(facts.rows) for key, facts in bound.facts.items()},
         bound.passed_over,
@@ -44,20 +64,21 @@ def ground(
         bound.null_rows,
         bound.unread_tables,
     )
-    try:
-        return Graph.compile(program, forest, asked, report, merge=merge)
-    except GroundCycle as cycle:
-        raise _cycle_error(source, atom_names(source, bound, goals, share), cycle) from None
+    return Graph.compile(program, forest, asked, report, merge=merge)
 
 
-def atom_names(
-    source: Source, bound: BoundData, goals: Sequence[str] | None, share: tuple[int, int] = (0, 1)
-) -> dict[int, str]:
+def _world_names() -> list[Any]:
+    return engine.call("pyneuro_prover:atom_names(Names)")["Names"]
+
+
+def _atom_names(prover: Prover) -> dict[int, str]:
     """Names cost more than the proofs do, so they are fetched, by proving again, only when someone looks."""
-    shares = Prover(source, bound, goals, names=True, share=share).run(progress=False)
-    firsts = first_atoms(shares)
+    shares = prover.run(progress=False)
     return {
-        atom + first: text for each, first in zip(shares, firsts, strict=False) for atom, text in each.names
+        atom + first: text
+        for each, first in zip(shares, first_atoms(shares), strict=False)
+        for names in each.notes
+        for atom, text in names
     }
 
 

@@ -1,6 +1,7 @@
 """Drive prolog/pyneuro/prover.pl: put each world's facts in place, and take its proofs."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +32,7 @@ class Proofs:
     answers: list[Any] = field(default_factory=list)
     worlds: list[int] = field(default_factory=list)  # one for each answer
     computed: list[Any] = field(default_factory=list)
-    names: list[Any] = field(default_factory=list)
+    notes: list[Any] = field(default_factory=list)  # what `after_world` said of each world
     symbols: list[Any] = field(default_factory=list)
     seconds: dict[int, float] = field(default_factory=dict)  # by rule
     atom_count: int = 0
@@ -88,7 +89,10 @@ def load_common_facts(model: "Model", data: Data | None) -> None:
 
 
 class Prover:
-    """Proves the same goals in every world. With no goals, it proves the labelled atoms."""
+    """Proves the same goals in every world, or in one. With no goals, it proves the labelled atoms.
+
+    `opened` and `after_world` run in the proving thread, and so see its facts and atoms.
+    """
 
     def __init__(
         self,
@@ -96,17 +100,20 @@ class Prover:
         data: BoundData,
         goals: Sequence[str] | None,
         *,
-        names: bool,
         share: tuple[int, int] = (0, 1),
+        world: int | None = None,
+        opened: Callable[[], object] = lambda: None,
+        after_world: Callable[[], Any] | None = None,
     ) -> None:
         engine.consult("prover")
         self.source = source
         self.goals = "labels" if goals is None else list(goals)
-        self.names = names
+        self.opened, self.after_world = opened, after_world
         self.stores = [_FactStore(source.module, facts) for facts in data.facts.values()]
         self.sizes = sum((np.diff(f.offsets) for f in data.facts.values()), np.zeros(len(data.examples) + 1))
         # This process's share is a run of the worlds, or else of the one world's queries.
-        worlds, self.query_share = range(len(data.examples)), share
+        worlds = range(len(data.examples)) if world is None else range(world, world + 1)
+        self.query_share = share
         if len(worlds) > 1:
             worlds, self.query_share = self._runs(worlds, share[1])[share[0]], (0, 1)
         self.shares = self._shares(worlds) if data.examples else [range(COMMON, COMMON + 1)]
@@ -115,7 +122,8 @@ class Prover:
     def _shares(self, worlds: range) -> list[range]:
         facts = int(self.sizes[1:][worlds.start : worlds.stop].sum()) + len(worlds)
         # Each thread holds its own copy of the common facts.
-        return self._runs(worlds, max(1, min(_cores(), int(facts // max(_FACTS_A_THREAD, self.sizes[0])))))
+        threads = min(_cores(), len(worlds), int(facts // max(_FACTS_A_THREAD, self.sizes[0])))
+        return self._runs(worlds, max(1, threads))
 
     def _runs(self, worlds: range, count: int) -> list[range]:
         """Runs of worlds with about as many facts. Being runs, they give one forest on any machine."""
@@ -132,7 +140,10 @@ class Prover:
             return self.proofs
         from tqdm import tqdm
 
-        with tqdm(desc="grounding", unit=" groundings", unit_scale=True, delay=1, leave=False) as bar:
+        pause = 0.1 if sys.stderr.isatty() else 2.0  # a log file keeps every redraw
+        with tqdm(
+            desc="grounding", unit=" groundings", unit_scale=True, delay=1, leave=False, mininterval=pause
+        ) as bar:
 
             def show() -> None:
                 bar.set_postfix(queries=sum(len(proofs.answers) for proofs in self.proofs), refresh=False)
@@ -152,6 +163,7 @@ class Prover:
             Goals=self.goals,
             Facts=int(self.sizes.sum()),
         )["Most"]
+        self.opened()
         _change(module, self.stores, COMMON, "add")
         mixed = [store for store in self.stores if store.has_common]
         cleared = [store.relation(0, 0) for store in self.stores if not store.has_common]
@@ -182,8 +194,8 @@ class Prover:
             proofs.groundings += int(np.count_nonzero(rows < -1))
             if self._groundings() > most:
                 raise self._too_many(proofs, most)
-        if self.names:
-            proofs.names += engine.call("pyneuro_prover:atom_names(Names)")["Names"]
+        if self.after_world is not None:
+            proofs.notes.append(self.after_world())
 
     def _too_many(self, proofs: Proofs, most: int) -> LimitError:
         rules = self.source.program.rules

@@ -23,9 +23,9 @@ test(unproved_cycle, Rows-Ids == []-[-1]) :-
            [[edge, 2, [[a, b], [b, a]], @(false)]], "h(a)", Rows, Ids).
 test(depth) :-
     raises(proved(":- limit(depth, 9).\nh(X) <= h(s(X)).", [], "h(a)", _, _), 2-over_limit(h/1, depth, 9)).
-test(failures, Failures == [failed('model.pl':1, x(gone))]) :-
+test(failures, Failures == [[0, 1, "x(gone)", []]]) :-
     model(":- input(x/1, []).  edge(a, gone).  h(X) <= x(Y), edge(X, Y).", M),
-    failures(M, h(a), Failures).
+    failures(M, h(a), 1, Failures).
 
 :- end_tests(prover).
 

@@ -1,0 +1,105 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from pyneuro.cli import loading
+from pyneuro.cli.networks import network_option
+from pyneuro.cli.printing import note, note_missing_members, print_json
+from pyneuro.cli.writing import require_writable
+from pyneuro.errors import PyneuroError
+from pyneuro.explain import text
+from pyneuro.explain.results import Explanation, Failure
+from pyneuro.files import write_atomically
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+_STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
+
+
+@click.command()
+@loading.model_argument
+@loading.data_argument
+@network_option
+@click.option("-q", "--query", "goals", metavar="GOAL", multiple=True, required=True, help="May be repeated.")
+@loading.weights_option
+@click.option("--example", metavar="ID", help="Ask in this world alone.")
+@click.option("--component", metavar="C", help="The class, or the position in a vector, to explain.")
+@click.option("--steps", type=click.IntRange(1), help="The size of a proof.  [default: 20; in HTML, 300]")
+@click.option("--facts", type=click.IntRange(0), default=text.FACTS_LISTED, help="How many facts to print.")
+@click.option("--answers", "most", type=click.IntRange(1), default=10, help="The most answers of one goal.")
+@click.option("--html", type=_NEW_FILE, help="Also write a page to this file.")
+@click.option("--dot", type=_NEW_FILE, help="Also write the proofs to this file, for Graphviz.")
+@loading.seed_option
+@loading.json_option
+def explain(
+    model_path: Path,
+    data_paths: tuple[str, ...],
+    goals: tuple[str, ...],
+    weights: Path | None,
+    example: str | None,
+    component: str | None,
+    steps: int | None,
+    facts: int,
+    most: int,
+    html: Path | None,
+    dot: Path | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Print the proof behind each answer of GOAL, and the facts by influence; or why it has no proof."""
+    inputs = [model_path, *map(Path, data_paths), *filter(None, [weights])]
+    for path in filter(None, (html, dot)):
+        require_writable(path, "the explanation", inputs)
+    loading.divert_prolog_output()
+    loading.import_engine()
+    from pyneuro.explain.answers import proved_answers
+    from pyneuro.explain.why import explanation
+    from pyneuro.explain.why_not import failure
+    from pyneuro.grounding.ground import bind_data
+
+    model = loading.load_model(model_path, seed)
+    loading.load_weights(model, weights)
+    bound = bind_data(model.source, loading.load_data(data_paths))
+    printed: list[Explanation | Failure] = []
+    paged: list[Explanation | Failure] = []
+    for goal in goals:
+        answers = proved_answers(model.source, bound, goal, example)
+        if len(answers) > most:
+            note(
+                f"{goal} has {len(answers):,} answers. These are the first {most}: raise --answers for more."
+            )
+        if not answers:
+            printed.append(failure(model.source, bound, goal, example))
+            paged.append(printed[-1])
+        for answer in answers[:most]:
+            printed.append(explanation(model, bound, answer, component, steps or _STEPS_IN_TEXT))
+            if html is not None:
+                paged.append(explanation(model, bound, answer, component, steps or _STEPS_IN_HTML))
+    _print(printed, facts, as_json)
+    if html is not None:
+        from pyneuro.display.html import page
+
+        write_atomically(html, page(paged).encode(), PyneuroError)
+    if dot is not None:
+        proofs = [each.to_dot() for each in printed if isinstance(each, Explanation)]
+        if not proofs:
+            raise PyneuroError(f"there is no proof to write to {dot}")
+        write_atomically(dot, "".join(proofs).encode(), PyneuroError)
+
+
+def _print(items: Sequence[Explanation | Failure], facts: int, as_json: bool) -> None:
+    missing = (name for each in items if isinstance(each, Explanation) for name in each.missing_members)
+    note_missing_members(list(dict.fromkeys(missing)))
+    for position, item in enumerate(items):
+        if as_json:
+            print_json({"proved": isinstance(item, Explanation), **item.to_dict()})
+        else:
+            shown = (
+                text.of_explanation(item, facts) if isinstance(item, Explanation) else text.of_failure(item)
+            )
+            click.echo(f"\n{shown}" if position else shown)

@@ -1,0 +1,1 @@
+"""Why an atom has its score, and why a goal has no proof."""

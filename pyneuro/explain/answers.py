@@ -1,0 +1,41 @@
+"""Finding the answer that the user means."""
+
+from dataclasses import dataclass
+
+from pyneuro.data.binding import BoundData
+from pyneuro.data.prolog import written
+from pyneuro.errors import GroundingError
+from pyneuro.explain.text import in_world
+from pyneuro.grounding.ground import ground
+from pyneuro.language.source import Source
+
+_LISTED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Proved:
+    atom: str
+    example: str | None
+
+    def __str__(self) -> str:
+        return in_world(self.atom, self.example)
+
+
+def world_of(bound: BoundData, example: str | int | None) -> int | None:
+    """By its name as answers print it, or as it is without quotes."""
+    if example is None:
+        return None
+    for name in (str(example), *written([example])):
+        if name in bound.examples:
+            return bound.examples.index(name)
+    known = f"its first is {bound.examples[0]}" if bound.examples else "it is all one world"
+    raise GroundingError(f"the data has no example {example}: {known}")
+
+
+def proved_answers(source: Source, bound: BoundData, goal: str, example: str | int | None) -> list[Proved]:
+    graph = ground(source, bound, [goal], world=world_of(bound, example))
+    return [Proved(graph.queries[row], graph.examples[row]) for row in graph.proved.nonzero()[0]]
+
+
+def listed(answers: list[Proved]) -> str:
+    return ", ".join([*map(str, answers[:_LISTED]), *["..."] * (len(answers) > _LISTED)])

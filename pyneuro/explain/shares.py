@@ -1,0 +1,215 @@
+"""One level of a proof: from some atoms' multipliers to the shares of all that their rules read."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pyneuro.arrays import Array, owners_of, ranges
+from pyneuro.explain.multipliers import PRODUCTS, handed_down, handed_to_rows, reduced, shares_of
+from pyneuro.explain.values import Values
+from pyneuro.language.functions import find_function, is_matrix_product
+from pyneuro.language.program import (
+    Aggregate,
+    Attend,
+    Call,
+    Expression,
+    Member,
+    Number,
+    Read,
+    Rule,
+    Shape,
+    parts,
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Leaf:
+    """Something that a value reads, with a row for each grounding or else for each head."""
+
+    expression: Number | Member | Read
+    values: Tensor
+    multipliers: Tensor
+    shares: Tensor
+    held: frozenset[int]  # the slots that it is multiplied by on its way to the head
+    aggregator: str | None  # the one that it is inside; without one, its rows are heads
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class RuleShares:
+    number: int
+    starts: Array  # [heads] each one's first grounding in the forest
+    sizes: Array  # [heads]
+    rows: Array  # [groundings] in the forest
+    owners: Array  # [groundings] into the heads
+    values: Tensor  # [heads, *shape]
+    shares: Tensor  # [heads]
+    leaves: list[Leaf]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Computed:
+    """An expression's value, and the function that takes its multiplier down to the leaves."""
+
+    value: Tensor
+    down: Callable[[Tensor, frozenset[int]], Iterator[Leaf]] = field(default=lambda *_: iter(()))
+
+
+def rule_shares(values: Values, key: str, atoms: Array, multipliers: Tensor) -> list[RuleShares]:
+    """For each of the predicate's rules that has a grounding for one of these atoms."""
+    predicate = values.program.predicates[key]
+    bodies = [_Body(values, number, atoms) for number in predicate.rules]
+    bodies = [body for body in bodies if len(body.heads)]
+    computed = [body.total(predicate.joined_shape) for body in bodies]
+    side_by_side = torch.cat([each.value for each in computed])
+    heads = values.place.index(np.concatenate([body.heads for body in bodies]))
+    joined = reduced(predicate.combine, side_by_side, heads, len(atoms))
+    activate = find_function(predicate.activation, 1).run
+    (inner,) = handed_down(predicate.activation, activate, [joined], [0], activate(joined), multipliers)
+    by_rule = handed_to_rows(predicate.combine, side_by_side, heads, joined, inner)
+    return [
+        RuleShares(
+            body.number,
+            body.starts,
+            body.sizes,
+            body.rows,
+            body.owners,
+            each.value,
+            shares_of(above, each.value),
+            list(each.down(above, frozenset())),
+        )
+        for body, each, above in zip(
+            bodies, computed, by_rule.split([len(b.heads) for b in bodies]), strict=True
+        )
+    ]
+
+
+class _Body:
+    """One rule's values, for those of some atoms that it proves."""
+
+    def __init__(self, values: Values, number: int, atoms: Array) -> None:
+        self.values, self.number = values, number
+        self.rule = values.program.rules[number]
+        self.groundings = values.forest.rules[number]
+        starts, sizes = self.groundings.spans(atoms)
+        self.heads = sizes.nonzero()[0]
+        self.starts, self.sizes = starts[self.heads], sizes[self.heads]
+        self.rows, offsets = ranges(self.starts, self.sizes)
+        self.owners = owners_of(offsets)
+
+    def total(self, shape: Shape) -> _Computed:
+        terms = [self._compute(value, None) for value in self.rule.reduced_values()]
+        zeros = self.values.place.floats(np.zeros((len(self.heads), *shape)))
+        add = find_function("add", len(terms)).run
+        return _applied("+", lambda *given: add(zeros, *given), terms, list(range(len(terms))), frozenset())
+
+    def _compute(self, expression: Expression, aggregator: str | None) -> _Computed:
+        owners = self.values.place.index(self.owners)
+        match expression:
+            case Call():
+                return self._call(expression, aggregator)
+            case Attend(scores):
+                value = self._compute(scores, aggregator).value
+                return _Computed((value - reduced("logsumexp", value, owners, len(self.heads))[owners]).exp())
+            case Aggregate(kind, inside):
+                inner = self._compute(inside, kind)
+                result = reduced(kind, inner.value, owners, len(self.heads))
+                return _Computed(
+                    result,
+                    lambda above, held: inner.down(
+                        handed_to_rows(kind, inner.value, owners, result, above), held
+                    ),
+                )
+        value = self._read(expression, self.rows if aggregator else self.starts)
+
+        def down(above: Tensor, held: frozenset[int]) -> Iterator[Leaf]:
+            yield Leaf(expression, value, above, shares_of(above, value), held, aggregator)
+
+        return _Computed(value, down)
+
+    def _read(self, leaf: Number | Member | Read, rows: Array) -> Tensor:
+        if isinstance(leaf, Read):
+            return self.values.of_slot(self.rule.slots[leaf.slot], self.groundings.columns[leaf.slot][rows])
+        if isinstance(leaf, Number):
+            return self.values.place.floats(np.full(len(rows), leaf.value))
+        weight = self.values.members([leaf], leaf.declaration)
+        return weight.expand(len(rows), *weight.shape[1:])
+
+    def _call(self, call: Call, aggregator: str | None) -> _Computed:
+        arguments = [self._compute(argument, aggregator) for argument in call.arguments]
+        run = self._function(call, [tuple(each.value.shape[1:]) for each in arguments])
+        if call.function == "onehot":
+            return _as_one_leaf(run(arguments[0].value), arguments[0])
+        moving = _moving(call, self.rule)
+        held = [argument for position, argument in enumerate(call.arguments) if position not in moving]
+        slots = frozenset(part.slot for each in held for part in parts(each) if isinstance(part, Read))
+        return _applied(call.function, run, arguments, moving, slots)
+
+    def _function(self, call: Call, shapes: list[Shape]) -> Callable[..., Tensor]:
+        if call.function == "network":
+            return lambda *given: self.values.network(call.constants[0], *given)
+        name = "matmul" if call.function == "*" and is_matrix_product(*shapes) else call.function
+        function = find_function(name, len(shapes) + len(call.constants))
+        mode = {"training": False} if function.random else {}
+        return lambda *given: function.run(*given, *call.constants, **mode)
+
+
+def _applied(
+    name: str,
+    run: Callable[..., Tensor],
+    arguments: list[_Computed],
+    moving: list[int],
+    slots: frozenset[int],
+) -> _Computed:
+    given = [argument.value for argument in arguments]
+    result = run(*given)
+
+    def down(above: Tensor, held: frozenset[int]) -> Iterator[Leaf]:
+        for position, own in zip(moving, handed_down(name, run, given, moving, result, above), strict=True):
+            yield from arguments[position].down(own, held | slots)
+
+    return _Computed(result, down)
+
+
+def _as_one_leaf(value: Tensor, index: _Computed) -> _Computed:
+    """An index is a name and not an amount, so even 0 gets the share of what it picks."""
+
+    def down(above: Tensor, held: frozenset[int]) -> Iterator[Leaf]:
+        leaves = list(index.down(torch.zeros_like(index.value), held))
+        named = [leaf for leaf in leaves if isinstance(leaf.expression, Read)] or leaves
+        if len(named[0].shares) == len(value):  # else the index is an aggregate
+            yield replace(named[0], shares=shares_of(above, value))
+
+    return _Computed(value, down)
+
+
+def _moving(call: Call, rule: Rule) -> list[int]:
+    """The arguments that take the function's share: in a product, the factor that is nearer to the data."""
+    if call.function == "at":
+        return [0]
+    if call.function not in (*PRODUCTS, "/"):
+        return list(range(len(call.arguments)))
+    left, right = (_nearness(argument, rule) for argument in call.arguments)
+    if call.function == "/":
+        return [1] if left < _NUMBER <= right else [0]
+    return [0, 1] if left == right >= _NUMBER else [0] if left > right else [1]
+
+
+_ATTENTION, _CONSTANT, _WEIGHT, _FAMILY, _NUMBER, _ATOM = range(6)
+
+
+def _nearness(expression: Expression, rule: Rule) -> int:
+    match expression:
+        case Attend():
+            return _ATTENTION
+        case Number():
+            return _CONSTANT
+        case Member():
+            return _WEIGHT
+        case Read(slot):
+            return {"weight": _FAMILY, "number": _NUMBER}.get(rule.slots[slot].kind, _ATOM)
+        case Aggregate(_, inner):
+            return max(_nearness(inner, rule), _NUMBER)  # even sum(1) counts the data
+    return max(_nearness(argument, rule) for argument in expression.arguments)

@@ -1,0 +1,79 @@
+"""Values, proofs and failures as text for people."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pyneuro.explain.results import Explanation, FailedRule, Failure, Step
+
+FACTS_LISTED = 10
+COMPONENTS_LISTED = 3
+
+
+def of_value(value: float | list[Any], most: int | None = None) -> str:
+    """Four digits of each number; with `most`, two digits of the first few of a longer list."""
+    if not isinstance(value, list):
+        return f"{value:.4g}"
+    if most is None or (len(value) <= most and not any(isinstance(each, list) for each in value)):
+        return f"[{', '.join(map(of_value, value))}]"
+    shown = [of_value(each, most) if isinstance(each, list) else f"{each:.2g}" for each in value[:most]]
+    return f"[{', '.join(shown + ['...'] * (len(value) > most))}]"
+
+
+def of_share(share: float) -> str:
+    return f"{share + 0.0:+.3g}"
+
+
+def in_world(query: str, example: str | None) -> str:
+    return query if example is None else f"{example}: {query}"
+
+
+def of_explanation(explanation: Explanation, facts: int = FACTS_LISTED) -> str:
+    lines = [
+        f"{in_world(explanation.query, explanation.example)} = {of_value(explanation.score, 10)}",
+        f"Shares of its {explanation.measure}:",
+        *_aligned(list(_of_steps(explanation.proof))),
+    ]
+    if listed := explanation.facts[:facts]:
+        cut = f" ({len(listed)} of {len(explanation.facts):,})" * (len(listed) < len(explanation.facts))
+        lines.append(f"Facts by influence{cut}:")
+        lines += _aligned([(each.influence, f"{each.fact}  {each.where}") for each in listed])
+    return "\n".join(lines)
+
+
+def _aligned(rows: Sequence[tuple[float, str]]) -> list[str]:
+    """With as many decimals as give the largest share three digits."""
+    largest = max(abs(share) for share, _ in rows)
+    decimals = 2 - math.floor(math.log10(largest)) if 0 < largest < math.inf else 0
+    shares = [
+        f"{share:+z.{max(decimals, 0)}f}" if abs(decimals) < 7 else of_share(share) for share, _ in rows
+    ]
+    width = max(map(len, shares))
+    return [f"  {share:>{width}}  {text}".rstrip() for share, (_, text) in zip(shares, rows, strict=True)]
+
+
+def _of_steps(step: Step, indent: str = "", above: str = "") -> Iterator[tuple[float, str]]:
+    value = "" if step.value is None else of_value(step.value, COMPONENTS_LISTED)
+    named = step.text if value in ("", step.text) else f"{step.text} = {value}"
+    where = "" if step.kind == "term" and step.where == above else step.where
+    given = f"if {', '.join(step.given)}" if step.given else ""
+    yield step.share, indent + "  ".join(filter(None, [named, given, where]))
+    for each in step.steps:
+        yield from _of_steps(each, indent + "| ", step.where)
+
+
+def of_failure(failure: Failure) -> str:
+    heading = f"{in_world(failure.query, failure.example)} has no proof"
+    if not failure.rules:
+        return f"{heading}: there is no such fact"
+    return "\n".join([f"{heading}:", *_of_rules(failure.rules, 1)])
+
+
+def _of_rules(rules: Sequence[FailedRule], depth: int) -> Iterator[str]:
+    for rule in rules:
+        cause = "the head does not match" if rule.goal is None else f"{rule.goal} fails"
+        yield f"{'  ' * depth}{rule.where}: {cause}"
+        yield from _of_rules(rule.rules, depth + 1)

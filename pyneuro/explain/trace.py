@@ -1,0 +1,94 @@
+"""One query's proof with everything that a forest leaves out: names, conditions and facts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pyneuro.bridge import engine
+from pyneuro.data.binding import BoundData
+from pyneuro.data.relation import COMMON
+from pyneuro.graph import Graph
+from pyneuro.grounding.ground import compiled
+from pyneuro.grounding.prover import Prover
+from pyneuro.language.source import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    """An item of a rule's body that must hold. Variables are numbers, and exclude the head's."""
+
+    slot: int  # the one that it fills, or -1 for a condition
+    reads_data: bool
+    variables: frozenset[int]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class RuleTrace:
+    goals: tuple[Goal, ...]  # in the order that they run
+    slot_variables: tuple[frozenset[int], ...]
+    # For each of the rule's groundings in the forest, and in it for each goal:
+    texts: Sequence[Sequence[str]]  # empty where the goal is not worth showing
+    facts: Sequence[Sequence[Sequence[int]]]  # the facts that it rests on, in Trace.facts
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    text: str
+    where: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trace:
+    graph: Graph
+    names: dict[int, str]  # by atom
+    rules: tuple[RuleTrace, ...]
+    facts: tuple[Fact, ...]
+
+
+def trace(source: Source, bound: BoundData, atom: str, world: int | None) -> Trace:
+    engine.consult("trace")
+    layouts: list[Any] = []
+
+    def start() -> None:
+        layouts.extend(engine.call("pyneuro_trace:start_trace(M, Layouts)", M=source.module)["Layouts"])
+
+    def take() -> list[Any]:
+        return engine.call("pyneuro_trace:take_trace(M, Trace)", M=source.module)["Trace"]
+
+    shares = Prover(source, bound, [atom], world=world, opened=start, after_world=take).run(progress=False)
+    ((groundings, facts),) = shares[0].notes
+    by_rule: list[list[Any]] = [[] for _ in layouts]
+    for grounding in sorted(groundings, key=lambda each: each[1]):  # by head, as in the forest
+        by_rule[grounding[0]].append(grounding)
+    rules = tuple(
+        RuleTrace(
+            tuple(Goal(slot, reads_data, frozenset(variables)) for slot, reads_data, variables in goals),
+            tuple(map(frozenset, slots)),
+            [texts for *_, texts, _ in own],
+            [numbers for *_, numbers in own],
+        )
+        for (goals, slots), own in zip(layouts, by_rule, strict=True)
+    )
+    return Trace(
+        compiled(source.program, bound, shares, labelled=False, merge=True),
+        {head: text for _, head, text, *_ in groundings},
+        rules,
+        _located(facts, bound, COMMON if world is None else world),
+    )
+
+
+def _located(facts: Sequence[Any], bound: BoundData, world: int) -> tuple[Fact, ...]:
+    rows = {}
+    for key in {key for _, key, _, _ in facts} & bound.facts.keys():
+        stored = bound.facts[key]
+        at = np.r_[: stored.offsets[1], stored.offsets[world + 1] : stored.offsets[world + 2]]
+        for row, *cells in zip(*(each[at].tolist() for each in (stored.rows, *stored.columns)), strict=True):
+            rows[key, repr(cells)] = row  # by its text, since 1 is not 1.0
+
+    def place(key: str, cells: list[Any], of_clause: str) -> str:
+        row = rows.get((key, repr(cells)))
+        return of_clause if row is None else bound.facts[key].locate(row)[0]
+
+    return tuple(Fact(text, place(*rest)) for text, *rest in facts)

@@ -1,0 +1,91 @@
+"""Why an atom has its score."""
+
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from pyneuro.data import Data
+from pyneuro.data.binding import BoundData
+from pyneuro.errors import GroundingError
+from pyneuro.explain.answers import Proved, listed, proved_answers, world_of
+from pyneuro.explain.influence import ranked_facts
+from pyneuro.explain.results import Explanation
+from pyneuro.explain.trace import trace
+from pyneuro.explain.tree import proof_tree
+from pyneuro.explain.values import Values
+from pyneuro.explain.why_not import failure
+from pyneuro.grounding.ground import bind_data
+from pyneuro.language.program import Output, cell_text
+from pyneuro.runtime.modes import evaluating
+
+if TYPE_CHECKING:
+    from pyneuro.model import Model
+
+Component = int | str | None
+
+
+def why(
+    model: "Model", data: Data | None, goal: str, example: str | int | None, component: Component, steps: int
+) -> Explanation:
+    bound = bind_data(model.source, data)
+    answers = proved_answers(model.source, bound, goal, example)
+    if not answers:
+        raise GroundingError(str(failure(model.source, bound, goal, example)))
+    if len(answers) > 1:
+        raise GroundingError(
+            f"{goal} has {len(answers):,} answers, so name one atom and its example: {listed(answers)}"
+        )
+    return explanation(model, bound, answers[0], component, steps)
+
+
+def explanation(
+    model: "Model", bound: BoundData, answer: Proved, component: Component, steps: int
+) -> Explanation:
+    if steps < 1:
+        raise GroundingError(f"a proof needs at least one step, not {steps}")
+    with torch.inference_mode(False), evaluating(model):
+        traced = trace(model.source, bound, answer.atom, world_of(bound, answer.example))
+        graph = traced.graph
+        values = Values(model, graph)
+        key = graph.predicates[0]
+        value = values.atoms(key, graph.asked.atoms)
+        if not value.isfinite().all():
+            raise GroundingError(f"the value of {answer} is not finite, so it has no shares")
+        measure, multiplier = _measure(model.program.outputs.get(key), value, component)
+        proof = proof_tree(traced, values, multiplier, steps)
+        return Explanation(
+            answer.atom,
+            answer.example,
+            model.predict(graph)[0].value,
+            measure,
+            proof.share,
+            proof,
+            ranked_facts(traced, values, multiplier),
+            tuple(model.missing_members(graph)),
+        )
+
+
+def _measure(output: Output | None, value: Tensor, component: Component) -> tuple[str, Tensor]:
+    """The number to share out: its name, and the multiplier that makes it of the value."""
+    flat = value.reshape(-1)
+    picked = torch.zeros_like(flat)
+    if output is not None and output.classes:
+        names = [cell_text(each) for each in output.classes]
+        if component is not None and str(component) not in names:
+            raise GroundingError(f"{component} is not a class: they are {', '.join(names)}")
+        position = int(flat.argmax()) if component is None else names.index(str(component))
+        # Adding the same to every logit changes no score.
+        picked -= 1 / max(1, len(names) - 1)
+        picked[position] = 1
+        return f"logit for {names[position]}, less the others' mean", picked.view_as(value)
+    if component is not None:
+        if str(component) not in map(str, range(len(flat))):
+            raise GroundingError(
+                f"the value has no component {component}: they run from 0 to {len(flat) - 1}"
+            )
+        picked[int(component)] = 1
+        return f"component {component}", picked.view_as(value)
+    if len(flat) > 1:
+        return "length", torch.nn.functional.normalize(flat, dim=0).view_as(value)
+    return "logit" if output is not None and output.task == "binary" else "value", torch.ones_like(value)

@@ -1,0 +1,51 @@
+"""Why a goal has no proof."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pyneuro.bridge import engine
+from pyneuro.data import Data
+from pyneuro.data.binding import BoundData
+from pyneuro.errors import GroundingError
+from pyneuro.explain.answers import listed, proved_answers, world_of
+from pyneuro.explain.results import FailedRule, Failure
+from pyneuro.grounding.ground import bind_data
+from pyneuro.grounding.prover import Prover
+from pyneuro.language.program import Program
+from pyneuro.language.source import Source
+
+LEVELS = 5  # of neural goals that fail because of others
+
+
+def why_not(source: Source, data: Data | None, goal: str, example: str | int | None) -> Failure:
+    bound = bind_data(source, data)
+    if answers := proved_answers(source, bound, goal, example):
+        raise GroundingError(f"{goal} has a proof, so ask why: {listed(answers)}")
+    return failure(source, bound, goal, example)
+
+
+def failure(source: Source, bound: BoundData, goal: str, example: str | int | None) -> Failure:
+    """Of several worlds, in the first of those where a rule gets furthest."""
+
+    def look() -> list[Any]:
+        return engine.call("pyneuro_prover:goal_failures(Levels, Failures)", Levels=LEVELS)["Failures"]
+
+    prover = Prover(source, bound, [goal], world=world_of(bound, example), after_world=look)
+    attempts = [
+        (found, world, answer[2])
+        for share in prover.run(progress=False)
+        for found, world, answer in zip(share.notes, share.worlds, share.answers, strict=True)
+    ]
+    found, world, text = max(attempts, key=lambda attempt: _reach(attempt[0]))
+    return Failure(text, [*bound.examples, None][world], _rules(source.program, found))
+
+
+def _reach(failures: Sequence[Any]) -> tuple[int, ...]:
+    return max(((reached, *_reach(below)) for _, reached, _, below in failures), default=())
+
+
+def _rules(program: Program, failures: Sequence[Any]) -> tuple[FailedRule, ...]:
+    return tuple(
+        FailedRule(program.rules[number].where, program.rules[number].text, goal, _rules(program, below))
+        for number, _, goal, below in failures
+    )
