@@ -2,6 +2,7 @@
 :- use_module(errors).
 :- use_module(store).
 :- use_module(limits).
+:- use_module(source).
 :- use_module(tables).
 
 /** <module> The directives that declare inputs, weights and outputs */
@@ -46,6 +47,7 @@ declare_(weight(Name, Shape, Options), M, Where) :-
     ground(Options),
     check_shape(Shape, Where),
     check_options(Options, [init(_), fixed], Where),
+    check_finite(Options, Where),
     % A member may be declared apart from its family; two families may not overlap.
     (   copy_term(Name, Other),
         weight(M, Index, Other, _, _, Earlier),
@@ -60,6 +62,7 @@ declare_(output(Key, Task), M, Where) :-
 declare_(output(Key, Task, Options), M, Where) :-
     is_key(Key),
     check_options(Options, [unproved(_)], Where),
+    check_finite(Options, Where),
     (   Task = classes(Classes)
     ->  is_list(Classes),
         is_set(Classes),
@@ -104,9 +107,9 @@ declare_(fixpoint(Key, Options), M, Where) :-
     option(tolerance(Tolerance), Options, 0),
     option(max_steps(Steps), Options, 1000),
     option(contraction(Bound), Options, 0.9),
-    number(Tolerance), Tolerance >= 0,
+    finite(Tolerance), Tolerance >= 0,
     integer(Steps), Steps > 0,
-    ( Bound == none -> true ; number(Bound), Bound > 0 ),
+    ( Bound == none -> true ; finite(Bound), Bound > 0 ),
     set(M, fixpoint(Key), [Tolerance, Steps, Bound], Where).
 declare_(standardize(Key), M, Where) :-
     is_key(Key),
@@ -138,7 +141,7 @@ is_key(Name/Arity) :-
 
 check_shape(Shape, Where) :-
     (   is_list(Shape),
-        forall(member(Size, Shape), ( integer(Size), Size > 0 ))
+        forall(member(Size, Shape), ( integer(Size), Size > 0, finite(Size) ))
     ->  true
     ;   refuse(model, Where, bad_shape(Shape))
     ).
@@ -147,6 +150,10 @@ check_options(Options, Known, Where) :-
     is_list(Options),
     forall(( member(Option, Options), \+ memberchk(Option, Known) ),
            refuse(model, Where, bad_option(Option, Known))).
+
+check_finite(Options, Where) :-
+    forall(( sub_term(Number, Options), number(Number), \+ finite(Number) ),
+           refuse(model, Where, not_finite(Number))).
 
 check_choice(What, Given, Known, Where) :-
     (   memberchk(Given, Known)

@@ -17,8 +17,20 @@ refuse(Kind, Where, Cause) :-
     refuse(Kind, Where, Cause, []).
 
 refuse(Kind, Where, Cause0, Names) :-
-    named(Cause0, Names, Cause),
+    named(Cause0, Names, Named),
+    shortened(16, Named, Cause),
     throw(error(pyneuro(Kind, Where, Cause), _)).
+
+% A term in a message may be cyclic, or too deep for Prolog's writer.
+shortened(Depth, Term, Short) :-
+    (   \+ compound(Term)
+    ->  Short = Term
+    ;   succ(Less, Depth)
+    ->  compound_name_arguments(Term, Name, Arguments),
+        maplist(shortened(Less), Arguments, Shorts),
+        compound_name_arguments(Short, Name, Shorts)
+    ;   Short = '...'
+    ).
 
 named(Term, Names, Named) :-
     copy_term_nat(Term-Names, Named-Copied),
@@ -45,7 +57,8 @@ locate(error(resource_error(Resource), _), _, Where) :-
     !,
     refuse(limit, Where, out_of(Resource)).
 locate(Error, Kind, Where) :-
-    throw(error(pyneuro(Kind, Where, prolog(Error)), _)).
+    shortened(16, Error, Short),
+    throw(error(pyneuro(Kind, Where, prolog(Short)), _)).
 
 %!  guarded(:Goal, -Error) is det.
 %   Error is [] if Goal succeeds, else [Kind, Text]. Janus cannot return

@@ -2,6 +2,7 @@
 :- use_module('../pyneuro').
 :- use_module(errors).
 :- use_module(goals).
+:- use_module(source).
 :- use_module(store).
 :- use_module(variables).
 
@@ -75,7 +76,7 @@ expression(Term, _, _, slot(Id)) -->
 expression(Term, context(_, place(Where, _), _), _, number(Number)) -->
     { number(Term) },
     !,
-    { at(model, Where, Number is float(Term)) }.
+    { finite(Term) -> Number is float(Term) ; refuse(model, Where, not_finite(Term)) }.
 expression(Term, Context, Position, apply(list, Expressions)) -->
     { is_list(Term) },
     !,

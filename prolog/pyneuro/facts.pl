@@ -18,7 +18,7 @@ chunk_size(20000).
 %!  open_facts(+File, +Text) is det.
 %   Start reading Text in this thread.
 open_facts(File, Text) :-
-    open_string(Text, Stream),
+    open_text(Text, Stream),
     thread_at_exit(close(Stream)),
     nb_setval(pyneuro_facts, reading(Stream, File, "")).
 
@@ -159,11 +159,15 @@ from_cell(Cell, Term) :-
     ).
 
 %!  value_cell(+Value, -Cell) is det.
-%   As to_cell/2, but lists stay lists, and fractions become floats.
+%   As to_cell/2, but lists stay lists, and fractions become floats. Python walks lists
+%   by recursion, so those with more axes than any shape has are text.
 value_cell(Value, Cell) :-
-    (   is_list(Value)
-    ->  maplist(value_cell, Value, Cell)
-    ;   rational(Value, _, Denominator), Denominator > 1
+    value_cell(10, Value, Cell).
+
+value_cell(Axes, Value, Cell) :-
+    (   is_list(Value), succ(Fewer, Axes)
+    ->  maplist(value_cell(Fewer), Value, Cell)
+    ;   rational(Value, _, Denominator), Denominator > 1, finite(Value)
     ->  Cell is float(Value)
     ;   to_cell(Value, Cell)
     ).

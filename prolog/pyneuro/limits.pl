@@ -1,12 +1,14 @@
 :- module(pyneuro_limits,
           [ default_limit/3, limit/4, apply_limits/2, within_limits/3, running_query/1,
-            check_budget/1, over_limit/3, check_size/3 ]).
+            check_budget/1, over_limit/3, check_size/3, run_directive/3, check_directive/0 ]).
 :- use_module(errors).
+:- use_module(exits).
+:- use_module(hints).
 :- use_module(store).
 
 /** <module> The limits that stop a search that never ends */
 
-:- meta_predicate within_limits(+, +, 0).
+:- meta_predicate within_limits(+, +, 0), run_directive(+, +, 0).
 
 %!  default_limit(?Name, ?Base, ?PerFact) is nondet.
 default_limit(depth, 100000, 2).
@@ -14,6 +16,7 @@ default_limit(term_size, 20000, 0).
 default_limit(inferences, 20000000, 500).
 default_limit(groundings, 20000000, 50).
 default_limit(memory, 1024, 0.001).
+default_limit(directive, 100000000, 0).
 
 %!  limit(+M, +Name, +Facts, -Size) is det.
 %   The limit in force for data of that many facts.
@@ -27,9 +30,10 @@ limit(M, Name, Facts, Size) :-
 %!  apply_limits(+M, +Facts) is det.
 %   Put M's limits in force in this thread.
 apply_limits(M, Facts) :-
+    forbid_exits,
     nb_setval(pyneuro_fact_count, Facts),
     limit(M, memory, Facts, Megabytes),
-    Bytes is Megabytes * 1024 * 1024,
+    Bytes is min(Megabytes << 20, 1 << 60),
     set_prolog_flag(stack_limit, Bytes),
     set_prolog_flag(table_space, Bytes),
     limit(M, inferences, Facts, Inferences),
@@ -41,9 +45,23 @@ within_limits(M, Key, Goal) :-
     nb_getval(pyneuro_budget, Budget),
     statistics(inferences, Start),
     nb_setarg(4, Budget, Key),
-    setup_call_cleanup(nb_setarg(3, Budget, Start),
-                       run_query(M, Key, Goal, Budget),
-                       nb_setarg(3, Budget, none)).
+    catch(setup_call_cleanup(nb_setarg(3, Budget, Start),
+                             run_query(M, Key, Goal, Budget),
+                             nb_setarg(3, Budget, none)),
+          error(Formal, _),
+          search_error(Formal, M, Key)).
+
+% Whatever stops a search is given a place: at worst, that of the predicate that was asked.
+search_error(Formal, M, Key) :-
+    place_of(M, Key, Shown, Asked),
+    (   Formal = pyneuro(Kind, Found, Cause0)
+    ->  ( Found == nowhere -> Where = Asked ; Where = Found ),
+        hinted(M, Key, Where, Cause0, Cause),
+        throw(error(pyneuro(Kind, Where, Cause), _))
+    ;   memberchk(Formal, [type_error(acyclic_term, _), representation_error(cyclic_term)])
+    ->  refuse(grounding, Asked, cyclic_term(Shown))
+    ;   at(grounding, Asked, throw(error(Formal, _)))
+    ).
 
 run_query(M, Key, Goal, Budget) :-
     (   catch(Goal, error(resource_error(_), _), over_limit(M, Key, memory))
@@ -75,6 +93,25 @@ check_budget(Index) :-
     ->  shown_key(M, Key, Shown),
         refuse(limit, Where, over_limit(Shown, inferences, Allowed))
     ;   over_limit(M, Asked, inferences)
+    ).
+
+%!  run_directive(+M, +Where, :Goal) is semidet.
+%   Run Goal, some of the user's own code, while M loads.
+run_directive(M, Where, Goal) :-
+    limit(M, directive, 0, Allowed),
+    statistics(inferences, Start),
+    b_setval(pyneuro_directive, directive(Where, Allowed, Start)),
+    once(at(model, Where, Goal)),
+    b_setval(pyneuro_directive, none).
+
+%!  check_directive is det.
+%   Signalled to a thread that loads a model: refuse its directive if that has used its inferences.
+check_directive :-
+    (   nb_current(pyneuro_directive, directive(Where, Allowed, Start)),
+        statistics(inferences, Now),
+        Now - Start > Allowed
+    ->  refuse(limit, Where, endless_directive(Allowed))
+    ;   true
     ).
 
 %!  over_limit(+M, +Key, +Name) is erroneous.

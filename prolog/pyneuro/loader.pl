@@ -7,6 +7,7 @@
 :- use_module(export).
 :- use_module(facts).
 :- use_module(goals).
+:- use_module(limits).
 :- use_module(reader).
 :- use_module(rules).
 :- use_module(store).
@@ -194,7 +195,7 @@ add_input_rule(M, Name/Arity, Where) :-
 
 run_late(Directive, M, place(Where, Names)) :-
     (   ( Directive = table(Spec), Goal = system:table(M:Spec) ; Directive = initialization(Goal) )
-    ->  ( at(model, Where, M:Goal) -> true ; refuse(model, Where, directive_failed(Goal), Names) )
+    ->  ( run_directive(M, Where, M:Goal) -> true ; refuse(model, Where, directive_failed(Goal), Names) )
     ;   true
     ).
 

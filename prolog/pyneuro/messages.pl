@@ -22,6 +22,10 @@ cause_text(prolog(Error0), Text) :-
     !,
     plain_error(Error0, Error),
     message_text(Error, Text).
+cause_text(hinted(Cause, Hint), Text) :-
+    !,
+    maplist(cause_text, [Cause, Hint], [First, Second]),
+    format(string(Text), '~w~n~w', [First, Second]).
 cause_text(Cause, Text) :-
     wording(Cause, Format, Terms),
     !,
@@ -35,17 +39,19 @@ plain_error(error(permission_error(_, _, Culprit), _), format(Format, [Key])) :-
     Key = _/_,
     !,
     Format = '~q is built in: declare it as an input, or choose another name'.
+plain_error(error(exit_in_model(Name), _), format('a model cannot call ~w: it runs inside another program', [Name])) :- !.
 plain_error(error(Formal, _), error(Formal, _)) :- !.
 plain_error(Ball, format('uncaught exception ~q', [Ball])).
 
 brief(Term, Text) :-
     (   string(Term)
     ->  Text = Term
-    ;   format(string(Text), '~W',
+    ;   format(string(Whole), '~W',
                [ Term,
                  [ quoted(true), numbervars(true), spacing(next_argument), max_depth(12),
                    module(pyneuro) ]
-               ])
+               ]),
+        ( sub_string(Whole, 0, 300, _, Start) -> string_concat(Start, "...", Text) ; Text = Whole )
     ).
 
 % Reading
@@ -60,6 +66,10 @@ wording(unmatched(Directive), "this ~w has no matching if or endif", [Directive]
 wording(open_template, "this template has no :- end_template", []).
 wording(bad_template_argument(Use), "in ~w, a number stands where the name of a predicate or function should", [Use]).
 wording(dotted_name, "a dot inside a name reads as a dict access: quote the name, or use _", []).
+wording(cyclic, "a term is cyclic", []).
+wording(endless_directive(Size),
+        "this passed the limit on a directive's inferences, ~w. If it does end, raise that above it: ~w",
+        [Size, ":- limit(directive, N)."]).
 wording(too_nested(Limit), "a term is nested more than ~w deep", [Limit]).
 
 % Declarations
@@ -99,6 +109,8 @@ wording(value_in_condition(Value), "the value ~w stands where only a condition c
 wording(condition_in_expression(Goal),
         "the condition ~w is inside an expression: it has no value, so make it an item of the body",
         [Goal]).
+wording(not_finite(Number), "~w is not a finite number", [Number]).
+wording(too_many_items(Limit), "a rule has more than ~w atoms and conditions", [Limit]).
 wording(not_a_value(Term), "~w is not a value", [Term]).
 wording(nested_aggregator(Term),
         "the aggregator ~w is nested in another: give it its own goal with `for`", [Term]).
@@ -139,7 +151,10 @@ wording(weight_not_ground(Name),
 wording(optional_not_ground(Atom), "~w is not ground: bind its arguments elsewhere in the rule", [Atom]).
 wording(still_waiting(Test), "the test ~w is still waiting: nothing binds its variables", [Test]).
 wording(not_a_number(Name, Value), "~w is used as a value, but is ~w, not a finite number", [Name, Value]).
-wording(cyclic_term(Key), "an atom of ~w holds a cyclic term", [Key]).
+wording(late_goal(Place, Goal, Variable, Atom),
+        "~w: ~w is not provably pure, so it runs after everything to its left. If it is to bind ~w, write it before ~w",
+        [Place, Goal, Variable, Atom]).
+wording(cyclic_term(Key), "the search for ~w met a cyclic term", [Key]).
 wording(over_limit(Key, Limit, Size),
         "the search for ~w passed the limit on ~w, ~w. If it does end, raise that: :- limit(~w, N).",
         [Key, Limit, Size, Limit]).

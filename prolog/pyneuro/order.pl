@@ -42,10 +42,11 @@ item(M, Written, item(Position, Kind, Goal, Variables, Use), Position, Next) :-
 
 steps([], _, known(_, Sure), [end(Sure)]) :- !.
 steps(Items, Context, Known0, [step(Item, When, Left)|Steps]) :-
+    ( memberchk(item(_, opaque, _, _, _), Items) -> Free = false ; Free = true ),
     findall(Rank-Position,
             ( append(Before, [Candidate|_], Items),
               arg(1, Candidate, Position),
-              may_run(Candidate, Before, Known0),
+              ( Free == true -> true ; may_run(Candidate, Before, Known0) ),
               rank(Candidate, Context, Known0, Rank)
             ),
             Ranked),

@@ -21,7 +21,15 @@ met in this world, and one of the weight names and numbers that slots hold.
 new_proof(proof(Atoms, 0, Symbols, 0)) :-
     retractall(symbol(_)),
     trie_new(Atoms),
-    trie_new(Symbols).
+    trie_new(Symbols),
+    thread_at_exit(pyneuro_proof:free_tries(Symbols)).
+
+% Left alone, a trie lives until Prolog next collects atoms, which may be many groundings later.
+:- public free_tries/1.
+free_tries(Symbols) :-
+    trie_destroy(Symbols),
+    forall(( nb_current(pyneuro_prover, Prover), arg(2, Prover, Proof), arg(1, Proof, Atoms), is_trie(Atoms) ),
+           trie_destroy(Atoms)).
 
 %!  first_time(+Proof, +Grounding) is semidet.
 first_time(proof(Atoms, _, _, _), Grounding) :-
@@ -47,7 +55,7 @@ number_symbol(Proof, Number, Name, Where, Id) :-
     arg(3, Proof, Symbols),
     (   number(Number), trie_lookup(Symbols, Number, Id)
     ->  true
-    ;   number(Number), abs(Number) < 1.0e308
+    ;   finite(Number)
     ->  new_symbols(Proof, Number, [Number], Where, Id)
     ;   refuse(grounding, Where, not_a_number(Name, Number))
     ).
@@ -80,7 +88,8 @@ computed_value(M, Atom, Value, Where) :-
     Atom =.. [_|Arguments],
     stored_goal(computed, Key, Arguments, [Value, Where], Goal),
     at(grounding, First, M:Goal),
-    (   ground(Atom) -> true ; refuse(grounding, Where, answer_not_ground(Atom)) ).
+    (   ground(Atom) -> true ; refuse(grounding, Where, answer_not_ground(Atom)) ),
+    (   maplist(atomic, Arguments) -> true ; check_nesting(Atom, grounding, Where) ).
 
 %!  record_computed(+M, +Atom, +Id) is semidet.
 %   Keep every value that the ground Atom, a computed input, is given. Python compares them.
@@ -101,6 +110,7 @@ value_source(M, Atom, Row) :-
 value_source(M, Atom, [Cell, Place]) :-
     computed_value(M, Atom, Value, Where),
     (   ground(Value), acyclic_term(Value) -> true ; refuse(grounding, Where, bad_value(Value, Atom)) ),
+    (   atomic(Value) -> true ; check_nesting(Value, grounding, Where) ),
     value_cell(Value, Cell),
     where_text(Where, Place).
 

@@ -1,5 +1,6 @@
 :- module(pyneuro_reader, [read_model/4]).
 :- use_module(errors).
+:- use_module(limits).
 :- use_module(source).
 :- use_module(declarations).
 :- use_module(store).
@@ -18,7 +19,7 @@ they are read, for the sake of directives and term expansion.
 %   is a directive that has been carried out.
 read_model(M, File, Text, Entries) :-
     setup_call_cleanup(
-        ( '$set_source_module'(Old, M), open_string(Text, Stream) ),
+        ( '$set_source_module'(Old, M), open_text(Text, Stream) ),
         phrase(terms(Stream, file(M, File, [File]), []), Entries),
         ( '$set_source_module'(Old), close(Stream) )).
 
@@ -44,9 +45,7 @@ terms(Stream, Source, Branches0) -->
           define_template(M, Head, Written, Where)
         },
         terms(Stream, Source, Branches0)
-    ;   { check_nesting(Term, model, Where),
-          expanded(Term, Where, Terms)
-        },
+    ;   { expanded(Term, M, Where, Terms) },
         entries(Terms, Source, Place),
         terms(Stream, Source, Branches0)
     ).
@@ -65,11 +64,11 @@ template_terms(Stream, Source, Opened, Terms) :-
 branch(if(Goal), M, Where, Outer, [State-Where|Outer]) :-
     (   Outer = [Around-_|_], Around \== taking
     ->  State = done
-    ;   next_state(waiting, M:Goal, Where, State)
+    ;   next_state(waiting, M, Goal, Where, State)
     ).
 branch(elif(Goal), M, Where, Branches, [State-Where|Outer]) :-
     open_branch(Branches, elif, Where, Before, Outer),
-    next_state(Before, M:Goal, Where, State).
+    next_state(Before, M, Goal, Where, State).
 branch(else, M, Where, Branches0, Branches) :-
     branch(elif(true), M, Where, Branches0, Branches).
 branch(endif, _, Where, Branches, Outer) :-
@@ -79,25 +78,24 @@ open_branch([], Directive, Where, _, _) :-
     refuse(model, Where, unmatched(Directive)).
 open_branch([State-_|Outer], _, _, State, Outer).
 
-next_state(Before, Goal, Where, State) :-
+next_state(Before, M, Goal, Where, State) :-
     (   Before \== waiting -> State = done
-    ;   at(model, Where, Goal) -> State = taking
+    ;   run_directive(M, Where, M:Goal) -> State = taking
     ;   State = waiting
     ).
 
-expanded(Term, Where, _) :-
-    var(Term),
-    !,
-    refuse(model, Where, not_a_clause(Term)).
-expanded((:- Goal), Where, [(:- Goal)]) :-
-    nonvar(Goal),
-    kept_for_later(Goal),
-    !,
-    refuse_dots(Goal, Where).
-expanded(Term, Where, Terms) :-
-    (   Term = <=(_, _) -> refuse_dots(Term, Where) ; true ),
-    at(model, Where, expand_term(Term, Expanded)),
-    (   is_list(Expanded) -> Terms = Expanded ; Terms = [Expanded] ).
+expanded(Term, M, Where, Terms) :-
+    check_nesting(Term, model, Where),
+    (   var(Term)
+    ->  refuse(model, Where, not_a_clause(Term))
+    ;   Term = (:- Goal), nonvar(Goal), kept_for_later(Goal)
+    ->  refuse_dots(Goal, Where),
+        Terms = [Term]
+    ;   ( Term = <=(_, _) -> refuse_dots(Term, Where) ; true ),
+        run_directive(M, Where, expand_term(Term, Expanded)),
+        ( Expanded == Term -> true ; check_nesting(Expanded, model, Where) ),
+        ( is_list(Expanded) -> Terms = Expanded ; Terms = [Expanded] )
+    ).
 
 refuse_dots(Term, Where) :-
     (   sub_term(Part, Term),
@@ -144,9 +142,11 @@ directive((First, Second), Source, Place) -->
     !,
     directive(First, Source, Place),
     directive(Second, Source, Place).
-directive(Goal, _, Place) -->
+directive(Goal, file(M, _, _), Place) -->
     { kept_for_later(Goal) },
     !,
+    % A limit holds for the directives below it.
+    { Goal = limit(_, _) -> declare(M, Goal, Place) ; true },
     [ directive(Goal)-Place ].
 directive(op(Priority, Type, Names), file(M, _, _), place(Where, _)) -->
     !,
@@ -183,12 +183,12 @@ directive(Goal, file(M, File, Open), Place) -->
     },
     foldl(instance_entries(file(M, File, [template(Key)|Open]), Where), Terms).
 directive(Goal, file(M, _, _), place(Where, Names)) -->
-    { at(model, Where, M:Goal) -> true ; refuse(model, Where, directive_failed(Goal), Names) },
+    { run_directive(M, Where, M:Goal) -> true ; refuse(model, Where, directive_failed(Goal), Names) },
     [ ran(Goal)-place(Where, Names) ].
 
 % What a template makes is placed at the line that uses it.
 instance_entries(Source, Where, Term-Names) -->
-    { expanded(Term, Where, Terms) },
+    { arg(1, Source, M), expanded(Term, M, Where, Terms) },
     entries(Terms, Source, place(Where, Names)).
 
 passed_over(use_module(library(pyneuro))).
@@ -209,7 +209,7 @@ load(Loader, Spec, Imports, file(M, From, Open), place(Where, _)) -->
     },
     (   { Loader == use_module ; Loader \== include, Spec = library(_) }
     ->  { Load =.. [use_module, M:File|Imports],
-          at(model, Where, Load),
+          run_directive(M, Where, Load),
           Ran =.. [use_module, Spec|Imports]
         },
         [ ran(Ran)-place(Where, []) ]

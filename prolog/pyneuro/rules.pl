@@ -23,6 +23,8 @@ over the variables that it shares with its rule, which reads it as optional.
 
 % Python walks expressions by recursion.
 max_value_nesting(200).
+% Ordering them takes more than quadratic time.
+max_items(1000).
 
 %!  add_rule(+M, +Head, +Body, +Place) is det.
 add_rule(M, Head, Body, Place) :-
@@ -33,6 +35,7 @@ add_rule(M, Head, Body, Place) :-
     maplist(without_scopes(M), Written, Outside),
     Context = context(M, Place, Head-Outside),
     phrase(body(Written, Context, Values), Parts0),
+    check_item_count(Parts0, Where),
     foldl(share_slot, Parts0, [], Reversed),
     reverse(Reversed, Parts),
     include(subsumes_term(slot(_, _, _)), Parts, Slots),
@@ -46,6 +49,11 @@ add_rule(M, Head, Body, Place) :-
     assertz(rule(M, Index, Key, rule(Head, Items, Slots, Expressions, Names), Where)),
     assertz(memo(M, rule_text(Index), Text)),
     forall(member(scope(Hidden, Inner), Parts), add_rule(M, Hidden, Inner, Place)).
+
+check_item_count(Parts, Where) :-
+    aggregate_all(count, ( member(Part, Parts), memberchk(Part, [slot(atom, _, _), holds(_), goal(_)]) ), Count),
+    max_items(Limit),
+    (   Count =< Limit -> true ; refuse(model, Where, too_many_items(Limit)) ).
 
 conjuncts(Body) -->
     (   { nonvar(Body), Body = (First, Rest) }

@@ -1,9 +1,19 @@
-:- module(pyneuro_source, [read_located/6, read_goal/3, check_nesting/3, check_nesting/4]).
+:- module(pyneuro_source,
+          [ open_text/2, read_located/6, read_goal/3, check_nesting/3, check_nesting/4, finite/1 ]).
 :- use_module(errors).
 
 /** <module> Reading terms with their places */
 
 max_nesting(20000).
+
+%!  open_text(+Text, -Stream) is det.
+%   A file's text arrives as one atom. Prolog collects atoms by their count and not by
+%   their size, so the texts of earlier files would pile up.
+open_text(Text, Stream) :-
+    atom_length(Text, Length),
+    flag(pyneuro_text, Earlier, Earlier + Length),
+    (   Earlier > 4_000_000 -> flag(pyneuro_text, _, Length), garbage_collect_atoms ; true ),
+    open_string(Text, Stream).
 
 %!  read_located(+Stream, +File, +Module, +Kind, -Term, -Place) is det.
 %   Place is place(File:Line, Names). A syntax error is a refusal of Kind.
@@ -52,9 +62,20 @@ check_nesting(Term, Kind, Where) :-
 
 %!  check_nesting(+Term, +Limit, +Kind, +Where) is det.
 check_nesting(Term, Limit, Kind, Where) :-
-    (   within(Term, Limit)
+    (   cyclic_term(Term)
+    ->  refuse(Kind, Where, cyclic)
+    ;   within(Term, Limit)
     ->  true
     ;   refuse(Kind, Where, too_nested(Limit))
+    ).
+
+%!  finite(@Term) is semidet.
+%   Term is a number that a float can hold.
+finite(Term) :-
+    (   float(Term)
+    ->  abs(Term) < inf
+    ;   rational(Term, Numerator, Denominator),
+        abs(Numerator) < Denominator << 1023
     ).
 
 within(Term, Limit) :-

@@ -2,6 +2,7 @@
 
 import itertools
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 from pyneuro.bridge import engine
@@ -16,6 +17,16 @@ _numbers = itertools.count()
 _dropped: list[str] = []
 
 
+def _watched(job: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Run a model's directives where they can neither end the process nor run for ever."""
+
+    def confined() -> dict[str, Any]:
+        engine.call("pyneuro_exits:forbid_exits")
+        return job()
+
+    return engine.in_threads([confined], "pyneuro_limits:check_directive")[0]
+
+
 class Source:
     def __init__(self, file: str, text: str) -> None:
         self.file = file
@@ -24,7 +35,7 @@ class Source:
         engine.consult("loader")
         weakref.finalize(self, _dropped.append, self.module)
         try:
-            answer = engine.in_thread(self._load)
+            answer = _watched(self._load)
         except DataError as error:  # a bad fact in the model's own file
             raise ModelError(str(error)) from None
         self.program = build_program(answer["Program"])
@@ -48,13 +59,9 @@ class Source:
     def expanded(self) -> str:
         """The model as one file, with its templates and includes written out."""
         engine.consult("listing")
-        goal, module = (
-            "pyneuro_listing:expanded_text(M, File, Text, Expanded)",
-            f"pyneuro_model_{next(_numbers)}",
-        )
-        return engine.in_thread(lambda: engine.call(goal, M=module, File=self.file, Text=self.text))[
-            "Expanded"
-        ]
+        goal = "pyneuro_listing:expanded_text(M, File, Text, Expanded)"
+        module = f"pyneuro_model_{next(_numbers)}"
+        return _watched(lambda: engine.call(goal, M=module, File=self.file, Text=self.text))["Expanded"]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Source, (self.file, self.text)
