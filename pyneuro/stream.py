@@ -101,8 +101,9 @@ class Stream:
         ):
             if value is not None and value < least:
                 raise TrainingError(f"{name} must be at least {least}, not {value}")
-        self.shuffle, self.seed, self.sample, self.part = shuffle, seed, sample, part
-        self.epoch = 0  # of the next pass; set it to resume a run
+        self.batch_size, self.shuffle, self.seed = batch_size, shuffle, seed
+        self.sample, self.part = sample, part
+        self.epoch = 0  # of the next pass; set it to resume a loop of your own
         self._count = len(shards)
         self._tasks: list[_Task] = []
         self._pass = object()

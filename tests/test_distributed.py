@@ -61,8 +61,24 @@ def outcomes():
     }
 
 
+def resumed_and_whole():
+    """Each rank has a generator and batch norm's statistics of its own."""
+    rules = RULES + ":- network(net/1, [1]). y(I) <= net([dropout(x(I), 0.3)])."
+    outcomes = []
+    for epochs, checkpoint in ((2, "run.ckpt"), (4, "run.ckpt"), (4, None)):
+        model = Model.from_text(rules, networks={"net": torch.nn.BatchNorm1d(1)})
+        data = Data.from_text(text(range(79)))
+        result = pyneuro.train(model, data, epochs=epochs, batch_size=30, checkpoint=checkpoint)
+        outcomes.append({**model.state_dict(), "losses": [epoch.train_loss for epoch in result.history]})
+    return outcomes[1:]
+
+
 def as_a_rank():
-    found = {"outcomes": outcomes()}
+    found = {"outcomes": outcomes(), "resumed and whole": resumed_and_whole()}
+    try:
+        pyneuro.train(Model.from_text(RULES + "y(19) <= sqrt(w * 0)."), Data.from_text(text(range(20))))
+    except pyneuro.TrainingError as error:
+        found["not finite"] = str(error)
     found["grounded"] = [
         distributed.ground(fresh(), Data.from_text(text(range(79), worlds))).local.report.groundings[0]
         for worlds in (False, True)
@@ -126,6 +142,16 @@ def test_uneven_streams_stay_in_step(run):
 
 def test_a_mistake_in_one_share_stops_every_rank(run):
     assert all("y(40) in example 9 has no proof" in found["error"] for found in run[2])
+
+
+def test_each_rank_resumes_its_own_state(run):
+    for found in run[2]:
+        torch.testing.assert_close(*found["resumed and whole"], rtol=0, atol=0)
+    assert len({found["resumed and whole"][0]["networks.net.running_mean"].item() for found in run[2]}) == 2
+
+
+def test_every_rank_names_the_rule_in_which_one_of_them_met_a_nan(run):
+    assert all("<model>:6: y(19)" in found["not finite"] for found in run[2])
 
 
 def test_only_rank_0_prints_and_writes(run):

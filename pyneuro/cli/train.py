@@ -2,6 +2,8 @@ from __future__ import annotations
 
 import itertools
 import os
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,7 @@ from pyneuro.cli import loading
 from pyneuro.cli.networks import network_option
 from pyneuro.cli.printing import note, print_result
 from pyneuro.cli.writing import require_writable
+from pyneuro.errors import WeightsError
 
 if TYPE_CHECKING:
     from pyneuro import Model
@@ -21,6 +24,11 @@ if TYPE_CHECKING:
 @loading.data_argument
 @network_option
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Where to write the weights.")
+@click.option(
+    "--checkpoint",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Keep the run's state in this file, and resume from it if it exists.",
+)
 @click.option("--epochs", type=int, help="The most passes over the data.  [default: 200]")
 @click.option("--lr", type=float, help="Adam's learning rate.  [default: 0.01]")
 @click.option("--weight-decay", type=float, help="L2 penalty.  [default: 0]")
@@ -46,7 +54,7 @@ def train(
     DATA may be a file that `ground` wrote, and such a file may stand for both MODEL and DATA.
     Without --out, the weights go to a new file in the current folder, named after the model.
     Cross-validation writes weights only with --out: those of one more run, on all the data.
-    Ctrl-C stops, and writes the best weights so far.
+    Ctrl-C stops, and writes the best weights so far. With --checkpoint, the same command then resumes.
     """
     from pyneuro import distributed, training
     from pyneuro.runtime.devices import find_device
@@ -58,6 +66,8 @@ def train(
     settings = Settings(**options)
     find_device(given["device"])
     leads = distributed.rank() == 0  # under torchrun, the others neither print nor write
+    if out and settings.checkpoint and os.path.realpath(out) == os.path.realpath(settings.checkpoint):
+        raise WeightsError(f"cannot write the weights to {out}: it is the checkpoint")
     if leads and out is not None:
         require_writable(out, "the weights", inputs=[model_path, *map(Path, data_paths)])
     model, data = loading.load_labelled(model_path, data_paths, settings.seed)
@@ -73,15 +83,36 @@ def train(
             if leads:
                 _save(model, out or _free_name(model_path), interruption.epoch)
             raise
-        if leads:
-            _save(model, out or _free_name(model_path), result.best_epoch)
+        try:
+            if leads:
+                _save(model, out or _free_name(model_path), result.best_epoch)
+        except WeightsError:
+            print_result(result, as_json)
+            raise
     if leads:
         print_result(result, as_json)
 
 
 def _save(model: Model, path: Path, epoch: int | None) -> None:
-    model.save(path)
+    try:
+        model.save(path)
+    except WeightsError as error:
+        if rescued := _save_elsewhere(model, path.name):
+            raise WeightsError(f"{error}. The weights of epoch {epoch} are in {rescued} instead") from None
+        raise
     note(f"Wrote the weights of epoch {epoch} to {path}.")
+
+
+def _save_elsewhere(model: Model, name: str) -> Path | None:
+    """Another disk may have room, and training cannot be had again for nothing."""
+    for parent in (None, Path.cwd(), Path.home()):  # None is the folder for temporary files
+        with suppress(OSError):
+            folder = Path(tempfile.mkdtemp(prefix="pyneuro-", dir=parent))
+            with suppress(WeightsError):
+                model.save(folder / name)
+                return folder / name
+            folder.rmdir()
+    return None
 
 
 def _free_name(model_path: Path) -> Path:

@@ -246,6 +246,14 @@ def assemble(plan: Plan, read_weights: WeightReader, place: Place) -> Routine:
     return assembler.code.finish([assembler.operand(Operand(r.node, r.index)) for r in plan.results.values()])
 
 
+def assemble_node(node: Node, nodes: Sequence[Node], place: Place) -> Routine:
+    """One node outside any loop, as a routine of a `Run` and its distinct sources, which it leaves intact."""
+    assembler = _Assembler(nodes, {}, place)
+    assembler.registers = {source: assembler.code.register() for source in sources_of(node.operation)}
+    results, code = [assembler.operation(node)], assembler.code
+    return Routine(code.steps, [RUN, *assembler.registers.values()], results, code.constants)
+
+
 def fold(node: Node, nodes: Sequence[Node]) -> Array:
     """Compute, in double precision, a node whose sources are constants."""
     assembler = _Assembler(nodes, {}, Place(torch.device("cpu"), torch.float64))

@@ -24,3 +24,9 @@ def find_device(name: str | torch.device) -> torch.device:
     except (RuntimeError, AssertionError, ImportError):  # each backend has its own way to be absent
         raise DeviceError(f"the device {device} is not available: this torch cannot compute on it") from None
     return device
+
+
+def generators_of(device: torch.device) -> dict[str, torch.Generator]:
+    """What dropout and networks draw from on this device, by the type of device."""
+    gpus = {"cuda": torch.cuda.default_generators[device.index]} if device.type == "cuda" else {}
+    return {"cpu": torch.default_generator, **gpus}

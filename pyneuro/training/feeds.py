@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 Grounded = Graph | ShardedGraph
 Labelled = Grounded | Stream
+Batch = Grounded | PyneuroError  # an error stands for a shard that could not be read
 
 
 def collect(labelled: Labelled, look: Callable[[Graph], T]) -> list[T]:
@@ -28,7 +29,7 @@ def collect(labelled: Labelled, look: Callable[[Graph], T]) -> list[T]:
     ]
 
 
-def epochs_of(labelled: Labelled, settings: Settings) -> Iterator[Iterable[Grounded | PyneuroError]]:
+def epochs_of(labelled: Labelled, settings: Settings) -> Iterator[Iterable[Batch]]:
     """Each epoch's batches, without end."""
     while isinstance(labelled, Stream):
         yield _until_failure(labelled)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,26 +15,21 @@ import torch
 from tqdm.auto import tqdm
 
 from pyneuro import distributed
-from pyneuro.errors import TrainingError
+from pyneuro.errors import ConvergenceError, TrainingError
 from pyneuro.runtime.usage import Usage
 from pyneuro.stream import Stream
-from pyneuro.training.feeds import Grounded, Labelled, collect, epochs_of
+from pyneuro.training.blame import ADVICE, blame_measurement, blame_step
+from pyneuro.training.feeds import Batch, Labelled, collect, epochs_of
 from pyneuro.training.metrics import label_losses, score_labels
-from pyneuro.training.stopping import EarlyStopping
+from pyneuro.training.state import Epoch, RunState
 
 if TYPE_CHECKING:
     from pyneuro import Model
-    from pyneuro.errors import PyneuroError
+    from pyneuro.distributed.gradients import Step
+    from pyneuro.training.checkpoint import Checkpoint
     from pyneuro.training.settings import Settings
 
 NO_PROOF = "no labelled atom of the training part has a proof"
-
-
-@dataclass(frozen=True, slots=True)
-class Epoch:
-    number: int  # from 1
-    train_loss: float  # the mean over the epoch's steps, each taken before its update
-    valid_loss: float | None
 
 
 class TrainingInterrupted(KeyboardInterrupt):
@@ -46,7 +41,12 @@ class TrainingInterrupted(KeyboardInterrupt):
 
 
 def fit(
-    model: Model, train: Labelled, valid: Labelled | None, settings: Settings, title: str
+    model: Model,
+    train: Labelled,
+    valid: Labelled | None,
+    settings: Settings,
+    title: str,
+    checkpoint: Checkpoint | None,
 ) -> tuple[list[Epoch], int]:
     """Return the history and the best epoch. However this ends, the model holds that epoch's weights."""
     if not isinstance(train, Stream) and not train.proved.any():
@@ -57,84 +57,115 @@ def fit(
     if not model.weights.fixed:
         model.weights.fix_usage(Usage.join(collect(train, lambda graph: graph.usage())))
     distributed.share_weights(model)
-    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    if not parameters:
-        raise TrainingError("the model has no weight to train")
-    optimizer = torch.optim.Adam(parameters, lr=settings.lr, weight_decay=settings.weight_decay)
-    epochs = epochs_of(train, settings)
-    stopping = EarlyStopping(settings.patience) if valid is not None and settings.patience else None
-    history: list[Epoch] = []
-    best = (0, _snapshot(model))  # one assignment, so that Ctrl-C cannot part the number from the weights
+    state = RunState(model, train, settings)
     try:
-        with (
-            _seeded(settings.seed + distributed.rank(), parameters[0].device),
-            _progress_bar(settings, title) as bar,
-        ):
-            model.train()
-            for number in range(1, settings.epochs + 1):
-                train_loss = _finite(_run_epoch(model, next(epochs), optimizer), "training", number)
-                losses = np.empty(0) if valid is None else label_losses(score_labels(model, valid))
-                valid_loss = _finite(float(losses.mean()), "validation", number) if len(losses) else None
-                history.append(Epoch(number, train_loss, valid_loss))
-                if stopping is None or valid_loss is None or stopping.accepts(train_loss, losses):
-                    best = (number, _snapshot(model))
-                bar.set_postfix_str(_describe(history[-1]), refresh=False)
-                bar.update()
-                if stopping is not None and stopping.exhausted:
-                    break
+        with _seeded(settings.seed + distributed.rank(), state.generators.values()):
+            if checkpoint is not None:
+                checkpoint.resume(title, state)
+            done = len(state.history)
+            epochs = itertools.islice(epochs_of(train, settings), done, settings.epochs)
+            with _progress_bar(settings, title, done) as bar:
+                model.train()
+                while not state.stopping.exhausted and (batches := next(epochs, None)) is not None:
+                    _run_epoch(state, batches, valid)
+                    if checkpoint is not None:
+                        checkpoint.keep(title, state)
+                    bar.set_postfix_str(_describe(state.history[-1]), refresh=False)
+                    bar.update()
     except KeyboardInterrupt:
-        if best[0]:
-            raise TrainingInterrupted(best[0]) from None
+        if state.best[0]:
+            raise TrainingInterrupted(state.best[0]) from None
         raise
     finally:
-        model.load_state_dict(best[1])
+        model.load_state_dict(state.best[1])
         model.zero_grad()
         model.eval()
-    return history, best[0]
+        if checkpoint is not None:
+            checkpoint.write()
+    return state.history, state.best[0]
 
 
-def _run_epoch(
-    model: Model, batches: Iterable[Grounded | PyneuroError], optimizer: torch.optim.Optimizer
-) -> float:
+def _run_epoch(state: RunState, batches: Iterable[Batch], valid: Labelled | None) -> None:
+    number = len(state.history) + 1
     summed, count = 0.0, 0
     # Streams differ in length, so a rank that has finished goes on stepping until all have.
     for batch in itertools.chain(batches, itertools.repeat(None)):
-        step = distributed.backward(model, batch)
-        summed, count = summed + step.loss * step.labels, count + step.labels
-        if step.finished or not math.isfinite(summed):
+        step = _backward(state, batch, number)
+        if step.finished:
             break
-        optimizer.step()
+        summed, count = summed + step.loss * step.labels, count + step.labels
+        state.optimizer.step()
     if count == 0:
         raise TrainingError(NO_PROOF)
-    return summed / count
+    if name := _first_not_finite(state.parameters):
+        raise TrainingError(f"the weight {name} is not finite after epoch {number}: lower the learning rate")
+    losses = np.empty(0) if valid is None else _validation_losses(state.model, valid, number)
+    epoch = Epoch(number, summed / count, float(losses.mean()) if len(losses) else None)
+    state.history.append(epoch)
+    stopping = state.stopping
+    if not stopping.patience or epoch.valid_loss is None or stopping.accepts(epoch.train_loss, losses):
+        state.keep_as_best()
 
 
-def _finite(loss: float, part: str, epoch: int) -> float:
-    if not math.isfinite(loss):
-        raise TrainingError(
-            f"the {part} loss is {loss} in epoch {epoch}. Look for very large inputs, a division by 0, "
-            "or log or sqrt of a value that is not positive; or lower the learning rate"
-        )
-    return loss
+def _backward(state: RunState, batch: Batch | None, epoch: int) -> Step:
+    """The gradients, if they are finite. They are checked before the update, which would hide the cause."""
+    drawn = [(generator, generator.get_state()) for generator in state.generators.values()]
+
+    def cause() -> str | None:
+        for generator, before in drawn:  # so that dropout drops the same
+            generator.set_state(before)
+        return blame_step(state.model, batch)
+
+    with _explaining_fixpoints(cause, epoch):
+        step = distributed.backward(state.model, batch)
+    if not math.isfinite(step.loss):
+        raise TrainingError(f"the training loss is {step.loss} in epoch {epoch}. {cause() or ADVICE}")
+    if name := _first_not_finite({name: each.grad for name, each in state.parameters.items()}):
+        raise TrainingError(f"the gradient of {name} is not finite in epoch {epoch}. {cause() or ADVICE}")
+    return step
 
 
-def _snapshot(model: Model) -> dict[str, torch.Tensor]:
-    return {name: value.clone() for name, value in model.state_dict().items()}
+def _validation_losses(model: Model, valid: Labelled, epoch: int) -> np.ndarray:
+    cause = functools.partial(blame_measurement, model, valid)
+    with _explaining_fixpoints(cause, epoch):
+        losses = label_losses(score_labels(model, valid))
+    if not math.isfinite(total := losses.sum()):
+        raise TrainingError(f"the validation loss is {total} in epoch {epoch}. {cause() or ADVICE}")
+    return losses
+
+
+def _first_not_finite(tensors: Mapping[str, torch.Tensor | None]) -> str | None:
+    for name, tensor in tensors.items():
+        # A sum is the cheapest test, and the exact one rules out its own overflow.
+        if tensor is not None and not math.isfinite(tensor.data.sum().item()) and not tensor.isfinite().all():
+            return name.removeprefix("weights.")
+    return None
 
 
 @contextmanager
-def _seeded(seed: int, device: torch.device) -> Iterator[None]:
+def _explaining_fixpoints(cause: Callable[[], str | None], epoch: int) -> Iterator[None]:
+    """A NaN that meets a fixpoint stops its loop before there is a loss."""
+    try:
+        yield
+    except ConvergenceError:
+        if (found := cause()) is None:
+            raise
+        raise ConvergenceError(f"a fixpoint does not converge in epoch {epoch}. {found}") from None
+
+
+@contextmanager
+def _seeded(seed: int, generators: Iterable[torch.Generator]) -> Iterator[None]:
     """Seed dropout, and give the caller's random state back afterwards."""
-    gpus = [device] if device.type == "cuda" else []
-    with torch.random.fork_rng(devices=gpus):
-        torch.default_generator.manual_seed(seed)
-        for gpu in gpus:
-            torch.cuda.default_generators[gpu.index].manual_seed(seed)
+    with ExitStack() as stack:
+        for generator in generators:
+            stack.callback(generator.set_state, generator.get_state())
+            generator.manual_seed(seed)
         yield
 
 
-def _progress_bar(settings: Settings, title: str) -> tqdm:
+def _progress_bar(settings: Settings, title: str, done: int) -> tqdm:
     return tqdm(
+        initial=done,
         total=settings.epochs,
         desc=title,
         unit="epoch",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 
 from pyneuro.errors import TrainingError
+from pyneuro.files import AnyPath
 
 FULL_BATCH_LIMIT = 1024
 MINIBATCH_SIZE = 128
@@ -23,6 +24,7 @@ class Settings:
     progress: bool = False
     sample: int | None = None  # the most groundings of a rule that an atom keeps in a training step
     device: str | torch.device | None = None  # None: where the model is
+    checkpoint: AnyPath | None = None  # a file that keeps the run's state, and from which it resumes
 
     def __post_init__(self) -> None:
         for name, holds, expected in (

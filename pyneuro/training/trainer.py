@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from pyneuro import distributed
 from pyneuro.distributed import ShardedGraph
@@ -11,6 +14,8 @@ from pyneuro.errors import TrainingError
 from pyneuro.graph import Graph
 from pyneuro.runtime.devices import find_device
 from pyneuro.stream import Stream
+from pyneuro.training.blame import ADVICE, blame_measurement
+from pyneuro.training.checkpoint import Checkpoint, open_checkpoint
 from pyneuro.training.feeds import Grounded, Labelled, collect
 from pyneuro.training.fitting import TrainingInterrupted, fit
 from pyneuro.training.metrics import joined, measure, score_graph, summarise
@@ -22,6 +27,8 @@ if TYPE_CHECKING:
     import torch
 
     from pyneuro import Data, Model
+
+_log = logging.getLogger(__name__)
 
 
 def train(
@@ -36,6 +43,7 @@ def train(
 
     `options` are the fields of `Settings`. With `folds`, or with declared numbered folds, the metrics are
     those of `cross_validate`, and the model is then trained afresh on all the data.
+    With `checkpoint`, a run that the file holds goes on, from the weights that it had reached.
     A stream is not split: `valid` has the labels that stop its training. Under torchrun, all ranks call it.
     """
     settings = Settings(**options)
@@ -44,7 +52,9 @@ def train(
         for name, value in {**options, "folds": folds}.items():
             if name in ("batch_size", "sample", "holdout", "folds") and value is not None:
                 raise TrainingError(f"a stream makes its own batches and is not split, so {name} has no use")
-        return _train_on(model, data, _validation(model, valid, settings), None, settings, "training")
+        valid = _validation(model, valid, settings)
+        checkpoint = open_checkpoint(model, settings, data, valid=valid)
+        return _train_on(model, data, valid, None, settings, "training", checkpoint)
     if valid is not None:
         raise TrainingError(
             "valid is for a stream: declare splits to choose the validation part of other data"
@@ -53,9 +63,12 @@ def train(
     graph.require_proofs()
     splitter = Splitter(model, graph, settings)
     if folds is None and not declared_folds(graph):
-        return _run(model, graph, splitter.single(), settings, "training")
-    validated = cross_validate(model, graph, folds=folds, **options)
-    final = _run(model, graph, splitter.everything(), settings, "all data")
+        split = splitter.single()
+        return _run(model, graph, split, settings, "training", open_checkpoint(model, settings, graph))
+    splits = splitter.folds(folds)
+    checkpoint = open_checkpoint(model, settings, graph, folds=len(splits))
+    validated = _run_folds(model, graph, splits, settings, checkpoint)
+    final = _run(model, graph, splitter.everything(), settings, "all data", checkpoint)
     return replace(validated, best_epoch=final.best_epoch, history=final.history)
 
 
@@ -74,10 +87,17 @@ def cross_validate(
     graph = shared_graph(model, data, progress=settings.progress)
     graph.require_proofs()
     splits = Splitter(model, graph, settings).folds(folds)
+    checkpoint = open_checkpoint(model, settings, graph, folds=len(splits))
+    return _run_folds(model, graph, splits, settings, checkpoint)
+
+
+def _run_folds(
+    model: Model, graph: Grounded, splits: list[Split], settings: Settings, checkpoint: Checkpoint | None
+) -> Result:
     results = []
     for number, split in enumerate(splits, start=1):
         model.reset()
-        results.append(_run(model, graph, split, settings, f"fold {number}/{len(splits)}"))
+        results.append(_run(model, graph, split, settings, f"fold {number}/{len(splits)}", checkpoint))
     model.reset()
     return Result(
         summarise([result.metrics for result in results]),
@@ -146,9 +166,11 @@ def _validation(model: Model, valid: Data | Labelled | None, settings: Settings)
     return graph
 
 
-def _run(model: Model, graph: Grounded, split: Split, settings: Settings, title: str) -> Result:
+def _run(
+    model: Model, graph: Grounded, split: Split, settings: Settings, title: str, checkpoint: Checkpoint | None
+) -> Result:
     valid, test = (graph.select(rows) if len(rows) else None for rows in (split.valid, split.test))
-    return _train_on(model, graph.select(split.train), valid, test, settings, title)
+    return _train_on(model, graph.select(split.train), valid, test, settings, title, checkpoint)
 
 
 def _train_on(
@@ -158,8 +180,9 @@ def _train_on(
     test: Labelled | None,
     settings: Settings,
     title: str,
+    checkpoint: Checkpoint | None,
 ) -> Result:
-    history, best_epoch = fit(model, training, valid, settings, title)
+    history, best_epoch = fit(model, training, valid, settings, title, checkpoint)
     try:
         if test is not None:
             result = _measure(model, test, "test")
@@ -179,5 +202,7 @@ def _measure(model: Model, labelled: Labelled, part: Part) -> Result:
     if not pieces:
         raise TrainingError("there is no labelled atom to measure")
     outputs = joined([scored for scored, _ in pieces])
+    if not all(np.isfinite(scored.losses()[scored.proved]).all() for scored in outputs.values()):
+        _log.warning("The measured loss is not finite. %s", blame_measurement(model, labelled) or ADVICE)
     missing = dict.fromkeys(name for _, names in pieces for name in names)
     return Result(measure(model, outputs), part, sum(len(s.labels) for s in outputs.values()), tuple(missing))

@@ -1,0 +1,136 @@
+"""Checkpoints: when one is written, and which runs it may resume."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import math
+import os
+import time
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from pyneuro.distributed.group import everywhere, rank, size
+from pyneuro.errors import TrainingError
+from pyneuro.stream import Stream
+from pyneuro.training.checkpoint_file import read_checkpoint, write_checkpoint
+from pyneuro.training.feeds import Labelled, collect
+
+if TYPE_CHECKING:
+    from pyneuro import Graph, Model
+    from pyneuro.files import AnyPath
+    from pyneuro.training.settings import Settings
+    from pyneuro.training.state import RunState, SavedRun
+
+SHORTEST_INTERVAL = 5.0  # seconds
+WRITING_SHARE = 0.02  # of the time
+
+_SETTINGS = ("lr", "weight_decay", "batch_size", "patience", "holdout", "seed", "sample")
+_STREAM_SETTINGS = ("batch_size", "shuffle", "seed", "sample", "part")
+_ADVICE = "To start afresh, delete it or name another file"
+
+_log = logging.getLogger(__name__)
+
+
+class Checkpoint:
+    """It holds every run of a cross-validation, so that each can go on when more epochs are asked for."""
+
+    def __init__(self, path: AnyPath, made_for: dict[str, Any], runs: dict[str, SavedRun]) -> None:
+        self._path, self._made_for, self._runs = path, made_for, runs
+        self._written = runs
+        self._due = -math.inf
+
+    def resume(self, title: str, state: RunState) -> None:
+        if (saved := self._runs.get(title)) is None:
+            return
+        if misfit := state.misfit(saved):
+            raise TrainingError(f"{self._path}: this checkpoint has other weights: {misfit}. {_ADVICE}")
+        state.restore(saved)
+        if rank() == 0:
+            _log.warning("Resuming %s after epoch %d, from %s.", title, len(saved.history), self._path)
+
+    def keep(self, title: str, state: RunState) -> None:
+        """Copy the state at an epoch's end, since Ctrl-C may come in the middle of the next one."""
+        self._runs = {**self._runs, title: state.save()}
+        if time.monotonic() >= self._due:
+            self.write()
+
+    def write(self) -> None:
+        if self._runs is self._written or rank() > 0:
+            return
+        start = time.monotonic()
+        try:
+            write_checkpoint(self._path, self._made_for, self._runs)
+            self._written = self._runs
+        except TrainingError as error:  # stopping would lose the very work that the checkpoint is to keep
+            _log.warning("The checkpoint is out of date: %s", error)
+        end = time.monotonic()
+        self._due = end + max(SHORTEST_INTERVAL, (end - start) / WRITING_SHARE)
+
+
+def open_checkpoint(
+    model: Model,
+    settings: Settings,
+    data: Labelled,
+    *,
+    valid: Labelled | None = None,
+    folds: int | None = None,
+) -> Checkpoint | None:
+    """The checkpoint that the settings name, if it is new or was made by this very training."""
+    if (path := settings.checkpoint) is None:
+        return None
+    # All that decides the result's bits, but the number of epochs.
+    made_for = {
+        "rules": model.program.fingerprint,
+        **{name: np.asarray(getattr(settings, name)).item() for name in _SETTINGS},
+        **{f"Stream.{name}": getattr(data, name) for name in _STREAM_SETTINGS if isinstance(data, Stream)},
+        "folds": folds,
+        "Model.seed": model.weights.seed,
+        "device": model.weights.place.device.type,
+        "ranks": size(),
+        "OMP_NUM_THREADS": torch.get_num_threads(),
+        "data": _digest(data),
+        "validation data": None if valid is None else _digest(valid),
+    }
+    # Only rank 0 touches the file, so the ranks need no folder in common.
+    runs = everywhere(lambda: _runs_in(path, made_for, settings.epochs) if rank() == 0 else {})[0]
+    return Checkpoint(path, made_for, runs)
+
+
+def _runs_in(path: AnyPath, made_for: dict[str, Any], epochs: int) -> dict[str, SavedRun]:
+    if not os.path.exists(path):  # noqa: PTH110, as Path.exists raises on some paths
+        write_checkpoint(path, made_for, {})  # a folder that cannot be written fails now
+        return {}
+    try:
+        found, runs = read_checkpoint(path)
+    except TrainingError as error:
+        raise TrainingError(f"{error}. It was left as it is: name another file for the checkpoint") from None
+    if not runs:  # there is nothing to lose
+        return {}
+    for name, value in made_for.items():
+        if found.get(name) != value:
+            is_digest = name in ("rules", "data", "validation data")
+            cause = f"other {name}" if is_digest else f"{name}={found.get(name)}, not {value}"
+            raise TrainingError(f"{path}: this checkpoint was made with {cause}. {_ADVICE}")
+    if (done := max(len(run.history) for run in runs.values())) > epochs:
+        raise TrainingError(f"{path}: this checkpoint is at epoch {done}, past epochs={epochs}. {_ADVICE}")
+    return runs
+
+
+def _digest(labelled: Labelled) -> str:
+    return hashlib.sha256(b"".join(collect(labelled, _digest_graph))).hexdigest()
+
+
+def _digest_graph(graph: Graph) -> bytes:
+    forest, asked = graph.forest, graph.asked
+    names = (asked.texts.tolist(), asked.examples.tolist(), asked.parts.tolist())
+    digest = hashlib.sha256(ascii((names, [member.name for member in forest.members])).encode())
+    arrays = [asked.atoms, *asked.labels.values(), forest.numbers, *forest.inputs.values()]
+    for groundings in forest.rules:
+        arrays += [groundings.heads, *groundings.columns]
+    for array in arrays:
+        digest.update(f"{array.dtype.name} {array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).reshape(-1).data)
+    return digest.digest()

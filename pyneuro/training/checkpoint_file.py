@@ -1,0 +1,79 @@
+"""The file of a checkpoint, whose format docs/commands.md gives."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from pyneuro.errors import TrainingError
+from pyneuro.files import AnyPath, write_atomically
+from pyneuro.runtime.weight_file import read_tensors
+from pyneuro.training.state import Epoch, SavedRun
+from pyneuro.training.stopping import EarlyStopping
+
+FORMAT = "pyneuro-checkpoint"
+VERSION = 1
+
+
+def _checksum(tensors: Mapping[str, Tensor]) -> str:
+    digest = hashlib.sha256()
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {str(tensor.dtype).removeprefix('torch.')} {list(tensor.shape)}\n".encode())
+        if tensor.numel():
+            digest.update(tensor.reshape(-1).view(torch.uint8).numpy().data)
+    return digest.hexdigest()
+
+
+def write_checkpoint(path: AnyPath, made_for: Mapping[str, Any], runs: Mapping[str, SavedRun]) -> None:
+    contents = {"made_for": made_for, "runs": [_describe(title, run) for title, run in runs.items()]}
+    tensors = {"contents": torch.frombuffer(bytearray(json.dumps(contents).encode()), dtype=torch.uint8)}
+    for number, run in enumerate(runs.values()):
+        own = {**run.tensors, "losses_at_lowest": torch.from_numpy(run.stopping.losses_at_lowest)}
+        # Copies, since safetensors refuses two names for one tensor.
+        tensors |= {f"{number}.{name}": t.to("cpu", copy=True).contiguous() for name, t in own.items()}
+    about = {"format": FORMAT, "version": VERSION, "sha256": _checksum(tensors)}
+    write_atomically(path, safetensors.torch.save(tensors, {"pyneuro": json.dumps(about)}), TrainingError)
+
+
+def _describe(title: str, run: SavedRun) -> dict[str, Any]:
+    return {
+        "title": title,
+        "history": [[epoch.train_loss, epoch.valid_loss] for epoch in run.history],
+        "best_epoch": run.best_epoch,
+        "stream_epoch": run.stream_epoch,
+        "waited": run.stopping.waited,
+        # Text, as these start at infinity, which JSON cannot hold.
+        "lowest": [repr(run.stopping.lowest_train), repr(run.stopping.lowest_valid)],
+    }
+
+
+def read_checkpoint(path: AnyPath) -> tuple[dict[str, Any], dict[str, SavedRun]]:
+    """What it was made for, and its runs by their titles."""
+    about, tensors = read_tensors(path, FORMAT, VERSION, TrainingError)
+    if about.get("sha256") != _checksum(tensors):
+        raise TrainingError(f"{path}: this checkpoint is damaged: its checksum is wrong")
+    try:
+        contents = json.loads(tensors["contents"].numpy().tobytes())
+        made_for = dict(contents["made_for"])
+        return made_for, {
+            run["title"]: _run(run, made_for["patience"], f"{number}.", tensors)
+            for number, run in enumerate(contents["runs"])
+        }
+    except (KeyError, ValueError, TypeError, RecursionError) as error:
+        raise TrainingError(f"{path}: this checkpoint is damaged: {error!r}") from None
+
+
+def _run(run: Mapping[str, Any], patience: int, prefix: str, tensors: Mapping[str, Tensor]) -> SavedRun:
+    own = {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+    train, valid = map(float, run["lowest"])
+    return SavedRun(
+        tuple(Epoch(number, *losses) for number, losses in enumerate(run["history"], start=1)),
+        run["best_epoch"],
+        EarlyStopping(patience, run["waited"], train, valid, own.pop("losses_at_lowest").numpy()),
+        run["stream_epoch"],
+        own,
+    )

@@ -1,0 +1,116 @@
+"""Everything that a run's next epoch depends on, and copies of it for a checkpoint."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from pyneuro.distributed.group import everywhere, rank, size
+from pyneuro.errors import TrainingError
+from pyneuro.language.program import shape_text
+from pyneuro.runtime.devices import generators_of
+from pyneuro.stream import Stream
+from pyneuro.training.stopping import EarlyStopping
+
+if TYPE_CHECKING:
+    from pyneuro import Model
+    from pyneuro.training.feeds import Labelled
+    from pyneuro.training.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Epoch:
+    number: int  # from 1
+    train_loss: float  # the mean over the epoch's steps, each taken before its update
+    valid_loss: float | None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SavedRun:
+    """A run at the end of an epoch. Batch order is not here: it follows from the seed and the epoch."""
+
+    history: tuple[Epoch, ...]
+    best_epoch: int
+    stopping: EarlyStopping
+    stream_epoch: int | None
+    tensors: dict[str, Tensor]  # now.*, best.*, adam.*, random.*, and under rank.N. what differs on rank N
+
+
+class RunState:
+    def __init__(self, model: Model, train: Labelled, settings: Settings) -> None:
+        self.model = model
+        self.parameters = {name: each for name, each in model.named_parameters() if each.requires_grad}
+        if not self.parameters:
+            raise TrainingError("the model has no weight to train")
+        self.optimizer = torch.optim.Adam(
+            self.parameters.values(), lr=settings.lr, weight_decay=settings.weight_decay
+        )
+        self.stopping = EarlyStopping(settings.patience)
+        self.history: list[Epoch] = []
+        # One assignment, so that Ctrl-C cannot part the epoch's number from its weights.
+        self.best = (0, self._weights())
+        self._stream = train if isinstance(train, Stream) else None
+        self.generators = generators_of(model.weights.place.device)
+
+    def _weights(self) -> dict[str, Tensor]:
+        return {name: value.clone() for name, value in self.model.state_dict().items()}
+
+    def keep_as_best(self) -> None:
+        self.best = (len(self.history), self._weights())
+
+    def save(self) -> SavedRun:
+        """All ranks call this together."""
+        best_epoch, best = self.best
+        now = best if best_epoch == len(self.history) else self._weights()
+        tensors = _prefixed("now.", now) | _prefixed("best.", best)
+        tensors |= {f"random.{kind}": generator.get_state() for kind, generator in self.generators.items()}
+        if size() > 1:  # ranks share parameters, but not generators or buffers such as batch norm's
+            shared = {f"{part}.{name}" for part in ("now", "best") for name in self.parameters}
+            own = {name: tensor.cpu() for name, tensor in tensors.items() if name not in shared}
+            for number, theirs in enumerate(everywhere(lambda: own)[1:], start=1):
+                tensors |= _prefixed(f"rank.{number}.", theirs)
+        for name, parameter in self.parameters.items():
+            moments = self.optimizer.state.get(parameter, {})
+            tensors |= {f"adam.{key}.{name}": value.clone() for key, value in moments.items()}
+        stream_epoch = None if self._stream is None else self._stream.epoch
+        return SavedRun(tuple(self.history), best_epoch, copy.copy(self.stopping), stream_epoch, tensors)
+
+    def misfit(self, saved: SavedRun) -> str | None:
+        """How the saved weights differ in kind from the model's."""
+        ours, theirs = (
+            {name: f"{shape_text(tuple(t.shape))} of {t.dtype}" for name, t in tensors.items()}
+            for tensors in (self.best[1], _under("now.", saved.tensors))
+        )
+        for name in {**ours, **theirs}:
+            if (found := theirs.get(name, "absent")) != (wanted := ours.get(name, "absent")):
+                return f"{name.removeprefix('weights.')} is {found} there, and {wanted} in the model"
+        return None
+
+    def restore(self, saved: SavedRun) -> None:
+        tensors = saved.tensors | _under(f"rank.{rank()}.", saved.tensors)
+        self.history, self.stopping = list(saved.history), copy.copy(saved.stopping)
+        self.best = (saved.best_epoch, _under("best.", tensors))
+        self.model.load_state_dict(_under("now.", tensors))
+        moments = {
+            number: {key: tensors[f"adam.{key}.{name}"].clone() for key in ("step", "exp_avg", "exp_avg_sq")}
+            for number, name in enumerate(self.parameters)
+            if f"adam.step.{name}" in tensors
+        }
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+        for kind, generator in self.generators.items():
+            generator.set_state(tensors[f"random.{kind}"])
+        if self._stream is not None and saved.stream_epoch is not None:
+            self._stream.epoch = saved.stream_epoch
+
+
+def _prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {prefix + name: tensor for name, tensor in tensors.items()}
+
+
+def _under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
