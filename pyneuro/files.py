@@ -30,19 +30,30 @@ def is_tensor_file(path: AnyPath) -> bool:
         return False
 
 
+def is_special(path: AnyPath) -> bool:
+    """A pipe or a device, such as /dev/stdout, which is written to and must never be replaced."""
+    return Path(path).exists() and not Path(path).is_file()
+
+
 def write_atomically(path: AnyPath, content: bytes, error: type[PyneuroError]) -> None:
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        if is_special(path):
+            Path(path).write_bytes(content)
+        else:
+            _replace(Path(os.path.realpath(path)), content)
     except OSError as cause:
         raise error(f"{path}: cannot write it: {cause.strerror}") from None
+
+
+def _replace(target: Path, content: bytes) -> None:
+    draft = target.with_name(f".pyneuro-{uuid.uuid4().hex}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
