@@ -9,6 +9,7 @@ import functools
 import importlib.util
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -26,8 +27,6 @@ In a checkout of pyneuro, run `make setup`. Otherwise install SWI-Prolog in one 
   Debian 13 or later:  sudo apt install swi-prolog-nox
   macOS:               brew install swi-prolog
 and then build Janus against it:"""
-
-REBUILD = "  SWIPL={} pip install --force-reinstall --no-cache-dir janus-swi"
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +49,7 @@ def prepare() -> Prolog:
     extension = _janus_extension()
     prolog = _choose(extension)
     if not extension:
-        raise PrologMissing(f"janus-swi is not installed. Run:\n{REBUILD.format(prolog.executable)}")
+        raise PrologMissing(f"janus-swi is not installed. Run:\n{janus_commands(str(prolog.executable))}")
     try:
         # Once loaded, this library answers Janus's request for libswipl, wherever Janus was built.
         ctypes.CDLL(str(prolog.library), mode=ctypes.RTLD_GLOBAL)
@@ -58,6 +57,20 @@ def prepare() -> Prolog:
         raise _missing([f"{prolog.executable}: its library does not load: {error}"]) from None
     os.environ["SWI_HOME_DIR"] = str(prolog.home)
     return prolog
+
+
+def find() -> Prolog:
+    """The Prolog that `prepare` would load."""
+    return _choose(_janus_extension())
+
+
+def janus_commands(executable: str) -> str:
+    """How to build Janus. Later setuptools refuse its metadata, and GCC 15's default dialect its source."""
+    return (
+        "  pip install 'setuptools>=77.0.3,<81'\n"
+        f"  SWIPL={shlex.quote(executable)} CFLAGS='-O2 -std=gnu17' \\\n"
+        "    pip install --force-reinstall --no-cache-dir --no-build-isolation janus-swi"
+    )
 
 
 def library_folder() -> Path:
@@ -138,7 +151,7 @@ def _ask(executable: Path) -> Prolog:
 def _version(number: int) -> tuple[int, int, int]:
     version = (number // 10000, number // 100 % 100, number % 100)
     if version < OLDEST:
-        raise _Unusable(f"version {_dotted(version)} is too old")
+        raise _Unusable(f"version {dotted(version)} is too old")
     return version
 
 
@@ -146,7 +159,7 @@ def _check_link(prolog: Prolog, extension: bytes) -> None:
     linked = re.search(rb"libswipl\.(?:so\.)?(\d+)", extension)
     if linked and int(linked[1]) != prolog.version[0]:
         raise _Unusable(
-            f"is version {_dotted(prolog.version)}, but janus-swi was built for version {int(linked[1])}"
+            f"is version {dotted(prolog.version)}, but janus-swi was built for version {int(linked[1])}"
         )
 
 
@@ -160,10 +173,10 @@ def _janus_extension() -> bytes:
 
 
 def _missing(refusals: list[str]) -> PrologMissing:
-    lines = [f"pyneuro needs SWI-Prolog {_dotted(OLDEST)} or later, and found none that it can use."]
+    lines = [f"pyneuro needs SWI-Prolog {dotted(OLDEST)} or later, and found none that it can use."]
     lines += [f"  {refusal}" for refusal in refusals]
-    return PrologMissing("\n".join([*lines, INSTALL, REBUILD.format("/path/to/swipl")]))
+    return PrologMissing("\n".join([*lines, INSTALL, janus_commands("/path/to/swipl")]))
 
 
-def _dotted(version: tuple[int, int, int]) -> str:
+def dotted(version: tuple[int, int, int]) -> str:
     return ".".join(map(str, version))

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from pyneuro.cli import check, discover, explain, ground, init, query, repl, sql, test, train
+from pyneuro.cli import check, discover, doctor, explain, ground, init, query, repl, sql, test, train
 from pyneuro.errors import PyneuroError
 
 INTERRUPTED = 130  # the shell's status for SIGINT
@@ -38,6 +38,7 @@ class Commands(click.Group):
         repl.repl,
         sql.sql,
         discover.discover,
+        doctor.doctor,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
