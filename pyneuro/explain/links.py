@@ -1,4 +1,4 @@
-"""Which goals of a rule a leaf of its values owes its place to."""
+"""Which goals of a rule a leaf of its values owes its share to."""
 
 from pyneuro.explain.shares import Leaf
 from pyneuro.explain.trace import RuleTrace
@@ -10,31 +10,27 @@ SUPPLIES, SELECTS = 1.0, 0.5
 def linked_goals(rule: Rule, traced: RuleTrace, leaf: Leaf) -> dict[int, float]:
     """For some goals, by position, how much of the leaf's share counts as their influence.
 
-    A goal that supplies the value counts all of it. One that only leads to it, or lets it through, counts
-    half: otherwise an edge would always rank with the cause at its far end, or above it.
+    A goal that supplies the leaf, or a factor of it, counts all of it. One that only leads to it, or lets it
+    through, counts half: otherwise an edge would always rank with the cause at its far end, or above it.
     """
-    used = {goal for slot in range(len(rule.slots)) for goal in _behind(traced, slot)}
-    used |= {position for position, goal in enumerate(traced.goals) if goal.slot >= 0}
-    filters = [position for position in range(len(traced.goals)) if position not in used]
-    links = {
-        position: SELECTS for slot in leaf.held for position in (*_behind(traced, slot), *_own(traced, slot))
-    }
-    suppliers: list[int] = []
-    if isinstance(leaf.expression, Read):
-        slot = leaf.expression.slot
-        links |= dict.fromkeys(_behind(traced, slot), SELECTS)
-        is_term = rule.slots[slot].kind in ("weight", "number")
-        suppliers = _behind(traced, slot, past_data=False) if is_term else _own(traced, slot)
-    elif leaf.aggregator == "sum":  # it counts the groundings
-        suppliers = [position for position, goal in enumerate(traced.goals) if goal.slot < 0]
-    is_constant = not isinstance(leaf.expression, Read) or (
-        rule.slots[leaf.expression.slot].kind == "weight" and rule.slots[leaf.expression.slot].per_head
-    )
-    links |= dict.fromkeys(filters, SUPPLIES if is_constant else SELECTS)
-    return dict(sorted((links | dict.fromkeys(suppliers, SUPPLIES)).items()))
+    binders = {goal for slot in range(len(rule.slots)) for goal in _behind(traced, slot)}
+    conditions = [position for position, goal in enumerate(traced.goals) if goal.slot < 0]
+    own = [leaf.expression.slot] if isinstance(leaf.expression, Read) else []
+    is_constant = all(rule.slots[slot].kind == "weight" and rule.slots[slot].per_head for slot in own)
+
+    links = {goal: SUPPLIES if is_constant else SELECTS for goal in conditions if goal not in binders}
+    slots = [*own, *leaf.held]
+    links |= {goal: SELECTS for slot in slots for goal in _behind(traced, slot)}
+    links |= {goal: SUPPLIES for slot in slots for goal in _suppliers(rule, traced, slot)}
+    if is_constant and leaf.aggregator == "sum":  # it counts the groundings
+        links |= dict.fromkeys(conditions, SUPPLIES)
+    return dict(sorted(links.items()))
 
 
-def _own(traced: RuleTrace, slot: int) -> list[int]:
+def _suppliers(rule: Rule, traced: RuleTrace, slot: int) -> list[int]:
+    """The fact that has the value, or the nearest that give a weight its name or a variable its number."""
+    if rule.slots[slot].kind in ("weight", "number"):
+        return _behind(traced, slot, past_data=False)
     return [position for position, goal in enumerate(traced.goals) if goal.slot == slot]
 
 
