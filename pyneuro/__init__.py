@@ -18,12 +18,16 @@ from pyneuro.errors import (
 )
 
 if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
     from pyneuro import datasets, distributed
+    from pyneuro.answers import Answer
     from pyneuro.data import Data
     from pyneuro.discovery import discover
+    from pyneuro.explain.results import Explanation, Failure
     from pyneuro.graph import Graph
     from pyneuro.language.functions import register_function
-    from pyneuro.model import Answer, Model
+    from pyneuro.model import Model
     from pyneuro.stream import Stream
     from pyneuro.training import cross_validate, evaluate, train
 
@@ -33,7 +37,9 @@ __all__ = [
     "Data",
     "DataError",
     "DeviceError",
+    "Explanation",
     "ExportError",
+    "Failure",
     "Graph",
     "GroundingError",
     "LimitError",
@@ -55,8 +61,10 @@ __all__ = [
 
 # Imported on first use, so that `pyneuro --help` waits for neither torch nor Prolog.
 _HOMES = {
-    "Answer": "model",
+    "Answer": "answers",
     "Data": "data",
+    "Explanation": "explain.results",
+    "Failure": "explain.results",
     "Graph": "graph",
     "Model": "model",
     "Stream": "stream",
@@ -66,6 +74,13 @@ _HOMES = {
     "register_function": "language.functions",
     "train": "training",
 }
+
+
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    """`%load_ext pyneuro` calls this, and gives the cell magics `%%model` and `%%data`."""
+    from pyneuro.display.magics import PrologCells
+
+    shell.register_magics(PrologCells(shell))
 
 
 def __getattr__(name: str) -> Any:

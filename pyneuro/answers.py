@@ -44,7 +44,8 @@ class Answers(list[Answer]):
 
     def labels(self) -> list[Any]:
         """Each answer's label, or None: a class by its name, and a binary label as 0 or 1."""
-        rows, labels = self._rows(), {}
+        rows = self._rows()
+        labels: dict[int, Any] = {}
         for key, numbers in self._asked.labels.items() if rows else ():
             output, values = self._outputs[key], numbers.tolist()
             if output.task == "classes":

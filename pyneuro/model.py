@@ -1,20 +1,22 @@
 """`Model`: a file of weighted rules, as a torch module."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
+from pyneuro.answers import Answer, Answers
 from pyneuro.data import Data
 from pyneuro.errors import ModelError
+from pyneuro.explain.results import Explanation, Failure
 from pyneuro.files import AnyPath, read_text
 from pyneuro.graph import Graph
 from pyneuro.grounding.ground import ground
 from pyneuro.language.program import Program
 from pyneuro.language.source import Source
 from pyneuro.runtime.executable import Run
+from pyneuro.runtime.modes import evaluating
 from pyneuro.runtime.networks import Networks
 from pyneuro.runtime.prepared import Prepared
 from pyneuro.runtime.weight_file import load_weights, save_weights
@@ -22,14 +24,6 @@ from pyneuro.runtime.weights import Weights
 
 Modules = Mapping[str, nn.Module]
 Tensors = Mapping[str, Tensor]
-
-
-@dataclass(frozen=True, slots=True)
-class Answer:
-    query: str
-    example: str | None
-    value: Any  # a float or nested lists; an output's score; None without a proof, unless the output has one
-    proved: bool
 
 
 class Model(nn.Module):
@@ -137,22 +131,41 @@ class Model(nn.Module):
             graph.require_proofs()
         return prepared.loss(self._run(graph, inputs))
 
-    def predict(self, graph: Graph, inputs: Tensors | None = None) -> list[Answer]:
+    def predict(self, graph: Graph, inputs: Tensors | None = None) -> Answers:
         """Each query's answer in plain Python, computed in eval mode."""
-        modes = {module: module.training for module in self.modules()}
-        try:
-            with torch.no_grad():
-                scores = self.eval().scores(graph, inputs)
-        finally:
-            for module, training in modes.items():
-                module.training = training
+        with evaluating(self):
+            scores = self.scores(graph, inputs)
         values: list[Any] = [None] * len(graph)
         for key, tensor in scores.items():
             output = self.program.outputs.get(key)
             always = output is not None and output.unproved is not None
             for row, value in zip(graph.rows(key).tolist(), tensor.tolist(), strict=True):
                 values[row] = value if always or graph.proved[row] else None
-        return list(map(Answer, graph.queries, graph.examples, values, graph.proved.tolist()))
+        answers = map(Answer, graph.queries, graph.examples, values, graph.proved.tolist())
+        return Answers.of(answers, graph.asked, self.program.outputs)
+
+    def why(
+        self,
+        data: Data | None,
+        goal: str,
+        *,
+        example: str | int | None = None,
+        component: int | str | None = None,
+        steps: int = 20,
+    ) -> Explanation:
+        """The proof of a goal's one answer, cut to its largest `steps`, and its facts by influence.
+
+        `example` picks a world. `component` picks a class, or a position in a vector.
+        """
+        from pyneuro.explain.why import why
+
+        return why(self, data, goal, example, component, steps)
+
+    def why_not(self, data: Data | None, goal: str, *, example: str | int | None = None) -> Failure:
+        """For a goal without a proof, the first goal that fails in each of its rules."""
+        from pyneuro.explain.why_not import why_not
+
+        return why_not(self.source, data, goal, example)
 
     def missing_members(self, graph: Graph) -> list[str]:
         """The weights that the graph's proofs use and the model does not have. They read as zeros."""
@@ -176,3 +189,21 @@ class Model(nn.Module):
 
     def load(self, path: AnyPath) -> None:
         load_weights(self, path)
+
+    def to_dot(self) -> str:
+        """The rules, with the predicates and weights that each uses, for Graphviz to draw."""
+        from pyneuro.display.dot import of_model
+
+        if self._source is None:
+            raise ModelError("a saved grounding lacks the conditions of its rules: draw the model's own file")
+        return of_model(self._source)
+
+    def __repr__(self) -> str:
+        from pyneuro.display.summary import of_model
+
+        return of_model(self)
+
+    def _repr_html_(self) -> str:
+        from pyneuro.display.html import of_model
+
+        return of_model(self)

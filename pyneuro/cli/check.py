@@ -1,13 +1,17 @@
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from pyneuro.cli import loading
-from pyneuro.cli.printing import print_table
+from pyneuro.cli.printing import note, print_table
+from pyneuro.cli.writing import require_writable
+from pyneuro.errors import PyneuroError
+from pyneuro.files import write_atomically
 
 if TYPE_CHECKING:
     from pyneuro import Graph, Model
@@ -21,6 +25,11 @@ if TYPE_CHECKING:
 )
 @click.option("--plan", is_flag=True, help="Also print the tensor operations.")
 @click.option("--expand", is_flag=True, help="Print only the model, with its templates written out.")
+@click.option(
+    "--dot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a picture of the rules, for Graphviz.",
+)
 @loading.progress_option
 def check(
     model_path: Path,
@@ -28,14 +37,20 @@ def check(
     goals: tuple[str, ...],
     plan: bool,
     expand: bool,
+    dot: Path | None,
     progress: bool,
 ) -> None:
     """Print MODEL's shapes and weights; with DATA, the facts read and the groundings of each rule."""
+    from pyneuro.display.summary import declarations
+
     model = loading.load_model(model_path)
+    if dot is not None:
+        _write_picture(model, dot, [model_path, *map(Path, data_paths)])
     if expand:
         click.echo(model.source.expanded(), nl=False)
         return
-    _print_declarations(model)
+    for heading, rows in declarations(model.program).items():
+        print_table(heading, rows)
     if not (data_paths or goals or plan):
         return
     graph = model.ground(
@@ -48,25 +63,13 @@ def check(
         graph.require_proofs()
 
 
-def _print_declarations(model: Model) -> None:
-    program = model.program
-    tasks = {key: f"output: {output.task}" for key, output in program.outputs.items()}
-    print_table("Inputs", [(key, _shape(found.shape)) for key, found in program.inputs.items()])
-    print_table(
-        "Neural predicates",
-        [
-            (key, _shape(predicate.shape), predicate.activation, tasks.get(key, ""))
-            for key, predicate in program.predicates.items()
-            if not predicate.hidden
-        ],
-    )
-    print_table(
-        "Weights",
-        [
-            (weight.name, _shape(weight.shape), "family" * weight.family, "fixed" * (not weight.trainable))
-            for weight in program.weights
-        ],
-    )
+def _write_picture(model: Model, path: Path, inputs: list[Path]) -> None:
+    require_writable(path, "the picture", inputs)
+    # The model's includes, and the files in a folder of data, are inputs too.
+    if path.suffix.lower() in (".pl", ".csv", ".tsv", ".parquet"):
+        raise PyneuroError(f"cannot write the picture to {path}: that is a name for a model or data")
+    write_atomically(path, model.to_dot().encode(), PyneuroError)
+    note(f"Wrote {path}. To draw it: dot -Tsvg -O {shlex.quote(str(path))}")
 
 
 def _print_grounding(graph: Graph, asked: str) -> None:
@@ -97,7 +100,3 @@ def _rule_lines(graph: Graph, number: int, depth: int = 0) -> Iterator[tuple[obj
         if key in program.predicates and program.predicates[key].hidden:
             for inner in program.predicates[key].rules:
                 yield from _rule_lines(graph, inner, depth + 1)
-
-
-def _shape(shape: Sequence[int] | None) -> str:
-    return "" if shape is None else f"[{','.join(map(str, shape))}]"

@@ -11,13 +11,15 @@ import graphviz
 
 from pyneuro.bridge import engine
 from pyneuro.display import proofs
-from pyneuro.display.rule_text import spaced
+from pyneuro.display.rule_text import packed
 from pyneuro.explain import text
 from pyneuro.explain.results import Explanation, Failure
 from pyneuro.language.program import Call, Member, Program, parts, shape_text
 
 if TYPE_CHECKING:
     from pyneuro.language.source import Source
+
+Identity = tuple[str, object]  # a predicate, weight, network or rule, and which one
 
 UP, DOWN, SOFT = "#2f81d6", "#e0702a", "#666e78"
 LINE_LENGTH = 48
@@ -29,7 +31,7 @@ _ORDINARY = {"style": "rounded,dashed"}
 _WEIGHT = {"fillcolor": "#fcebd9", "shape": "note", "style": "filled"}
 _RULE = {"fillcolor": "#f3f4f6", "style": "filled", "penwidth": "0"}
 _USES = {
-    "value": {},
+    "value": {"style": "solid"},
     "weight": {"color": DOWN},
     "condition": {"style": "dashed"},
     "absence": {"style": "dashed", "arrowhead": "odot"},
@@ -40,13 +42,14 @@ def of_model(source: Source) -> str:
     """Arrows run from what a rule reads to the rule, and on to its head. Those of conditions are dashed."""
     program = source.program
     engine.consult("outline")
-    outline = engine.call("pyneuro_outline:outline(M, Rules, Ordinary)", M=source.module)
+    goal = "pyneuro_outline:outline(M, Rules, Ordinary)"
+    outline = engine.in_thread(lambda: engine.call(goal, M=source.module))
     graph = _digraph("model", rankdir="TB", ranksep="0.35")
     # Nodes are numbered, since in DOT a colon in a name starts a port.
-    numbers: dict[tuple[str, object], str] = {}
+    names: dict[Identity, str] = {}
 
-    def node(*identity: object) -> str:
-        return numbers.setdefault(identity, f"n{len(numbers)}")  # type: ignore[arg-type]
+    def node(kind: str, which: object) -> str:
+        return names.setdefault((kind, which), f"n{len(names)}")
 
     for identity, name, detail, look in _declared(program):
         graph.node(node(*identity), _label(name, detail), **look)
@@ -58,14 +61,14 @@ def of_model(source: Source) -> str:
     places = proofs.short_places(rule.where for rule in program.rules)
     for number, rule in enumerate(program.rules):
         if not program.predicates[rule.head].hidden:
-            graph.node(node("rule", number), _label("", spaced(rule.text), places[rule.where]), **_RULE)
+            graph.node(node("rule", number), _label("", packed(rule.text), places[rule.where]), **_RULE)
             graph.edge(node("rule", number), node("predicate", rule.head))
             for identity, use in dict.fromkeys(_reads(program, outline["Rules"], number)):
                 graph.edge(node(*identity), node("rule", number), **_USES[use])
     return str(graph.source)
 
 
-def _declared(program: Program) -> Iterator[tuple[tuple[str, object], str, str, dict[str, str]]]:
+def _declared(program: Program) -> Iterator[tuple[Identity, str, str, dict[str, str]]]:
     for key, found in program.inputs.items():
         shape = "" if found.shape is None else shape_text(found.shape)
         yield ("predicate", key), key, f"input {shape}", _INPUT
@@ -78,28 +81,20 @@ def _declared(program: Program) -> Iterator[tuple[tuple[str, object], str, str, 
         details += ["fixpoint"] * (predicate.fixpoint is not None)
         if key in program.outputs:
             details.append(f"{program.outputs[key].task} output")
-        yield (
-            ("predicate", key),
-            key,
-            ", ".join(details),
-            {**_NEURAL, "peripheries": "2" if key in program.outputs else "1"},
-        )
+        border = {"peripheries": "2"} if key in program.outputs else {}
+        yield ("predicate", key), key, ", ".join(details), _NEURAL | border
     statistics = {member.declaration for found in program.inputs.values() for member in found.statistics}
     for number, weight in enumerate(program.weights):
         if number not in statistics:
-            yield (
-                ("weight", number),
-                weight.name,
-                shape_text(weight.shape) + " fixed" * (not weight.trainable),
-                _WEIGHT,
-            )
+            detail = shape_text(weight.shape) + " fixed" * (not weight.trainable)
+            yield ("weight", number), weight.name, detail, _WEIGHT
     for name, network in program.networks.items():
         yield ("network", name), name, f"network {shape_text(network.shape)}", _WEIGHT
 
 
 def _reads(
     program: Program, conditions: Sequence[Sequence[Sequence[str]]], number: int
-) -> Iterator[tuple[tuple[str, object], str]]:
+) -> Iterator[tuple[Identity, str]]:
     """What a rule uses, and how. Each `for` in it is a hidden rule, whose uses count as its own."""
     rule = program.rules[number]
     for part in (part for value in rule.values for part in parts(value)):
@@ -131,8 +126,8 @@ def of_explanation(explanation: Explanation) -> str:
         colour = DOWN if step.share < 0 else UP
         value = "" if step.value is None else text.of_value(step.value, text.COMPONENTS_LISTED)
         label = _label(
-            f"{text.of_share(step.share)}  {step.text}",
-            f"= {value}" * (value not in ("", step.text)),
+            f"{text.of_share(step.share)}  {packed(step.rule) if step.kind == 'rule' else step.text}",
+            f"{'gives' if step.kind == 'rule' else '='} {value}" * (value not in ("", step.text)),
             f"if {', '.join(step.given)}" * bool(step.given),
             places[step.where],
         )
@@ -153,7 +148,7 @@ def of_failure(failure: Failure) -> str:
             graph.node(name, _label(title, "there is no such fact" * (not failure.rules)), **_NEURAL)
         else:
             cause = "the head does not match" if rule.goal is None else f"{rule.goal} fails"
-            graph.node(name, _label(cause, spaced(rule.rule), places[rule.where]), color=DOWN)
+            graph.node(name, _label(cause, packed(rule.rule), places[rule.where]), color=DOWN)
             graph.edge(above, name, dir="none")
     return str(graph.source)
 

@@ -1,4 +1,4 @@
-"""The libraries of the extra `notebook`."""
+"""The libraries of the extra `notebook`, which may be missing."""
 
 from importlib import import_module
 from types import ModuleType

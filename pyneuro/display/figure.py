@@ -61,6 +61,6 @@ def _draw(axes: Axes, runs: Sequence[Result]) -> None:
     named = {str(line.get_label()): line for line in axes.lines}
     axes.legend(named.values(), named, frameon=False)
     axes.set_xlabel("epoch")
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)

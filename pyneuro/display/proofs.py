@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pyneuro.explain.results import FailedRule, Step
 
+_NEXT_PLACE = re.compile(r"(?<=\d), ")
 _IN_FOLDER = re.compile(r"(?P<folder>.*/)?(?P<file>[^/]+):(?P<line>\d+)")
 
 
@@ -19,15 +20,17 @@ def fractions(shares: Sequence[float]) -> list[float]:
 
 
 def short_places(places: Iterable[str]) -> dict[str, str]:
-    """Each file:line without its folder, unless two of the files have one name."""
-    matches = {place: _IN_FOLDER.fullmatch(place) for place in places}
+    """Each file:line without its folder, unless two of the files have one name. A place may list several."""
+    listed = {place: _NEXT_PLACE.split(place) for place in places}
+    matches = {one: _IN_FOLDER.fullmatch(one) for several in listed.values() for one in several}
     folders = defaultdict(set)
     for match in filter(None, matches.values()):
         folders[match["file"]].add(match["folder"])
-    return {
-        place: f"{match['file']}:{match['line']}" if match and len(folders[match["file"]]) == 1 else place
-        for place, match in matches.items()
+    short = {
+        one: f"{match['file']}:{match['line']}" if match and len(folders[match["file"]]) == 1 else one
+        for one, match in matches.items()
     }
+    return {place: ", ".join(short[one] for one in several) for place, several in listed.items()}
 
 
 def unfolded(proof: Step, rows: int) -> set[int]:
