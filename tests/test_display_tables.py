@@ -178,7 +178,7 @@ def test_a_model_prints_its_rules_shapes_and_weights():
     "rule",
     [
         r"h(X, -1) <= 1.5e-10 * (X - 2) / -X, X is 2**3//2, \+X=1, (X>0->true;fail)",
-        r"""'a<=b'('it\'s, a+b', "c*d\"") <= sum([1, 2] for member(_, ['\\', 'x-y']))""",
+        r"""'a<=b'('it\'s, a+b', "c*d\"") <= sum([1, 2] for member(_, ['a\\', 'x-y']))""",
     ],
 )
 def test_spacing_leaves_a_rule_as_it_was(build, rule):
