@@ -1,93 +1,81 @@
-:- module(pyneuro_repl,
-          [ attach_model/2,             % +Module, :Scorer
-            score/2,                    % ?Goal, ?Value
-            score/3                     % ?Goal, ?Value, ?Example
-          ]).
-:- use_module(library(error)).
-:- use_module(library(lists)).
+:- module(pyneuro_repl, [offer_commands/0, attach_workspace/1, toplevel/0]).
+:- use_module(repl/asking).
+:- use_module(repl/editing).
+:- use_module(repl/python).
+:- use_module(repl/scope).
+:- use_module(repl/weights).
 
-/** <module> Asking a model from the toplevel
+/** <module> A model at SWI-Prolog's toplevel
 
-A goal goes to Python as text. All its answers come back from one run of the
-model, and are then handed out on backtracking.
+The predicates that users call are in the modules under repl/. Python does
+the work, in pyneuro/repl/.
 */
 
-:- dynamic attached/2.                  % Module, Scorer
+% Each with its arities, and how the help shows it.
+command(score, [2, 3], 'score(Goal, Value)', 'each answer of Goal, with its value').
+command(best_score, [3, 4], 'best_score(K, Goal, Value)', 'the K highest').
+command(why, [1, 2], 'why(Goal)', 'print the proof of each answer').
+command(why_not, [1, 2], 'why_not(Goal)', 'print where each rule fails').
+command(in_model, [1, 2], 'in_model(Goal)', 'call Goal as the model\'s own clauses would').
+command(current_fact, [1, 2], 'current_fact(Fact)', 'each fact or label: Atom, or Value :: Atom').
+command(add_fact, [1, 2], 'add_fact(Fact)', 'add a fact, or change its value').
+command(remove_fact, [1, 2], 'remove_fact(Fact)', 'remove the facts that match').
+command(reset_facts, [0], reset_facts, 'undo all adding and removing').
+command(load_data, [1], 'load_data(File)', 'add a file, a folder or a database').
+command(current_weight, [2], 'current_weight(Name, Value)', 'each weight and family member').
+command(train_model, [0, 1], 'train_model(Options)', 'train, as with [epochs(50), lr(0.001)]').
+command(save_weights, [1], 'save_weights(File)', 'write the weights').
+command(load_weights, [1], 'load_weights(File)', 'read them').
+command(reset_weights, [0], reset_weights, 'go back to their first values').
+command(reload_model, [0], reload_model, 'read the edited model, keeping the weights that fit').
+command(pyneuro_help, [0], pyneuro_help, 'print this').
 
-%!  attach_model(+Module, :Scorer) is det.
-%
-%   Make the model in Module the one that score/2 asks, and make its ordinary
-%   predicates and its facts visible at the toplevel. call(Scorer, GoalText,
-%   Reply) gives a dict that has either `error`, a message, or both `answers`,
-%   a list of [AtomText, Value, ExampleText], and `missing`, a list of names.
+:- public pyneuro_help/0.
+pyneuro_help :-
+    forall(command(_, _, Usage, Meaning), format('~w~t~30|~w~n', [Usage, Meaning])),
+    format('With worlds, give an id as one more argument, or to why and why_not as [example(Id)].~n').
 
-:- meta_predicate attach_model(+, 2).
-:- det(attach_model/2).
-attach_model(Module, Scorer) :-
-    forall(retract(attached(Previous, _)), delete_import_module(user, Previous)),
-    assertz(attached(Module, Scorer)),
-    add_import_module(user, Module, end),
-    user:import(pyneuro_repl:score/2),
-    user:import(pyneuro_repl:score/3).
+%!  offer_commands is det.
+%   Bring the commands and the operator of values into `user`.
+offer_commands :-
+    op(700, xfx, user:(::)),
+    % Atoms and weights are named as `user` writes them, and must have the names that they have elsewhere.
+    op(0, xfx, user:[<=, for]),
+    forall(( command(Name, Arities, _, _), member(Arity, Arities) ),
+           ( export(pyneuro_repl:Name/Arity), user:import(pyneuro_repl:Name/Arity) )),
+    set_prolog_flag(debug_on_error, false).  % or a mistake may end at the tracer's prompt
 
-%!  score(+Goal, ?Value) is nondet.
-%
-%   Value is the value of Goal, an atom of a neural predicate or of an input
-%   that has a shape. For an output it is the score. Fails without a proof.
+%!  attach_workspace(+Workspace) is det.
+%   Make Workspace the one that the commands ask, and name its model's predicates in `user`.
+attach_workspace(Workspace) :-
+    offer_commands,
+    (   has_workspace -> true ; at_halt(leave), print_message(banner, pyneuro_prompt) ),
+    changing_model(set_workspace(Workspace)).
 
-score(Goal, Value) :-
-    score(Goal, Value, _).
+%!  toplevel is det.
+%   Run the toplevel in a Prolog that Python started. It ends in halt/1, which saves the history.
+toplevel :-
+    on_signal(int, _, debug),
+    '$toplevel':setup_colors,
+    '$toplevel':setup_interactive,
+    repeat,
+    user:prolog,
+    halt(0).
 
-%!  score(+Goal, ?Value, ?Example) is nondet.
-%
-%   As score/2, in the world whose id is Example. Where the data is one
-%   world, Example is `none`.
-
-score(Goal, Value, Example) :-
-    must_be(callable, Goal),
-    must_be(acyclic, Goal),
-    (   attached(Module, Scorer)
-    ->  true
-    ;   throw(error(pyneuro_repl(no_model), _))
-    ),
-    copy_term_nat(Goal, Plain),
-    format(string(Text), '~k', [Plain]),
-    call(Scorer, Text, Reply),
-    reply_answers(Reply, Answers),
-    member([AtomText, Value, ExampleText], Answers),
-    read_back(Module, AtomText, Goal),
-    read_back(Module, ExampleText, Example).
-
-reply_answers(Reply, _) :-
-    get_dict(error, Reply, Message),
-    !,
-    throw(error(pyneuro_repl(refused(Message)), score)).  % a bound context: no backtrace
-reply_answers(Reply, Answers) :-
-    get_dict(answers, Reply, Answers),
-    get_dict(missing, Reply, Missing),
-    (   Missing = [First|_]
-    ->  length(Missing, Count),
-        print_message(warning, pyneuro_repl(missing_members(Count, First)))
-    ;   true
+% A script means what it says. A person is warned, once.
+leave :-
+    (   stream_property(user_input, tty(true)),
+        current_prolog_flag(exit_status, 0),
+        ask(needs_warning, @(true))
+    ->  print_message(warning, pyneuro_unsaved),
+        cancel_halt(unsaved_weights)
+    ;   janus:py_call('pyneuro.repl.calls':finish())
     ).
 
-read_back(Module, Text, Term) :-
-    term_string(Read, Text, [module(Module)]),
-    Term = Read.
-
-% Python gets Ctrl-C meanwhile, since only it can cancel the threads that prove.
-:- public ask_python/3.
-ask_python(Scorer, Text, Reply) :-
-    setup_call_cleanup(on_signal(int, Handler, default),
-                       janus:py_call(Scorer:score(Text), Reply),
-                       on_signal(int, _, Handler)).
-
-:- multifile prolog:error_message//1, prolog:message//1.
-
-prolog:error_message(pyneuro_repl(no_model)) -->
-    [ 'No model is loaded: start the toplevel with `pyneuro repl MODEL`' ].
-prolog:error_message(pyneuro_repl(refused(Message))) -->
-    [ '~w'-[Message] ].
-
-prolog:message(pyneuro_repl(missing_members(Count, First))) -->
-    [ 'Weight family members not met in training, and read as zeros: ~D (the first is ~w)'-[Count, First] ].
+:- multifile prolog:message//1.
+prolog:message(unhandled_exception(error(Error, Context))) -->  % as it reads with debug_on_error
+    prolog:translate_message(error(Error, Context)).
+prolog:message(pyneuro_prompt) -->
+    [ 'score(Goal, Value) asks the model, and pyneuro_help lists the rest. Ctrl-D leaves.' ].
+prolog:message(pyneuro_unsaved) -->
+    [ 'The trained weights are not saved. Call save_weights(File), or leave again to lose them.' ].

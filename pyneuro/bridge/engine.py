@@ -6,8 +6,10 @@ long runs in a thread of its own: the facts and tables go with it, and the calle
 
 import functools
 import locale
+import sys
 import threading
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -28,9 +30,15 @@ _C_STACK = 256 << 20
 _lock = threading.RLock()
 
 
+def _inside_prolog() -> bool:
+    """Whether swipl started this Python. Its Janus is then built in, and no second Prolog may start."""
+    return "_swipl" in sys.builtin_module_names
+
+
 @functools.cache
 def _start() -> ModuleType:
-    locate.prepare()
+    if not _inside_prolog():
+        locate.prepare()
     before = locale.setlocale(locale.LC_ALL)
     import janus_swi
 
@@ -47,8 +55,15 @@ def _janus() -> ModuleType:
 
 
 def _load(janus: ModuleType, name: str) -> None:
-    file = str(locate.library_folder() / "pyneuro" / f"{name}.pl")
+    file = str(_library_folder(janus) / "pyneuro" / f"{name}.pl")
     janus.query_once("load_files(File, [if(not_loaded), imports([]), encoding(utf8)])", {"File": file})
+    janus.query_once("pyneuro:ignore_user_predicates")
+
+
+def _library_folder(janus: ModuleType) -> Path:
+    """Where library(pyneuro) was loaded from, if it was: a module cannot be loaded from two copies."""
+    loaded = janus.query_once("current_module(pyneuro), module_property(pyneuro, file(File))")
+    return Path(loaded["File"]).parent if loaded["truth"] else locate.library_folder()
 
 
 @functools.cache
@@ -77,12 +92,6 @@ def call(goal: str, **inputs: object) -> dict[str, Any]:
             return answer
         kind, text = answer["Thrown"]
     raise _ERRORS.get(kind, PyneuroError)(text)
-
-
-def toplevel() -> None:
-    """Run SWI-Prolog's own toplevel, until the user leaves it."""
-    call("on_signal(int, _, debug)")
-    _janus().prolog()
 
 
 class _Worker(threading.Thread):

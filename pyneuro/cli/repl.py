@@ -4,7 +4,6 @@ import click
 
 from pyneuro.cli import loading
 from pyneuro.cli.networks import network_option
-from pyneuro.cli.printing import note
 
 
 @click.command()
@@ -15,10 +14,9 @@ from pyneuro.cli.printing import note
 @loading.seed_option
 def repl(model_path: Path, data_paths: tuple[str, ...], weights: Path | None, seed: int) -> None:
     """Open a Prolog toplevel in which score(Goal, Value) asks MODEL."""
-    from pyneuro.repl import run
+    loading.import_engine()
+    from pyneuro.repl import Workspace, run
 
     model = loading.load_model(model_path, seed)
     loading.load_weights(model, weights)
-    data = loading.load_data(data_paths)
-    note("score(Goal, Value) gives each answer of a neural predicate with its value. Ctrl-D leaves.")
-    run(model, data)
+    run(Workspace(model, data_paths))

@@ -1,50 +1,43 @@
 :- use_module(library(plunit)).
 :- use_module('../../prolog/pyneuro/repl').
+:- use_module('../../prolog/pyneuro/repl/asking').
+:- use_module('../../prolog/pyneuro/repl/editing').
+:- use_module('../../prolog/pyneuro/repl/options').
+:- use_module('../../prolog/pyneuro/repl/python').
 
-:- set_module(repl_test_model:base(system)).
-repl_test_model:helper(found).
-
-canned(Reply, _Text, Reply).
-
-% Answers with the goal that it was given.
-echo(Text, _{answers: [[Text, 1.0, none]], missing: []}).
-
-attach_answers(Answers) :-
-    attach_model(repl_test_model, canned(_{answers: Answers, missing: []})).
-
+% What needs Python is tested from there, in tests/test_repl.py.
 :- begin_tests(repl).
 
-test(backtracks, all(X-V == [a-0.5, 'B c'-[1.0, 2.0]])) :-
-    attach_answers([['h(a)', 0.5, none], ['h(\'B c\')', [1.0, 2.0], none]]),
-    score(h(X), V).
+known([epochs-integer, lr-number]).
 
-test(no_answers, fail) :-
-    attach_answers([]),
-    score(h(_), _).
+test(options_in_both_forms, Given == py{epochs: 3, lr: 0.5}) :-
+    known(Known),
+    check_options([epochs(3), lr = 0.5], Known, Given).
 
-test(selects_a_world, all(V == [2.0])) :-
-    attach_answers([[h, 1.0, 'm(1)'], [h, 2.0, 'm(2)']]),
-    score(h, V, m(2)).
+test(bad_options,
+     [ forall(member(Options, [ epochs(3), [epoch(3)], [epochs(0.5)], [epochs(_)], [epochs], [_], [_ = 1],
+                                [epochs(1, 2)], [lr(1), epochs(2), lr(2)] ])),
+       error(pyneuro(_))
+     ]) :-
+    known(Known),
+    check_options(Options, Known, _).
 
-test(keeps_constraints, all(X == [b])) :-
-    attach_answers([['h(a)', 1.0, none], ['h(b)', 2.0, none]]),
-    dif(X, a),
-    score(h(X), _).
-
-test(goal_survives_as_text, all(V == [1.0])) :-
-    attach_model(repl_test_model, echo),
-    score(h('It''s', "text", [1, -2.5|_], a-b, '$VAR'(1)), V).
-
-test(helpers_are_visible, X == found) :-
-    attach_answers([]),
-    Goal =.. [helper, X],
-    user:Goal.
-
-test(refusal, error(pyneuro_repl(refused(why)))) :-
-    attach_model(repl_test_model, canned(_{error: why})),
-    score(h, _).
+test(no_model, [forall(member(Goal, [score(h, _), why_not(h), add_fact(x(1))])), error(pyneuro(_))]) :-
+    call(Goal).
 
 test(unbound_goal, error(instantiation_error)) :-
     score(_, _).
+
+test(world_survives_as_text, [forall(member(Id, [one, 'T 2', 7, m(3), "s", '7'])), Read == Id]) :-
+    world_name(Id, Name),
+    world_id(system, Name, Read).
+
+test(common_world, Id == none) :-
+    world_name(_, Name),
+    world_id(system, Name, Id).
+
+test(message_keeps_its_lines_and_tildes, Lines == ['~w'-["a ~w"], nl, '~w'-["b"]]) :-
+    catch(refuse_goal('~w~nb', ['a ~w']), error(Error, _), true),
+    once(phrase(prolog:error_message(Error), Lines)).
 
 :- end_tests(repl).

@@ -1,0 +1,95 @@
+:- module(pyneuro_repl_asking,
+          [ score/2, score/3, best_score/3, best_score/4, why/1, why/2, why_not/1, why_not/2 ]).
+:- use_module(library(solution_sequences)).
+:- use_module('../errors').
+:- use_module(options).
+:- use_module(python).
+:- use_module(scope).
+
+/** <module> Scores, and their explanations
+
+A goal goes to Python as text. All its answers come back from one run of the
+model, and are then handed out on backtracking.
+*/
+
+%!  score(+Goal, ?Value) is nondet.
+%!  score(+Goal, ?Value, ?Example) is nondet.
+%   Value is the value of Goal, an atom of a neural predicate or of an input
+%   that has a shape; for an output, its score. Fails without a proof. Example
+%   is the id of the answer's world, or `none` where the data is one world.
+score(Goal, Value) :-
+    score(Goal, Value, _).
+
+score(Goal, Value, Example) :-
+    answers(Goal, Example, Answers),
+    answer(Answers, Goal, Value, Example, _).
+
+answers(Goal, Example, Answers) :-
+    goal_text(Goal, Text),
+    world_name(Example, World),
+    ask(score(Text, World), Answers).
+
+answer(Answers, Goal, Value, Example, World) :-
+    model_module(M),
+    member([Text, Value, World], Answers),
+    term_string(Atom, Text, [module(M)]),
+    Goal = Atom,
+    world_id(M, World, Example).
+
+goal_text(Goal, Text) :-
+    expect(callable, Goal),
+    expect(acyclic, Goal),
+    copy_term_nat(Goal, Plain),
+    format(string(Text), '~k', [Plain]).
+
+%!  best_score(+K, +Goal, -Value) is nondet.
+%!  best_score(+K, +Goal, -Value, ?Example) is nondet.
+%   The K answers of score/3 with the highest values, the highest first.
+best_score(K, Goal, Value) :-
+    best_score(K, Goal, Value, _).
+
+best_score(K, Goal, Value, Example) :-
+    expect(positive_integer, K),
+    limit(K, order_by([desc(Found)], ( score(Goal, Found, Example), must_rank(Goal, Found) ))),
+    Value = Found.
+
+must_rank(Goal, Value) :-
+    (   ( number(Value) ; Value = [Only], number(Only) )
+    ->  true
+    ;   refuse_goal('~q has several numbers: pick one with nth0/3, and rank with order_by/2', [Goal])
+    ).
+
+%!  why(+Goal) is nondet.
+%!  why(+Goal, +Options) is nondet.
+%   Print the proof of each answer of Goal. Options are steps(Count), component(ClassOrPosition) and example(Id).
+why(Goal) :-
+    why(Goal, []).
+
+why(Goal, Options) :-
+    check_options(Options, [steps-positive_integer, component-ground, example-any], Given),
+    ( del_dict(example, Given, Example, Rest) -> true ; Rest = Given ),
+    (   get_dict(component, Rest, Class), \+ atomic(Class)
+    ->  term_text(Class, Written),
+        put_dict(component, Rest, Written, Passed)
+    ;   Passed = Rest
+    ),
+    answers(Goal, Example, Answers),
+    % Without an answer, Python says why there is none.
+    ( answer(Answers, Goal, _, Example, World) *-> true ; world_name(Example, World) ),
+    goal_text(Goal, Text),
+    ask(why(Text, World, Passed), Explanation),
+    format('~N~w~n', [Explanation]).
+
+%!  why_not(+Goal) is det.
+%!  why_not(+Goal, +Options) is det.
+%   Print, for each rule of a Goal that has no proof, the first goal that fails. The option is example(Id).
+why_not(Goal) :-
+    why_not(Goal, []).
+
+why_not(Goal, Options) :-
+    check_options(Options, [example-ground], Given),
+    ignore(get_dict(example, Given, Example)),
+    world_name(Example, World),
+    goal_text(Goal, Text),
+    ask(why_not(Text, World), Failure),
+    format('~N~w~n', [Failure]).

@@ -1,0 +1,60 @@
+:- module(pyneuro_repl_weights,
+          [ current_weight/2, train_model/0, train_model/1, save_weights/1, load_weights/1, reset_weights/0,
+            reload_model/0 ]).
+:- use_module('../errors').
+:- use_module('../store').
+:- use_module(options).
+:- use_module(python).
+:- use_module(scope).
+
+/** <module> Reading, training and keeping the weights at the prompt */
+
+%!  current_weight(?Name, -Value) is nondet.
+%   Name is a weight, or a member of a family, and Value a number or nested lists.
+current_weight(Name, Value) :-
+    model_module(M),
+    (   ground(Name)
+    ->  term_text(Name, Text)
+    ;   ask(weight_names, Texts),
+        member(Text, Texts),
+        term_string(Read, Text, [module(M)]),
+        Name = Read
+    ),
+    member_declaration(M, Name, Index),
+    ask(weight(Text, Index), Found),
+    Found \== @(none),
+    Value = Found.
+
+%!  train_model is det.
+%!  train_model(+Options) is det.
+%   Train from the present weights, and print the metrics. The options are those of `pyneuro train`.
+train_model :-
+    train_model([]).
+
+train_model(Options) :-
+    check_options(Options,
+                  [ epochs-integer, lr-number, weight_decay-number, batch_size-integer, patience-integer,
+                    holdout-number, folds-integer, sample-integer, seed-integer, progress-boolean ],
+                  Given),
+    ( get_dict(progress, Given, Shown) -> put_dict(progress, Given, @(Shown), Passed) ; Passed = Given ),
+    ask(train(Passed), _).
+
+%!  save_weights(+File) is det.
+save_weights(File) :-
+    path_text(File, Text),
+    ask(save_weights(Text), _).
+
+%!  load_weights(+File) is det.
+load_weights(File) :-
+    path_text(File, Text),
+    ask(load_weights(Text), _).
+
+%!  reset_weights is det.
+%   Back to the first values.
+reset_weights :-
+    ask(reset_weights, _).
+
+%!  reload_model is det.
+%   Read the model's file again, and keep the weights that are declared as they were.
+reload_model :-
+    changing_model(ask(reload_model, _)).

@@ -1,0 +1,79 @@
+"""Weights that outlive an edit: of the model's text, or of the data that it trains on."""
+
+from dataclasses import dataclass, field
+
+import torch
+
+from pyneuro.graph import Graph
+from pyneuro.language.program import Member, Weight, shape_text
+from pyneuro.model import Model
+from pyneuro.runtime.initial import is_written
+from pyneuro.runtime.usage import Moments, Usage
+
+
+@dataclass(slots=True)
+class Carried:
+    kept: list[str] = field(default_factory=list)
+    afresh: list[str] = field(default_factory=list)  # each with the reason
+    dropped: list[str] = field(default_factory=list)
+
+
+def members(model: Model) -> list[Member]:
+    """Every weight that has a ground name. Families have none before they are trained or loaded."""
+    found = []
+    for number, weight in enumerate(model.program.weights):
+        if not weight.family:
+            found.append(Member(weight.name, number))
+        elif model.weights.fixed:
+            found += [Member(name, number) for name in model.weights.members(weight.name)]
+    return found
+
+
+def carry_over(old: Model, new: Model) -> Carried:
+    """Give the new model each weight of the old one that is declared as it was."""
+    before = {weight.name: weight for weight in old.program.weights}
+    carried = Carried(dropped=[name for name in before if name not in new.weights])
+    same = {}
+    for number, weight in enumerate(new.program.weights):
+        if change := _change(before.get(weight.name), weight):
+            carried.afresh.append(f"{weight.name} ({change})")
+        else:
+            same[weight.name] = number
+            carried.kept.append(weight.name)
+    kept = [
+        Member(member.name, same[declared.name])
+        for member in members(old)
+        if (declared := old.program.weights[member.declaration]).name in same
+        and not (declared.family and member.name in new.weights)  # it now has a declaration of its own
+    ]
+    statistics = {member for each in new.program.inputs.values() for member in each.statistics}
+    if old.weights.fixed and any(new.program.weights[m.declaration].family or m in statistics for m in kept):
+        new.weights.fix_usage(Usage(frozenset(kept), {}))
+    with torch.no_grad():
+        for member in kept:
+            new.weights[member.name].copy_(old.weights[member.name])
+    for name, network in new.networks.named_children():
+        network.load_state_dict(old.networks[name].state_dict())
+        carried.kept.append(f"the network {name}")
+    return carried
+
+
+def _change(old: Weight | None, new: Weight) -> str:
+    if old is None:
+        return "new"
+    if old.shape != new.shape:
+        return f"was {shape_text(old.shape)}, is {shape_text(new.shape)}"
+    if old.init != new.init:
+        return "another init"
+    return "now fixed" if old.trainable and not new.trainable and is_written(new) else ""
+
+
+def make_room(model: Model, training: Graph) -> None:
+    """Add the members and statistics that the training part needs. What the model has keeps its value."""
+    usage = training.usage()
+    unmeasured: dict[tuple[Member, ...], Moments] = {
+        (mean, scale): moments
+        for (mean, scale), moments in usage.moments.items()
+        if not model.weights[mean.name].any() and (model.weights[scale.name] == 1).all()
+    }
+    model.weights.fix_usage(Usage(usage.members.union(members(model)), unmeasured))

@@ -1,0 +1,213 @@
+"""The model, facts and weights behind a prompt. Prolog calls the public methods, with plain arguments.
+
+A method builds what is new beside what is there, and takes it only at its end: an error, or Ctrl-C, loses
+nothing. A world is named as `writeq` prints its id, and the common facts by the empty text.
+"""
+
+import copy
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pyneuro.cli import loading
+from pyneuro.cli.printing import note, note_missing_members, print_result
+from pyneuro.data import Data
+from pyneuro.data.data import is_url
+from pyneuro.errors import DataError, ModelError, PyneuroError, WeightsError
+from pyneuro.files import is_tensor_file, read_text
+from pyneuro.grounding import load_common_facts
+from pyneuro.grounding.ground import bind_data
+from pyneuro.language.program import Cell, Member
+from pyneuro.language.source import Source
+from pyneuro.model import Model
+from pyneuro.repl.facts import Facts, atom
+from pyneuro.repl.weights import carry_over, make_room, members
+
+# A goal at the prompt may backtrack into a model that has been replaced, so its module must stay.
+_sources: list[Source] = []
+
+
+@dataclass(frozen=True, slots=True)
+class _State:
+    model: Model
+    written: Data  # the facts in the model's file
+    loaded: Mapping[str, Data]  # by real path, or URL
+    facts: Facts
+    unsaved: bool = False  # the weights were trained here, and are in no file
+
+
+class Workspace:
+    def __init__(self, model: Model, data: Sequence[str] = ()) -> None:
+        self._path = Path(model.source.file).absolute()
+        self._networks = copy.deepcopy(dict(model.networks.named_children()))  # with their first values
+        self._warned_of: Model | None = None
+        _sources.append(model.source)
+        self._state = _with_facts(_State(model, _take_facts(model.source), _load(data), Facts()))
+
+    def module(self) -> str:
+        return self._state.model.module
+
+    def is_model(self, path: str) -> bool:
+        return os.path.realpath(path) == os.path.realpath(self._path)
+
+    def unsaved(self) -> bool:
+        return self._state.unsaved
+
+    def needs_warning(self) -> bool:
+        """Whether leaving would lose weights; only once for the same ones."""
+        warned, self._warned_of = self._warned_of, self._state.model
+        return self._state.unsaved and warned is not self._state.model
+
+    def worlds(self) -> list[str]:
+        return list(self._state.facts.data.examples)
+
+    def score(self, goal: str, world: str) -> list[list[Any]]:
+        """[atom, value, world] for all the answers that have a value, from one run of the model."""
+        model, facts = self._state.model, self._state.facts
+        alone = world in facts.data.examples
+        data = facts.world(world) if alone else facts.data
+        graph = model.ground(data, queries=[goal], progress=True, fix_members=False)
+        note_missing_members(model.missing_members(graph))
+        answers = (answer for answer in model.predict(graph) if answer.value is not None)
+        return [[each.query, each.value, world if alone else each.example or ""] for each in answers]
+
+    def why(self, goal: str, world: str, options: Mapping[str, Any]) -> str:
+        return str(self._state.model.why(self._state.facts.data, goal, example=world or None, **options))
+
+    def why_not(self, goal: str, world: str) -> str:
+        return str(self._state.model.why_not(self._state.facts.data, goal, example=world or None))
+
+    def show_facts(self, world: str) -> None:
+        """Assert a world's facts in the calling thread, for ordinary goals."""
+        load_common_facts(self._state.model, self._state.facts.world(world))
+
+    def facts(self, name: str, pattern: Sequence[Cell | None]) -> list[list[Any]]:
+        return list(self._state.facts.matching(name, pattern))
+
+    def add_fact(self, name: str, cells: Sequence[Cell], value: Any, world: str) -> None:
+        facts = self._state.facts.adding(self._state.model.program, name, cells, value, world)
+        self._state = replace(self._state, facts=facts)
+
+    def remove_facts(self, name: str, facts: Sequence[Sequence[Any]]) -> None:
+        atoms = [atom(name, cells, world) for cells, world in facts]
+        self._state = replace(self._state, facts=self._state.facts.removing(atoms))
+
+    def reset_facts(self) -> None:
+        self._state = replace(self._state, facts=Facts(self._state.facts.read))
+
+    def load_data(self, paths: Sequence[str]) -> None:
+        self._state = _with_facts(replace(self._state, loaded={**self._state.loaded, **_load(paths)}))
+        data = self._state.facts.data
+        counts = [f"{count:,} of {key}" for key, count in data.counts().items()]
+        note(
+            f"Facts: {', '.join(counts) or 'none'}"
+            + f", in {len(data.examples):,} worlds" * bool(data.examples)
+        )
+
+    def reload_model(self) -> None:
+        old = self._state.model
+        name = old.source.file if self.is_model(old.source.file) else str(self._path)
+        source = Source(name, read_text(name, ModelError))
+        networks = {name: each for name, each in self._networks.items() if name in source.program.networks}
+        model = Model(source, old.weights.seed, copy.deepcopy(networks))
+        carried = carry_over(old, model)
+        state = _with_facts(replace(self._state, model=model, written=_take_facts(source)))
+        _sources.append(source)
+        self._state = state
+        note(f"Reloaded {name}.")
+        for title, names in ("Kept", carried.kept), ("Afresh", carried.afresh), ("Dropped", carried.dropped):
+            if names:
+                note(f"{title}: {', '.join(names)}")
+        for key, output in model.program.outputs.items():
+            before = old.program.outputs.get(key, output)
+            if (before.task, before.classes) != (output.task, output.classes):
+                note(f"The task of {key} has changed, so its scores mean nothing until you train again.")
+
+    def weight_names(self) -> list[str]:
+        model = self._state.model
+        if not model.weights.fixed and any(weight.family for weight in model.program.weights):
+            note("The families have no members until you train or load weights.")
+        return [member.name for member in members(model)]
+
+    def weight(self, name: str, declaration: int) -> Any:
+        """What a score would read; None for a member that the model does not have."""
+        weights, member = self._state.model.weights, Member(name, declaration)
+        if weights.is_missing(member):
+            return None
+        return weights.reader([member], weights.declarations[declaration].shape, weights.place)()[0].tolist()
+
+    def train(self, options: dict[str, Any]) -> None:
+        from pyneuro.training import TrainingInterrupted, train
+        from pyneuro.training.settings import Settings
+        from pyneuro.training.splits import Splitter, declared_folds
+        from pyneuro.training.trainer import labelled_graph
+
+        model = copy.deepcopy(self._state.model)
+        options = {"seed": model.weights.seed, "progress": True, **options}
+        folds = options.pop("folds", None)
+        settings = Settings(**options)
+        graph: Any = labelled_graph(model, self._state.facts.data, progress=settings.progress)
+        graph.require_proofs()
+        once = folds is None and not declared_folds(graph)
+        if once:
+            make_room(model, graph.select(Splitter(model, graph, settings).single().train))
+        try:
+            result = train(model, graph, folds=folds, **options)
+        except TrainingInterrupted as interruption:
+            if not once:  # the weights of one fold are not the model's
+                raise
+            self._state = replace(self._state, model=model, unsaved=True)
+            raise PyneuroError(f"Interrupted: {interruption}") from None
+        self._state = replace(self._state, model=model, unsaved=True)
+        note(f"The model holds the weights of epoch {result.best_epoch}.")
+        print_result(result, as_json=False)
+
+    def save_weights(self, path: str) -> None:
+        file = Path(path).expanduser()
+        if file.is_file() and file.stat().st_size and not is_tensor_file(file):
+            raise WeightsError(f"{path}: this file holds something other than weights: choose another name")
+        self._state.model.save(file)
+        self._state = replace(self._state, unsaved=False)
+
+    def load_weights(self, path: str) -> None:
+        model = copy.deepcopy(self._state.model)
+        model.load(Path(path).expanduser())
+        self._state = replace(self._state, model=model, unsaved=False)
+
+    def reset_weights(self) -> None:
+        model = copy.deepcopy(self._state.model)
+        model.reset()
+        self._state = replace(self._state, model=model, unsaved=False)
+
+
+def _load(paths: Sequence[str]) -> dict[str, Data]:
+    places = (path if is_url(path) else os.path.expanduser(path) for path in paths)  # noqa: PTH111
+    return {
+        place if is_url(place) else os.path.realpath(place): loading.load_data([place]) or Data()
+        for place in places
+    }
+
+
+def _take_facts(source: Source) -> Data:
+    """A grounding would add the file's own facts to any data. Taken out, they can be edited like the rest."""
+    written, source.facts = source.facts, Data()
+    return written
+
+
+def _with_facts(state: _State) -> _State:
+    """Read the tables that the model needs, once, and lay the edits over all the facts."""
+    source = state.model.source
+    bound = bind_data(source, Data.join(state.written, *state.loaded.values()))
+    read = Data([part for facts in bound.facts.values() for part in facts.parts], bound.examples)
+    facts = replace(state.facts, read=read)
+    if facts.edited:
+        try:
+            bind_data(source, facts.data)
+        except DataError as error:
+            raise DataError(f"{error}. To forget the facts that you added, call reset_facts.") from None
+        note(f"Facts that stay added or removed, until reset_facts: {len(facts.edited):,}")
+    if bound.passed_over:
+        note(f"Passed over, as the model does not declare them: {', '.join(bound.passed_over)}")
+    return replace(state, facts=facts)
