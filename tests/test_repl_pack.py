@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from hatchling.builders.wheel import WheelBuilder
 from repl_support import HEADER, OWN_SWIPL, Prompt
 
 import pyneuro
@@ -45,14 +46,13 @@ def swipl(*arguments, typed=""):
     return printed(locate.prepare().executable, "-q", "-f", "none", *arguments, typed=typed)
 
 
-def copy_of_the_pack(folder):
-    shutil.copytree(ROOT / "prolog", folder / "prolog")
-    shutil.copy(ROOT / "pack.pl", folder)
-    return folder
-
-
-def test_the_pack_installs(tmp_path):
-    pack = copy_of_the_pack(tmp_path / "source")
+def test_the_folder_that_pip_installs_is_a_pack(tmp_path):
+    for file in WheelBuilder(str(ROOT)).recurse_included_files():
+        if file.path.endswith(".pl"):
+            (tmp_path / file.distribution_path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file.path, tmp_path / file.distribution_path)
+    pack = tmp_path / "pyneuro"
+    assert (pack / "pack.pl").is_file()  # without it, pack_install would look for "." on its server
     options = f"[interactive(false), register(false), pack_directory('{tmp_path}/packs')]"
     swipl("-g", f"cd('{pack}'), pack_install('.', {options})", "-t", "halt")
     uses = (
@@ -85,7 +85,7 @@ def test_a_python_without_torch():
 
 
 def test_a_pack_of_another_version(tmp_path):
-    library = copy_of_the_pack(tmp_path / "old") / "prolog"
+    library = shutil.copytree(ROOT / "prolog", tmp_path / "old")
     with (library / "pyneuro" / "models" / "gcn.pl").open("a") as file:
         file.write("% changed\n")
     text = printed(sys.executable, "-c", CONSULT, library)
