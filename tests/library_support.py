@@ -88,6 +88,9 @@ def compare(build, stacked, rules, twin, asked=None, unbound="h(_)"):
     assert not places
     found = model(graph)[rows]
     torch.testing.assert_close(found, wanted, atol=1e-9, rtol=1e-9)
+    if not stacked:  # no function of the model may keep its share from the data
+        why = model.why(data_of(worlds, tensors), asked[-1], steps=1)
+        assert any(each.influence for each in why.facts if each.fact.startswith("raw("))
     if leaves := [*model.parameters(), *tensors.values()]:
         gradients = [
             torch.autograd.grad(each.sin().sum(), leaves, materialize_grads=True) for each in (found, wanted)

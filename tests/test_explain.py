@@ -114,6 +114,8 @@ SIGMOID = 1 / (1 + math.exp(-5))
         ("x(p) * x(q)", 3, 3),
         ("x(p) / x(q)", 2 / 3, None),
         ("6 / x(p), x(q)", 3, 3),
+        ("10 / (x(p) + x(q))", 0.8, 1.2),
+        ("(x(p) - 10) / 2, sigmoid(x(q) - 3)", -4, 0.5),  # each only recodes a fact
         ("max(x(p), x(q))", 0, 3),
         ("max(x(_))", 0, 3),
         ("min(x(_))", 2, 0),

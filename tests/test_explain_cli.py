@@ -49,7 +49,6 @@ def test_the_page_and_the_drawing(explain, tmp_path):
     ("arguments", "message"),
     [
         (["-q", "h(a)", "--html", "d.pl"], "one of the files to read"),
-        (["-q", "h(c)", "--dot", "why.dot"], "no proof to write"),
         (["-q", "h(a)", "--example", "one"], "no example one: it is all one world"),
         (["-q", "h(a"], "h(a"),
         (["-q", "g(a)"], "g/1"),

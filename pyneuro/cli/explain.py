@@ -86,10 +86,7 @@ def explain(
 
         write_atomically(html, page(paged).encode(), PyneuroError)
     if dot is not None:
-        proofs = [each.to_dot() for each in printed if isinstance(each, Explanation)]
-        if not proofs:
-            raise PyneuroError(f"there is no proof to write to {dot}")
-        write_atomically(dot, "".join(proofs).encode(), PyneuroError)
+        write_atomically(dot, "".join(each.to_dot() for each in printed).encode(), PyneuroError)
 
 
 def _print(items: Sequence[Explanation | Failure], facts: int, as_json: bool) -> None:

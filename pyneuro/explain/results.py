@@ -20,8 +20,8 @@ class Step:
     text: str
     share: float  # in the units of Explanation.result
     value: Any = None  # a float or nested lists; None for an offset and for `more`
-    where: str = ""  # file:line of the rule that proves it, or of the fact
-    rule: str = ""  # that rule's text
+    where: str = ""  # file:line of the fact, or of each rule that proves it, joined by ", "
+    rule: str = ""  # those rules' texts, a line each
     given: tuple[str, ...] = ()  # the conditions under which the step above reads it
     steps: tuple["Step", ...] = ()  # largest first
 

@@ -1,6 +1,6 @@
 """One level of a proof: from some atoms' multipliers to the shares of all that their rules read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -140,8 +140,9 @@ class _Body:
     def _call(self, call: Call, aggregator: str | None) -> _Computed:
         arguments = [self._compute(argument, aggregator) for argument in call.arguments]
         run = self._function(call, [tuple(each.value.shape[1:]) for each in arguments])
-        if call.function == "onehot":
-            return _as_one_leaf(run(arguments[0].value), arguments[0])
+        if (datum := _only_datum(call, self.rule, self.values.program.inputs)) is not None:
+            value = run(*(each.value for each in arguments))
+            return _as_one_leaf(value, self._compute(datum, aggregator))
         moving = _moving(call, self.rule)
         held = [argument for position, argument in enumerate(call.arguments) if position not in moving]
         slots = frozenset(part.slot for each in held for part in parts(each) if isinstance(part, Read))
@@ -173,14 +174,23 @@ def _applied(
     return _Computed(result, down)
 
 
-def _as_one_leaf(value: Tensor, index: _Computed) -> _Computed:
-    """An index is a name and not an amount, so even 0 gets the share of what it picks."""
+def _only_datum(call: Call, rule: Rule, inputs: Collection[str]) -> Read | None:
+    """The number or fact in a formula that has nothing else but constants, such as `(Age - 40) / 10`."""
+    others = {part for part in parts(call) if not isinstance(part, Call | Number)}
+    has_weights = any(isinstance(part, Call) and part.function == "network" for part in parts(call))
+    if len(others) == 1 and not has_weights and isinstance(read := others.pop(), Read):
+        slot = rule.slots[read.slot]
+        if slot.kind == "number" or (slot.kind == "atom" and slot.key in inputs):
+            return read
+    return None
+
+
+def _as_one_leaf(value: Tensor, datum: _Computed) -> _Computed:
+    """Such a formula only recodes its datum, which gets the whole share, even where it is 0."""
 
     def down(above: Tensor, held: frozenset[int]) -> Iterator[Leaf]:
-        leaves = list(index.down(torch.zeros_like(index.value), held))
-        named = [leaf for leaf in leaves if isinstance(leaf.expression, Read)] or leaves
-        if len(named[0].shares) == len(value):  # else the index is an aggregate
-            yield replace(named[0], shares=shares_of(above, value))
+        for leaf in datum.down(torch.zeros_like(datum.value), held):
+            yield replace(leaf, shares=shares_of(above, value))
 
     return _Computed(value, down)
 
