@@ -4,9 +4,12 @@ Left alone, Janus loads the library that it was linked to but takes Prolog's hom
 PATH, and a home of another version aborts the process.
 """
 
+import codecs
+import contextlib
 import ctypes
 import functools
 import importlib.util
+import locale
 import os
 import re
 import shlex
@@ -56,7 +59,21 @@ def prepare() -> Prolog:
     except OSError as error:
         raise _missing([f"{prolog.executable}: its library does not load: {error}"]) from None
     os.environ["SWI_HOME_DIR"] = str(prolog.home)
+    _leave_ascii_locale()
     return prolog
+
+
+def _leave_ascii_locale() -> None:
+    """In the C locale, Prolog can neither name nor read a file with accents.
+
+    Python makes the same change by itself (PEP 538), but not under LC_ALL=C.
+    """
+    if codecs.lookup(locale.getencoding()).name != "ascii":
+        return
+    with contextlib.suppress(locale.Error):
+        locale.setlocale(locale.LC_CTYPE, "C.UTF-8")
+        # Prolog takes its locale from the environment when it starts.
+        os.environ["LC_ALL" if os.environ.get("LC_ALL") else "LC_CTYPE"] = "C.UTF-8"
 
 
 def find() -> Prolog:
