@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: setup test demo bench lint format
+.PHONY: setup test test-install demo bench lint format
 
 # The script returns at once when there is nothing to do.
 setup:
@@ -8,6 +8,10 @@ setup:
 
 test: setup
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 $(ARGS)
+
+# Installs the last commit as a user would, twice. It downloads every dependency, and takes minutes.
+test-install: setup
+	SWIPL="$$(realpath $(BIN)/swipl)" PYTHON=$(BIN)/python sh scripts/test-install.sh
 
 demo: setup
 	@$(BIN)/python examples/demo.py

@@ -4,7 +4,9 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tomllib
+import venv
 import zipfile
 from pathlib import Path
 
@@ -168,19 +170,57 @@ class TestSetUp:
         assert find().stdout == f"{package}\n"
 
 
+MAIN_JOB = """
+from pyneuro.bridge import locate
+from pyneuro.cli import main
+
+print(locate.library_folder())
+for command in (
+    "train --out=w --epochs=3",
+    "query --weights=w --query=eastbound(t1)",
+    "explain --weights=w --query=eastbound(t1) --html=why.html",
+    "repl --weights=w",
+):
+    main([*command.split(), "trains.pl", "data.pl"], standalone_mode=False)
+"""
+
+
+def files_in(folder):
+    made = (".pyc", ".qlf")
+    return {path.relative_to(folder) for path in folder.rglob("*.*") if path.suffix not in made}
+
+
 class TestPackage:
     def test_a_checkout_uses_its_own_prolog_folder(self):
         assert locate.library_folder() == ROOT / "prolog"
 
-    def test_the_wheel_holds_the_prolog_folder(self, tmp_path):
+    def test_an_installed_wheel_has_every_file_and_runs_the_main_job(self, tmp_path):
+        """It borrows the dependencies. scripts/test-install.sh installs those too."""
         (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
-        shutil.unpack_archive(wheel, tmp_path / "site", "zip")
-        code = "from pyneuro.bridge import locate; print(locate.library_folder())"
-        printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path / "site", text=True)
-        folder = Path(printed.strip())
-        assert folder == tmp_path / "site/pyneuro/prolog"
-        sources = {path.relative_to(ROOT / "prolog") for path in (ROOT / "prolog").rglob("*.pl")}
-        assert {path.relative_to(folder) for path in folder.rglob("*.pl")} == sources
+        environment = tmp_path / "un été"
+        venv.create(environment, symlinks=True)
+        python = environment / "bin/python"
+        install = ["--python", python, "install", "--quiet", "--no-index", "--no-deps", "--no-compile", wheel]
+        subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+        (site,) = environment.glob("lib/*/site-packages")
+        # The .pth files of a folder that is named in one are not read, so the checkout stays out.
+        (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+
+        assert files_in(site / "pyneuro/prolog") == files_in(ROOT / "prolog")
+        assert files_in(site / "pyneuro") >= files_in(ROOT / "pyneuro")
+        assert (environment / "bin/pyneuro").exists()
+        shutil.copytree(ROOT / "examples/trains", tmp_path / "job")
+        printed = subprocess.check_output(
+            [python, "-c", MAIN_JOB],
+            cwd=tmp_path / "job",
+            env={"LC_ALL": "C", "OMP_NUM_THREADS": "1", "SWIPL": str(locate.find().executable)},
+            input="score(eastbound(t1), Score).\n",
+            encoding="utf-8",
+            timeout=300,
+        )
+        assert printed.startswith(f"{site / 'pyneuro/prolog'}\n")
+        assert "eastbound(t1) = 0." in printed and "Score = 0." in printed
+        assert "<details" in (tmp_path / "job/why.html").read_text(encoding="utf-8")
 
     def test_an_editable_install_copies_no_source(self, tmp_path):
         (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["editable"])
