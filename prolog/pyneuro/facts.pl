@@ -5,6 +5,7 @@
 :- use_module(errors).
 :- use_module(source).
 :- use_module(store).
+:- use_module(threads).
 
 /** <module> Reading data files, and facts as Python holds them
 
@@ -18,6 +19,7 @@ chunk_size(20000).
 %!  open_facts(+File, +Text) is det.
 %   Start reading Text in this thread.
 open_facts(File, Text) :-
+    prepare_thread,
     open_text(Text, Stream),
     thread_at_exit(close(Stream)),
     nb_setval(pyneuro_facts, reading(Stream, File, "")).
@@ -49,8 +51,8 @@ data_term(Term, Place, World0, World, Rows, Rest) :-
     ->  Goal = example(Id),
         world_text(Id, Place, World),
         Rows = [world-World|Rest]
-    ;   callable(Goal),
-        functor(Goal, Name, 1),
+    ;   compound(Goal),
+        compound_name_arity(Goal, Name, 1),
         memberchk(Name, [dynamic, discontiguous, multifile, style_check])
     ->  World = World0,
         Rows = Rest
@@ -77,9 +79,10 @@ fact_row(Fact, Place, World, Name/Arity-[Line, World, Cell|Cells]) :-
     ;   Atom = Fact,
         Cell = @(none)
     ),
-    (   ( atom(Atom) ; compound(Atom), Atom \= [_|_], \+ compound_name_arity(Atom, _, 0) )
-    ->  Atom =.. [Name|Arguments],
-        functor(Atom, _, Arity)
+    (   ( atom(Atom) ; compound(Atom), Atom \= [_|_], \+ compound_name_arity(Atom, _, 0) ),
+        functor(Atom, Name, Arity),
+        atom(Name)
+    ->  Atom =.. [_|Arguments]
     ;   refuse(data, Where, not_a_clause(Fact), Names)
     ),
     (   clause_functor(Name, Arity)

@@ -2,9 +2,9 @@
           [ default_limit/3, limit/4, apply_limits/2, within_limits/3, running_query/1,
             check_budget/1, over_limit/3, check_size/3, run_directive/3, check_directive/0 ]).
 :- use_module(errors).
-:- use_module(exits).
 :- use_module(hints).
 :- use_module(store).
+:- use_module(threads).
 
 /** <module> The limits that stop a search that never ends */
 
@@ -30,7 +30,7 @@ limit(M, Name, Facts, Size) :-
 %!  apply_limits(+M, +Facts) is det.
 %   Put M's limits in force in this thread.
 apply_limits(M, Facts) :-
-    forbid_exits,
+    prepare_thread,
     nb_setval(pyneuro_fact_count, Facts),
     limit(M, memory, Facts, Megabytes),
     Bytes is min(Megabytes << 20, 1 << 60),

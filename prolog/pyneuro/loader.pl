@@ -28,21 +28,26 @@ load_model(M, File, Text, Functions, Program, Facts) :-
     new_module(M),
     assertz(memo(M, functions, Functions)),
     read_model(M, File, Text, Entries),
-    forall(( member(directive(Goal)-Place, Entries), declaration(Goal) ), declare(M, Goal, Place)),
-    forall(member(clause(Head <= _)-Place, Entries), note_neural(M, Head, Place)),
+    each(directive(Goal)-Place, Entries, ( declaration(Goal) -> declare(M, Goal, Place) ; true )),
+    each(clause(Head <= _)-Place, Entries, note_neural(M, Head, Place)),
     declare_splits_input(M, Entries),
     sort_clauses(Entries, M, "", Rows),
     check_declarations(M),
-    forall(member(directive(table(Spec))-_, Entries), note_tabled(M, Spec)),
+    each(directive(table(Spec))-_, Entries, note_tabled(M, Spec)),
     define_helpers(M),
-    forall(member(clause(Head <= Body)-Place, Entries), add_rule(M, Head, Body, Place)),
+    each(clause(Head <= Body)-Place, Entries, add_rule(M, Head, Body, Place)),
     forall(( input(M, Key, Shape, Where), Shape \== none ), add_input_rule(M, Key, Where)),
     check_stratified(M),
     check_labels_unread(M),
     generate(M),
-    forall(member(directive(Goal)-Place, Entries), run_late(Goal, M, Place)),
+    each(directive(Goal)-Place, Entries, run_late(Goal, M, Place)),
     program(M, Entries, Program),
     file_relations(Rows, Facts).
+
+% A term that no check foresaw is still refused at its own line.
+:- meta_predicate each(?, +, 0).
+each(Entry-Place, Entries, Goal) :-
+    forall(member(Entry-Place, Entries), ( arg(1, Place, Where), at(model, Where, Goal) )).
 
 %!  new_module(+M) is det.
 %   M sees only the system and our operators, and can be destroyed.
@@ -74,7 +79,8 @@ note_neural(M, Head, place(Where, Names)) :-
 declare_splits_input(M, Entries) :-
     (   setting(M, splits, Key, Where),
         \+ declared(M, Key),
-        \+ ( member(clause(Term)-_, Entries), clause_parts(Term, _, Head, _), key(Head, Key) )
+        key(Any, Key),
+        \+ ( member(clause(Term)-_, Entries), clause_parts(Term, _, Head, _), subsumes_term(Any, Head) )
     ->  assertz(input(M, Key, none, Where))
     ;   true
     ).
@@ -82,12 +88,13 @@ declare_splits_input(M, Entries) :-
 % Each clause is a helper, a computed input or label, or a fact: then it is a File-Row.
 sort_clauses([], _, _, []).
 sort_clauses([Entry-Place|Entries], M, World0, Rows) :-
-    Place = place(File:_, _),
+    Place = place(File:Line, _),
     (   Entry = directive(example(Id))
     ->  world_text(Id, Place, World),
         Rows = [File-(world-World)|Rest]
     ;   World = World0,
-        (   Entry = clause(Term), Term \= (_ <= _), sort_clause(Term, M, Place, Fact), Fact == true
+        (   Entry = clause(Term), Term \= (_ <= _),
+            at(model, File:Line, sort_clause(Term, M, Place, Fact)), Fact == true
         ->  fact_row(Term, Place, World, Row),
             Rows = [File-Row|Rest]
         ;   Rows = Rest
@@ -136,7 +143,8 @@ check_value(M, Key, Value, Where) :-
     ).
 
 note_tabled(M, Spec) :-
-    (   Spec = (First, Rest) -> note_tabled(M, First), note_tabled(M, Rest)
+    (   var(Spec) -> true
+    ;   Spec = (First, Rest) -> note_tabled(M, First), note_tabled(M, Rest)
     ;   Spec = Name/Arity -> assertz(tabled(M, Name/Arity))
     ;   true
     ).
@@ -174,13 +182,13 @@ noted_body(_, _, Body, _, true) :-
     Body == true,
     !.
 noted_body(M, Key, Body0, Where, Body) :-
-    translate_goal(M, Body0, Body, Calls0),
+    at(model, Where, translate_goal(M, Body0, Body, Calls0)),
     % A cut commits to the absence of other answers, as negation does.
     (   memberchk(_-(!), Calls0)
     ->  findall(negative-Goal, member(_-Goal, Calls0), Calls)
     ;   Calls = Calls0
     ),
-    note_calls(M, Key, Calls, Where).
+    at(model, Where, note_calls(M, Key, Calls, Where)).
 
 % So that an input's value can be asked for like any other.
 add_input_rule(M, Name/Arity, Where) :-

@@ -42,13 +42,17 @@ terms(Stream, Source, Branches0) -->
     ;   { subsumes_term((:- template(_)), Term) }
     ->  { Term = (:- template(Head)),
           template_terms(Stream, Source, Where, Written),
-          define_template(M, Head, Written, Where)
+          at(model, Where, define_template(M, Head, Written, Where))
         },
         terms(Stream, Source, Branches0)
     ;   { expanded(Term, M, Where, Terms) },
-        entries(Terms, Source, Place),
+        placed_entries(Terms, Source, Place),
         terms(Stream, Source, Branches0)
     ).
+
+placed_entries(Terms, Source, Place, Entries, Rest) :-
+    arg(1, Place, Where),
+    at(model, Where, entries(Terms, Source, Place, Entries, Rest)).
 
 template_terms(Stream, Source, Opened, Terms) :-
     Source = file(M, File, _),

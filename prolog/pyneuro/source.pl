@@ -74,8 +74,8 @@ check_nesting(Term, Limit, Kind, Where) :-
 finite(Term) :-
     (   float(Term)
     ->  abs(Term) < inf
-    ;   rational(Term, Numerator, Denominator),
-        abs(Numerator) < Denominator << 1023
+    ;   rational(Term),
+        catch(_ is float(Term), error(_, _), fail)
     ).
 
 within(Term, Limit) :-

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -66,9 +67,8 @@ def cells_of(given: Any, what: str) -> Array:
         cells = [None if isinstance(cell, np.timedelta64) else _cell(cell) for cell in cells]
         if None in cells:
             row = cells.index(None)
-            raise DataError(
-                f"{what}, row {row}: {array[row]!r} is missing, or is not text, a number or a date"
-            )
+            shown = reprlib.repr(array[row])
+            raise DataError(f"{what}, row {row}: {shown} is missing, or is not text, a number or a date")
     return column_of(cells)
 
 
@@ -99,9 +99,10 @@ def relation_of(
     return relation, [cell for _, cell in names]
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, axes: int = 10) -> Any:
     """A value or label as a data file would give it. A missing one is NaN, not a bare fact."""
     if isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0:
-        return [_plain(element) for element in value]
+        # No shape has that many axes, and a list may hold itself.
+        return [_plain(element, axes - 1) for element in value] if axes else "..."
     cell = int(value) if isinstance(value, bool | np.bool_) else _cell(value)
     return np.nan if cell is None else cell

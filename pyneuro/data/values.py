@@ -8,17 +8,11 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.errors import DataError
 from pyneuro.language.functions import SCALARS
-from pyneuro.language.program import Output, Shape, cell_text, shape_text
+from pyneuro.language.program import Output, Shape, shape_text, value_text
 
 Locate = Callable[[int], tuple[str, str]]  # a row's place and atom
 
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-
-
-def value_text(value: Any) -> str:
-    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    text = f"[{','.join(map(value_text, value))}]" if isinstance(value, list) else cell_text(value)
-    return text if len(text) <= 60 else f"{text[:57]}..."
 
 
 def _refuse(values: Array, row: int, locate: Locate, cause: str) -> DataError:

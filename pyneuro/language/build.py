@@ -27,11 +27,13 @@ from pyneuro.language.program import (
     Slot,
     TableSource,
     Weight,
-    cell_text,
     parts,
     shape_text,
+    value_text,
 )
 from pyneuro.language.shapes import Shapes, check_size
+
+_BYTES_TO_START_A_WEIGHT = 20  # for each number: it is drawn as a double, rounded, and widened again
 
 
 def build_program(description: dict[str, Any]) -> Program:
@@ -45,8 +47,10 @@ def build_program(description: dict[str, Any]) -> Program:
         for entry in description["inputs"]
     }
     weights = tuple(Weight(**{**entry, "shape": tuple(entry["shape"])}) for entry in description["weights"])
-    for declared in (*inputs.values(), *weights):
-        check_size(declared.shape or (), declared.where)  # type: ignore[attr-defined]
+    for declared in inputs.values():
+        check_size(declared.shape or (), declared.where)
+    for weight in weights:
+        check_size(weight.shape, weight.where, _BYTES_TO_START_A_WEIGHT)
     rules = tuple(_rule(entry) for entry in description["rules"])
     entries = {entry["key"]: entry for entry in description["predicates"]}
     numbers: dict[str, list[int]] = {key: [] for key in entries}
@@ -139,7 +143,7 @@ def _expression(term: Sequence[Any], where: str) -> Expression:
 def _constant(term: Sequence[Any], function: str, where: str) -> Any:
     match term:
         case ["number", value]:
-            return int(value) if value.is_integer() else value
+            return int(value) if value.is_integer() and abs(value) < 1 << 63 else value
         case ["apply", "list", elements]:
             return tuple(_constant(element, function, where) for element in elements)
     raise ModelError(f"{where}: the bounds, size, shape or rate of {function} must be written as numbers")
@@ -213,7 +217,7 @@ def _output(entry: Mapping[str, Any], shape: Shape) -> Output:
     if unproved is not None:
         unproved = _unproved_score(unproved, classes, shape, bounded=task != "regression")
         if unproved is None:
-            raise ModelError(f"{where}: unproved({cell_text(entry['unproved'])}) is not a score of {key}")
+            raise ModelError(f"{where}: unproved({value_text(entry['unproved'])}) is not a score of {key}")
     return Output(task, classes, unproved, shape, where)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Literal
 
 Shape = tuple[int, ...]
@@ -14,7 +15,16 @@ def shape_text(shape: Shape) -> str:
 
 
 def cell_text(cell: object) -> str:
+    if type(cell) is int:
+        return str(Decimal(cell))  # which, unlike an int, prints any number of digits
     return str(cell[0] if isinstance(cell, tuple) else cell)
+
+
+def value_text(value: Any) -> str:
+    """The start of a value or label, as Prolog writes it."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    text = f"[{','.join(map(value_text, value[:30]))}]" if isinstance(value, list) else cell_text(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,8 @@
 """Infer the one shape of each neural predicate, and check every rule against it."""
 
 import math
+import os
+import resource
 from collections.abc import Mapping, Sequence
 
 from pyneuro.errors import ModelError
@@ -23,9 +25,21 @@ from pyneuro.language.program import (
 MAX_SIZE = 1 << 31  # numbers in one value
 
 
-def check_size(shape: Shape, where: str) -> None:
+def _memory() -> int:
+    """The bytes that this process could have at most: the machine's, or a limit such as ulimit sets."""
+    limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min([machine, *(limit for limit in limits if limit != resource.RLIM_INFINITY)])
+
+
+def check_size(shape: Shape, where: str, bytes_each: int = 8) -> None:
     if math.prod(shape) > MAX_SIZE or len(shape) > 8:
         raise ModelError(f"{where}: the shape {shape_text(shape)} has over 8 axes or {MAX_SIZE:,} numbers")
+    if (needed := math.prod(shape) * bytes_each) > _memory():
+        raise ModelError(
+            f"{where}: the shape {shape_text(shape)} needs {needed / 1e9:.1f} GB of memory,"
+            f" and there are {_memory() / 1e9:.1f}"
+        )
 
 
 class Shapes:

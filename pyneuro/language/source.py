@@ -21,7 +21,7 @@ def _watched(job: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """Run a model's directives where they can neither end the process nor run for ever."""
 
     def confined() -> dict[str, Any]:
-        engine.call("pyneuro_exits:forbid_exits")
+        engine.call("pyneuro_threads:prepare_thread")
         return job()
 
     return engine.in_threads([confined], "pyneuro_limits:check_directive")[0]

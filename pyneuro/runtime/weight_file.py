@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import safetensors
 import safetensors.torch
+import torch
 from torch import Tensor
 
 from pyneuro.errors import WeightsError
@@ -74,18 +75,23 @@ def load_weights(model: "Model", path: AnyPath) -> None:
     model.load_state_dict(state)
 
 
+def _members(encoded: Tensor) -> list[str]:
+    if encoded.dtype != torch.uint8:
+        raise ValueError("not bytes")
+    return decode_members(encoded)
+
+
 def _check_fit(model: "Model", state: Mapping[str, Tensor]) -> None:
-    shapes = {
-        key: tuple(tensor.shape) for key, tensor in model.state_dict().items() if not key.endswith(MEMBERS)
-    }
+    own = {key: tensor for key, tensor in model.state_dict().items() if not key.endswith(MEMBERS)}
+    shapes = {key: tuple(tensor.shape) for key, tensor in own.items()}
     lists = set()
     for weight in model.program.weights:
         key = f"weights.{parameter_name(weight)}"
         if weight.family and key in state:
             lists.add(key + MEMBERS)
             try:
-                shapes[key] = (len(decode_members(state[key + MEMBERS])), *weight.shape)
-            except (KeyError, ValueError):
+                shapes[key] = (len(_members(state[key + MEMBERS])), *weight.shape)
+            except (KeyError, ValueError, RecursionError):
                 raise WeightsError(f"the members of {weight.name} are missing or damaged") from None
     for key, shape in shapes.items():
         name = key.removeprefix("weights.")
@@ -95,9 +101,18 @@ def _check_fit(model: "Model", state: Mapping[str, Tensor]) -> None:
             skip = int(key + MEMBERS in lists and state[key].shape[:1] == shape[:1])
             found, declared = shape_text(tuple(state[key].shape[skip:])), shape_text(shape[skip:])
             raise WeightsError(f"its weight {name} has the shape {found}, but the model declares {declared}")
-        if key.startswith("weights.") and not state[key].isfinite().all():
-            raise WeightsError(f"its weight {name} is not finite")
+        _check_numbers(name, state[key], own[key].dtype, may_be_infinite=not key.startswith("weights."))
     for key in sorted(state.keys() - shapes.keys() - lists):
         raise WeightsError(
             f"it has the weight {key.removeprefix('weights.')}, which the model does not declare"
         )
+
+
+def _check_numbers(name: str, given: Tensor, wanted: torch.dtype, *, may_be_infinite: bool) -> None:
+    """A network's tensor may be a mask with infinities."""
+    if (given.is_floating_point(), given.is_complex()) != (wanted.is_floating_point, wanted.is_complex):
+        raise WeightsError(f"its weight {name} holds {given.dtype}, but the model has {wanted}")
+    numbers = given.to(wanted)
+    if numbers.isnan().any() or not (may_be_infinite or numbers.isfinite().all()):
+        narrowed = given.is_floating_point() and given.double().isfinite().all()
+        raise WeightsError(f"its weight {name} is {f'too large for {wanted}' if narrowed else 'not finite'}")

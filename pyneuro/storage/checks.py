@@ -5,6 +5,7 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.grounding.forest import ABSENT, Forest, Queries, Report
 from pyneuro.language.program import Member, Program, Read, Rule, Shape, Slot, parts
+from pyneuro.storage.fields import has_type
 
 
 def require(holds: object, cause: str) -> None:
@@ -24,6 +25,8 @@ def _floats(array: Array, shape: Shape, what: str) -> None:
 def check_grounding(program: Program, forest: Forest, asked: Queries, report: Report) -> None:
     """Raise ValueError, with the cause, at the first thing that is wrong."""
     require(isinstance(program.fingerprint, str), "the rules have no fingerprint")
+    require(has_type(program, Program), "an entry of its rules has the wrong type")
+    require(has_type(report, Report), "an entry of its report has the wrong type")
     _floats(forest.numbers, (forest.numbers.size,), "the numbers")
     for key, values in forest.inputs.items():
         _floats(values, (len(values), *(program.inputs[key].shape or ())), f"the values of {key}")

@@ -29,7 +29,7 @@ _QUERY_LISTS = ("texts", "examples", "parts", "reasons")
 Grounding = tuple[Program, Forest, Queries, Report]
 
 
-def _checksum(arrays: Mapping[str, Array]) -> str:
+def checksum(arrays: Mapping[str, Array]) -> str:
     """Safetensors has none, and a flipped bit in an index or a value would still be a valid file."""
     digest = hashlib.sha256()
     for name, array in sorted(arrays.items()):
@@ -69,7 +69,7 @@ def write_grounding(path: AnyPath, program: Program, forest: Forest, asked: Quer
         if groundings.scales is not None:
             arrays[f"rules.{number}.scales"] = groundings.scales
     arrays = {name: np.ascontiguousarray(_narrowed(array)) for name, array in arrays.items()}
-    about = {"format": FORMAT, "version": VERSION, "sha256": _checksum(arrays)}
+    about = {"format": FORMAT, "version": VERSION, "sha256": checksum(arrays)}
     write_atomically(path, safetensors.numpy.save(arrays, {"pyneuro": json.dumps(about)}), DataError)
 
 
@@ -82,7 +82,7 @@ def read_grounding(path: AnyPath) -> Grounding:
     try:
         arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
         del tensors
-        require(about.get("sha256") == _checksum(arrays), "its checksum is wrong")
+        require(about.get("sha256") == checksum(arrays), "its checksum is wrong")
         arrays = {name: a.astype(np.int64) if a.dtype.kind == "i" else a for name, a in arrays.items()}
         grounding = _parse(json.loads(arrays["contents"].tobytes()), arrays)
         check_grounding(*grounding)
@@ -90,7 +90,7 @@ def read_grounding(path: AnyPath) -> Grounding:
         raise ModelError(f"{path}: {error}") from None
     except KeyError as error:
         raise DataError(f"{path}: this saved grounding is damaged: it lacks {error}") from None
-    except (ValueError, TypeError, IndexError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, IndexError, AttributeError, RecursionError, ArithmeticError) as error:
         raise DataError(f"{path}: this saved grounding is damaged: {error}") from None
     return grounding
 

@@ -137,6 +137,20 @@ def _each(values: dict[str, Any], finish: Callable[[str, Any], Any]) -> dict[str
 
 
 def _converter(stored: Kind, kind: Kind) -> Callable[[Any], Any]:
+    change = _change(stored, kind)
+
+    def in_range(cell: Any) -> Any:
+        try:
+            return change(cell)
+        except OverflowError:
+            raise Unreadable(
+                cell, f"is out of range for a {'date' if 'date' in (stored, kind) else kind}"
+            ) from None
+
+    return in_range
+
+
+def _change(stored: Kind, kind: Kind) -> Callable[[Any], Any]:
     if kind == "text" and stored == "boolean":
         return lambda cell: _text(_boolean(cell))
     if kind == "text" and stored == "date":

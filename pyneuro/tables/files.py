@@ -118,7 +118,7 @@ class _Csv(Table):
                     raise DataError(f"{self.where(done + row)}: this row {faults[row]}")
                 done, last = done + len(faults), firsts[-1]
                 yield chunk
-        if len(self.positions) > 1 and _TOTAL.fullmatch(last.strip()):
+        if len(self.positions) > 1 and _TOTAL.fullmatch((last or "").strip()):
             raise DataError(
                 f"{self.where(done - 1)}: this looks like a total: remove it, or move a real row up"
             )

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
+from pyneuro.language.program import cell_text
+
 
 class Unreadable(Exception):
     """A cell that cannot be what it should be. The table adds its place."""
 
     def __init__(self, cell: Any, cause: str) -> None:
-        shown = repr(cell) if isinstance(cell, str) else str(cell)
+        shown = repr(cell) if isinstance(cell, str) else cell_text(cell)
         super().__init__(f"{shown if len(shown) <= 60 else f'{shown[:57]}...'} {cause}")
         self.cell, self.cause = cell, cause
 

@@ -1,0 +1,1 @@
+"""Feed mutated files to the readers. Each must give a clear refusal or the right answer."""
