@@ -7,9 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import torch
 from repl_support import HEADER, LAUNCHERS, Prompt
 
 import pyneuro
+from pyneuro.repl import Workspace
 
 TRAINS = Path(__file__).parent.parent / "examples" / "trains"
 GRAPH = """
@@ -289,6 +291,20 @@ def test_statistics_that_a_reload_adds_are_measured_by_training(prompt, consult)
     model.write_text(HEADER + COLOURS)
     prompt.do(f"consult('{model}'), {TRAIN}")
     assert 15 < prompt.number("current_weight(mean_of(size/1), V)") < 25
+
+
+def test_a_network_outlives_a_reload_and_still_resets_to_its_first_values(write):
+    rules = ":- input(size/1, []). :- output(good/1, binary). :- network(net/1, [1]).\n"
+    file = write("model.pl", HEADER + rules + "good(T) <= net([1] * size(T)).")
+    model = pyneuro.Model(file, networks={"net": torch.nn.Linear(1, 1)})
+    workspace = Workspace(model, [str(write("data.pl", ITEMS))])
+    first = workspace.score("good(1)", "")
+    workspace.train({"epochs": 3, "patience": 0})
+    trained = workspace.score("good(1)", "")
+    workspace.reload_model()
+    assert workspace.score("good(1)", "") == trained != first
+    workspace.reset_weights()
+    assert workspace.score("good(1)", "") == first
 
 
 def test_names_that_collide(prompt, consult):

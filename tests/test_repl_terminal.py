@@ -38,7 +38,7 @@ def test_a_sitting_at_the_terminal(launcher, tmp_path):
     def abort_an_ordinary_goal():
         press("spin.\r", "It spins")
         press("\x03", "Action")
-        press("a", "Aborted", PROMPT)
+        press("a", "abort", PROMPT)
 
     try:
         terminal.expect(PROMPT)

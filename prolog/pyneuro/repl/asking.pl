@@ -61,7 +61,8 @@ must_rank(Goal, Value) :-
 
 %!  why(+Goal) is nondet.
 %!  why(+Goal, +Options) is nondet.
-%   Print the proof of each answer of Goal. Options are steps(Count), component(ClassOrPosition) and example(Id).
+%   Print the proof of each answer of Goal.
+%   Options are steps(Count), component(ClassOrPosition) and example(Id).
 why(Goal) :-
     why(Goal, []).
 

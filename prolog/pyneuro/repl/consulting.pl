@@ -28,7 +28,7 @@ load_model(File) :-
 load_model(_) :-
     has_workspace,
     ask(unsaved, @(true)),
-    refuse_goal('The trained weights would be lost with their model: call save_weights or reset_weights first.', []).
+    refuse_goal('The trained weights would be lost: call save_weights or reset_weights first.', []).
 load_model(File) :-
     command_line(File, Name, Data, Weights),
     offer_commands,

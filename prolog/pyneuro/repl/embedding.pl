@@ -25,7 +25,8 @@ load_janus :-
     !,
     current_prolog_flag(version_data, swi(Major, Minor, Patch, _)),
     missing('this SWI-Prolog, ~w.~w.~w, has no library(janus), by which it would call Python.~n\c
-             Use version 9.1.12 or later with Janus, such as conda-forge\'s swi-prolog', [Major, Minor, Patch]).
+             Use version 9.1.12 or later with Janus, such as conda-forge\'s swi-prolog',
+            [Major, Minor, Patch]).
 load_janus :-
     % Tried by itself, since library(janus) would print this failure and go on loading.
     catch(load_foreign_library(janus:foreign(janus), [visibility(global)]), error(Error, _), true),
