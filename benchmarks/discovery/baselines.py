@@ -9,7 +9,7 @@ from dataclasses import replace
 import torch
 
 import pyneuro
-from benchmarks.discovery.chart import report
+from benchmarks.discovery.lengths import report
 from pyneuro import datasets
 from pyneuro.discovery.stories import read_stories
 

@@ -3,13 +3,13 @@
 import argparse
 import statistics
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyneuro
 from pyneuro import datasets
 from pyneuro.discovery import Discovered
-from pyneuro.discovery.stories import read_stories
+from pyneuro.discovery.stories import read_known, read_stories
 from pyneuro.discovery.tally import Numbering, audit
 
 # The longest training story: test sets up to it say nothing about longer reasoning.
@@ -32,13 +32,17 @@ def main(method: str, variants: Mapping[str, Mapping[str, Any]]) -> None:
                 runs.append(
                     _run(method, name, task or datasets.generated_world(seed), seed, variants[variant])
                 )
-                figures = (f"{key} {value:.3f}" for key, value in runs[-1].items())
-                print(f"{name} {variant} seed {seed}:", ", ".join(figures), flush=True)
-            columns = {key: [run[key] for run in runs] for key in runs[0]}
-            figures = (
-                f"{key} {statistics.mean(v):.3f} ± {statistics.pstdev(v):.3f}" for key, v in columns.items()
-            )
-            print(f"{name} {variant}, {len(runs)} seeds:", ", ".join(figures), flush=True)
+                report(f"{name} {variant} seed {seed}", runs[-1:])
+            report(f"{name} {variant}, {len(runs)} seeds", runs)
+
+
+def report(title: str, runs: Sequence[Mapping[str, float]]) -> None:
+    def figure(key: str) -> str:
+        values = [run[key] for run in runs]
+        spread = f" ± {statistics.pstdev(values):.3f}" if len(runs) > 1 else ""
+        return f"{key} {statistics.mean(values):.3f}{spread}"
+
+    print(f"{title}:", ", ".join(map(figure, runs[0])), flush=True)
 
 
 def _run(
@@ -55,20 +59,18 @@ def _run(
         for part, data in task.tests.items()
         if not isinstance(part, int) or part > TRAINED_ON.get(name, 0)
     }
+    if len(figures) > 1:
+        figures["mean"] = statistics.mean(figures.values())
     if task.rules:
-        figures["true rules found"] = _recovered(found, task)
+        figures |= _recovery(found, task)
     return {**figures, "rules": len(found.rules), "CPU seconds": seconds}
 
 
-def _recovered(found: Discovered, task: datasets.RelationTask) -> float:
-    """The share found of the true rules that help to derive some training label."""
+def _recovery(found: Discovered, task: datasets.RelationTask) -> dict[str, float]:
+    """A true rule occurs in training if the true rules derive some training label with its help."""
     stories = read_stories(task.train)
-    numbering = Numbering(stories, None)
-    names = numbering.names
-    listed = [rule for rule in task.rules if set(rule) <= set(names)]
-    numbered = [(names.index(a), names.index(b), names.index(head)) for a, b, head in listed]
-    texts = {rule.text.replace("'", "") for rule in found.rules}
-    return statistics.mean(
-        f"{names[head]}(X, Y) :- {names[a]}(X, Z), {names[b]}(Z, Y)." in texts
-        for a, b, head in audit(numbered, numbering.problems(stories))
-    )
+    numbering = Numbering(stories, "".join(f"rule('{head}', ['{a}', '{b}']).\n" for a, b, head in task.rules))
+    used = audit(numbering.known, numbering.problems(stories))
+    occurring = {tuple(numbering.names[k] for k in rule) for rule in used}
+    recovered = occurring & set(read_known(found.text))
+    return {"true rules in training": len(occurring), "of them found": len(recovered) / len(occurring)}
