@@ -19,6 +19,7 @@ import pyneuro
 from pyneuro import Data, Model, TrainingError
 from pyneuro.cli import main
 from pyneuro.training import checkpoint
+from pyneuro.training.digest import digest
 
 RULES = """:- use_module(library(pyneuro)).
 :- input(x/1, [2]). :- standardize(x/1). :- input(near/2). :- input(kind/2). :- output(y/1, binary).
@@ -155,6 +156,18 @@ def test_another_trainings_checkpoint_is_refused(tmp_path, saved, change, cause)
     assert cause in refusal(tmp_path / "c", saved[0], **change())
 
 
+def test_the_digest_follows_the_data_and_not_the_order_of_the_proofs():
+    model = fresh()
+    each = [f"{fact.removesuffix('.')}." for fact in facts(range(8)).replace("\n", " ").strip().split(". ")]
+    each = sorted(set(each))
+    graphs = [model.ground(Data.from_text(" ".join(order))) for order in (each, each[::-1])]
+    assert not np.array_equal(*(graph.forest.rules[0].columns for graph in graphs))
+    assert digest(graphs[0]) == digest(graphs[1])
+    edges = [fact for fact in each if fact.startswith("near")]
+    without = [model.ground(Data.from_text(" ".join(f for f in each if f != edge))) for edge in edges]
+    assert len({digest(graph) for graph in [*graphs, *without]}) == len(edges) + 1
+
+
 def test_a_damaged_or_foreign_file_is_refused_and_left_alone(tmp_path, saved):
     whole, model, _ = saved
     model.save(tmp_path / "weights")
@@ -182,10 +195,10 @@ def test_the_layout_of_version_1(saved):
     about = json.loads(header.pop("__metadata__")["pyneuro"])
     types = {"U8": "uint8", "I64": "int64", "F32": "float32", "F64": "float64"}
     raw = {name: content[8 + length :][slice(*each["data_offsets"])] for name, each in header.items()}
-    digest = hashlib.sha256()
+    checksum = hashlib.sha256()
     for name, each in sorted(header.items()):
-        digest.update(f"{name} {types[each['dtype']]} {each['shape']}\n".encode() + raw[name])
-    assert about == {"format": "pyneuro-checkpoint", "version": 1, "sha256": digest.hexdigest()}
+        checksum.update(f"{name} {types[each['dtype']]} {each['shape']}\n".encode() + raw[name])
+    assert about == {"format": "pyneuro-checkpoint", "version": 1, "sha256": checksum.hexdigest()}
 
     used = [name for name, each in model.named_parameters() if each.requires_grad and "idle" not in name]
     assert set(raw) == {
@@ -201,7 +214,7 @@ def test_the_layout_of_version_1(saved):
     contents = json.loads(raw["contents"])
     assert " ".join(contents["made_for"]) == (
         "rules lr weight_decay batch_size patience holdout seed sample folds Model.seed device ranks "
-        "OMP_NUM_THREADS data validation data"
+        "data validation data"
     )
     losses = [[epoch.train_loss, epoch.valid_loss] for epoch in result.history]
     assert contents["runs"] == [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
 import math
 import os
@@ -10,17 +9,17 @@ import time
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
 from pyneuro.distributed.group import everywhere, rank, size
 from pyneuro.errors import TrainingError
 from pyneuro.stream import Stream
 from pyneuro.training.checkpoint_file import read_checkpoint, write_checkpoint
-from pyneuro.training.feeds import Labelled, collect
+from pyneuro.training.digest import digest
 
 if TYPE_CHECKING:
-    from pyneuro import Graph, Model
+    from pyneuro import Model
     from pyneuro.files import AnyPath
+    from pyneuro.training.feeds import Labelled
     from pyneuro.training.settings import Settings
     from pyneuro.training.state import RunState, SavedRun
 
@@ -81,7 +80,7 @@ def open_checkpoint(
     """The checkpoint that the settings name, if it is new or was made by this very training."""
     if (path := settings.checkpoint) is None:
         return None
-    # All that decides the result's bits, but the number of epochs.
+    # All that decides the result, but the number of epochs.
     made_for = {
         "rules": model.program.fingerprint,
         **{name: np.asarray(getattr(settings, name)).item() for name in _SETTINGS},
@@ -90,9 +89,8 @@ def open_checkpoint(
         "Model.seed": model.weights.seed,
         "device": model.weights.place.device.type,
         "ranks": size(),
-        "OMP_NUM_THREADS": torch.get_num_threads(),
-        "data": _digest(data),
-        "validation data": None if valid is None else _digest(valid),
+        "data": digest(data),
+        "validation data": None if valid is None else digest(valid),
     }
     # Only rank 0 touches the file, so the ranks need no folder in common.
     runs = everywhere(lambda: _runs_in(path, made_for, settings.epochs) if rank() == 0 else {})[0]
@@ -117,20 +115,3 @@ def _runs_in(path: AnyPath, made_for: dict[str, Any], epochs: int) -> dict[str, 
     if (done := max(len(run.history) for run in runs.values())) > epochs:
         raise TrainingError(f"{path}: this checkpoint is at epoch {done}, past epochs={epochs}. {_ADVICE}")
     return runs
-
-
-def _digest(labelled: Labelled) -> str:
-    return hashlib.sha256(b"".join(collect(labelled, _digest_graph))).hexdigest()
-
-
-def _digest_graph(graph: Graph) -> bytes:
-    forest, asked = graph.forest, graph.asked
-    names = (asked.texts.tolist(), asked.examples.tolist(), asked.parts.tolist())
-    digest = hashlib.sha256(ascii((names, [member.name for member in forest.members])).encode())
-    arrays = [asked.atoms, *asked.labels.values(), forest.numbers, *forest.inputs.values()]
-    for groundings in forest.rules:
-        arrays += [groundings.heads, *groundings.columns]
-    for array in arrays:
-        digest.update(f"{array.dtype.name} {array.shape}".encode())
-        digest.update(np.ascontiguousarray(array).reshape(-1).data)
-    return digest.digest()

@@ -6,7 +6,7 @@ import functools
 import itertools
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
@@ -116,8 +116,10 @@ def _backward(state: RunState, batch: Batch | None, epoch: int) -> Step:
             generator.set_state(before)
         return blame_step(state.model, batch)
 
-    with _explaining_fixpoints(cause, epoch):
+    try:
         step = distributed.backward(state.model, batch)
+    except ConvergenceError as error:
+        raise _explained(error, cause(), epoch) from None
     if not math.isfinite(step.loss):
         raise TrainingError(f"the training loss is {step.loss} in epoch {epoch}. {cause() or ADVICE}")
     if name := _first_not_finite({name: each.grad for name, each in state.parameters.items()}):
@@ -127,8 +129,10 @@ def _backward(state: RunState, batch: Batch | None, epoch: int) -> Step:
 
 def _validation_losses(model: Model, valid: Labelled, epoch: int) -> np.ndarray:
     cause = functools.partial(blame_measurement, model, valid)
-    with _explaining_fixpoints(cause, epoch):
+    try:
         losses = label_losses(score_labels(model, valid))
+    except ConvergenceError as error:
+        raise _explained(error, cause(), epoch) from None
     if not math.isfinite(total := losses.sum()):
         raise TrainingError(f"the validation loss is {total} in epoch {epoch}. {cause() or ADVICE}")
     return losses
@@ -137,20 +141,14 @@ def _validation_losses(model: Model, valid: Labelled, epoch: int) -> np.ndarray:
 def _first_not_finite(tensors: Mapping[str, torch.Tensor | None]) -> str | None:
     for name, tensor in tensors.items():
         # A sum is the cheapest test, and the exact one rules out its own overflow.
-        if tensor is not None and not math.isfinite(tensor.data.sum().item()) and not tensor.isfinite().all():
+        if tensor is not None and not math.isfinite(tensor.sum().item()) and not tensor.isfinite().all():
             return name.removeprefix("weights.")
     return None
 
 
-@contextmanager
-def _explaining_fixpoints(cause: Callable[[], str | None], epoch: int) -> Iterator[None]:
+def _explained(error: ConvergenceError, cause: str | None, epoch: int) -> ConvergenceError:
     """A NaN that meets a fixpoint stops its loop before there is a loss."""
-    try:
-        yield
-    except ConvergenceError:
-        if (found := cause()) is None:
-            raise
-        raise ConvergenceError(f"a fixpoint does not converge in epoch {epoch}. {found}") from None
+    return ConvergenceError(f"a fixpoint does not converge in epoch {epoch}. {cause}") if cause else error
 
 
 @contextmanager
