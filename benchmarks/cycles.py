@@ -13,6 +13,7 @@ _COUNTS = """
     garbage_collect_clauses, garbage_collect_atoms, garbage_collect_clauses, garbage_collect_atoms,
     statistics(atoms, Atoms), statistics(functors, Functors), statistics(predicates, Predicates),
     statistics(modules, Modules), statistics(clauses, Clauses),
+    aggregate_all(count, current_trie(_), Tries),
     aggregate_all(count, thread_property(_, status(_)), Threads),
     aggregate_all(count, stream_property(_, mode(_)), Streams)"""
 _RULES = """
@@ -32,7 +33,7 @@ _ENDINGS = [
     ("h(X) <= x(X) x(X).", pyneuro.ModelError),
     ("h(X) <= absent(X).", pyneuro.ModelError),
     ("h(Y) <= edge(X, _), Y is X + 1.", pyneuro.GroundingError),
-    (":- limit(depth, 20).  deep(X) <= deep(s(X)).  h(a) <= deep(a).", pyneuro.GroundingError),
+    (":- limit(term_size, 20).  deep(X) <= deep(s(X)).  h(a) <= deep(a).", pyneuro.GroundingError),
 ]
 
 
@@ -55,15 +56,11 @@ def megabytes() -> float:
     return int(re.findall(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
-def live_tries() -> int:
-    return engine.call("aggregate_all(count, current_trie(_), Count)")["Count"]
-
-
 def holdings() -> dict[str, float]:
-    """The memory and the tries are taken before Prolog is asked to collect: no user does that."""
+    """The memory is taken before Prolog is asked to collect: no user does that."""
     gc.collect()
     pyneuro.Model.from_text("h <= 1.")  # a load unloads the models that were dropped
-    taken = {"MB": round(megabytes(), 1), "tries": live_tries()}
+    taken = {"MB": round(megabytes(), 1)}
     counts = engine.call(_COUNTS)
     return taken | {name.lower(): counts[name] for name in re.findall(r"[A-Z]\w+", _COUNTS)}
 

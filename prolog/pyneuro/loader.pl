@@ -63,6 +63,7 @@ unload_model(M) :-
     forall(memo(M, traced, Traced), unload_model(Traced)),
     forget_model(M),
     abolish_module_tables(M),
+    retractall(system:'$load_context_module'(_, M, _)),
     ( current_module(M) -> '$destroy_module'(M) ; true ).
 
 note_neural(M, Head, place(Where, Names)) :-

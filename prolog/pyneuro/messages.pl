@@ -61,6 +61,7 @@ wording(syntax(What), "syntax error: ~w", [Text]) :-
 wording(not_a_clause(Term), "~w is not a clause", [Term]).
 wording(directive_failed(Goal), "the directive ~w failed", [Goal]).
 wording(no_file(Spec), "cannot find the file ~w", [Spec]).
+wording(not_utf8, "this is not UTF-8 text: save the file as UTF-8", []).
 wording(includes_itself(File), "~w includes itself", [File]).
 wording(unmatched(Directive), "this ~w has no matching if or endif", [Directive]).
 wording(open_template, "this template has no :- end_template", []).

@@ -4,6 +4,7 @@
             record_computed/3, take_computed/1 ]).
 :- use_module(errors).
 :- use_module(facts).
+:- use_module(garbage).
 :- use_module(source).
 :- use_module(store).
 
@@ -24,9 +25,12 @@ new_proof(proof(Atoms, 0, Symbols, 0)) :-
     trie_new(Symbols),
     thread_at_exit(pyneuro_proof:free_tries(Symbols)).
 
-% Left alone, a trie lives until Prolog next collects atoms, which may be many groundings later.
+% Left alone, a trie or table lives until Prolog next collects atoms, which may be many groundings later.
 :- public free_tries/1.
 free_tries(Symbols) :-
+    statistics(table_space_used, Bytes),
+    abolish_private_tables,
+    note_garbage(Bytes),
     trie_destroy(Symbols),
     forall(( nb_current(pyneuro_prover, Prover), arg(2, Prover, Proof), arg(1, Proof, Atoms), is_trie(Atoms) ),
            trie_destroy(Atoms)).

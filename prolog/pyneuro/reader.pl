@@ -224,7 +224,5 @@ load(Loader, Spec, Imports, file(M, From, Open), place(Where, _)) -->
 
 included(Source, Entries, Rest) :-
     Source = file(_, File, _),
-    setup_call_cleanup(
-        open(File, read, Stream, [encoding(utf8), bom(true)]),
-        terms(Stream, Source, [], Entries, Rest),
-        close(Stream)).
+    file_text(File, Text),
+    setup_call_cleanup(open_text(Text, Stream), terms(Stream, Source, [], Entries, Rest), close(Stream)).

@@ -1,19 +1,40 @@
 :- module(pyneuro_source,
-          [ open_text/2, read_located/6, read_goal/3, check_nesting/3, check_nesting/4, finite/1 ]).
+          [ open_text/2, file_text/2, read_located/6, read_goal/3, check_nesting/3, check_nesting/4,
+            finite/1 ]).
 :- use_module(errors).
+:- use_module(garbage).
 
 /** <module> Reading terms with their places */
 
 max_nesting(20000).
 
 %!  open_text(+Text, -Stream) is det.
-%   A file's text arrives as one atom. Prolog collects atoms by their count and not by
-%   their size, so the texts of earlier files would pile up.
+%   Text is a whole file's, which Python hands over as one atom.
 open_text(Text, Stream) :-
     atom_length(Text, Length),
-    flag(pyneuro_text, Earlier, Earlier + Length),
-    (   Earlier > 4_000_000 -> flag(pyneuro_text, _, Length), garbage_collect_atoms ; true ),
+    note_garbage(Length),
     open_string(Text, Stream).
+
+%!  file_text(+File, -Text) is det.
+%   File as Python reads a model: strictly UTF-8, without its mark, and with any kind of line end.
+file_text(File, Text) :-
+    setup_call_cleanup(open(File, read, Stream, [encoding(octet), bom(false)]),
+                       with_output_to(string(Whole), copy_lines(Stream, File:1)),
+                       close(Stream)),
+    (   string_concat("\uFEFF", Text, Whole) -> true ; Text = Whole ).
+
+copy_lines(Stream, File:Number) :-
+    read_line_to_codes(Stream, Bytes),
+    (   Bytes == end_of_file
+    ->  true
+    ;   string_bytes(Line, Bytes, utf8),
+        string_bytes(Line, Again, utf8),
+        ( Again == Bytes -> true ; refuse(model, File:Number, not_utf8) ),
+        atomic_list_concat(Parts, '\r', Line),
+        maplist(writeln, Parts),
+        Next is Number + 1,
+        copy_lines(Stream, File:Next)
+    ).
 
 %!  read_located(+Stream, +File, +Module, +Kind, -Term, -Place) is det.
 %   Place is place(File:Line, Names). A syntax error is a refusal of Kind.

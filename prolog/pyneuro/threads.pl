@@ -12,8 +12,9 @@ other threads they work as ever.
 
 %!  prepare_thread is det.
 %   From now on, in this thread, the goals that never return throw instead.
+%   The main thread is left its halt/1: that is how a program ends.
 prepare_thread :-
-    (   prepared -> true ; assertz(prepared) ),
+    (   ( prepared ; thread_self(main) ) -> true ; assertz(prepared) ),
     % A thread that Python attaches starts with no room for large integers.
     (   current_prolog_flag(max_integer_size, 0) -> set_prolog_flag(max_integer_size, infinite) ; true ).
 
