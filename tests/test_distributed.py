@@ -61,20 +61,19 @@ def outcomes():
     }
 
 
-def resumed_and_whole():
+def resumed_and_whole(make, path, **options):
     """Each rank has a generator and batch norm's statistics of its own."""
     rules = RULES + ":- network(net/1, [1]). y(I) <= net([dropout(x(I), 0.3)])."
     outcomes = []
-    for epochs, checkpoint in ((2, "run.ckpt"), (4, "run.ckpt"), (4, None)):
+    for epochs, checkpoint in ((2, path), (3, path), (3, None)):
         model = Model.from_text(rules, networks={"net": torch.nn.BatchNorm1d(1)})
-        data = Data.from_text(text(range(79)))
-        result = pyneuro.train(model, data, epochs=epochs, batch_size=30, checkpoint=checkpoint)
+        result = pyneuro.train(model, make(model), epochs=epochs, checkpoint=checkpoint, **options)
         outcomes.append({**model.state_dict(), "losses": [epoch.train_loss for epoch in result.history]})
     return outcomes[1:]
 
 
 def as_a_rank():
-    found = {"outcomes": outcomes(), "resumed and whole": resumed_and_whole()}
+    found = {"outcomes": outcomes()}
     try:
         pyneuro.train(Model.from_text(RULES + "y(19) <= sqrt(w * 0)."), Data.from_text(text(range(20))))
     except pyneuro.TrainingError as error:
@@ -84,6 +83,10 @@ def as_a_rank():
         for worlds in (False, True)
     ]
     shards = [partial(Data.from_text, text(ids)) for ids in (range(30), range(30, 35), range(35, 79))]
+    found["resumed and whole"] = resumed_and_whole(
+        lambda _: Data.from_text(text(range(79))), "a", batch_size=30
+    )
+    found["the same in a stream"] = resumed_and_whole(lambda model: pyneuro.Stream(model, shards, 30), "b")
     found["stream"] = trained(lambda model: pyneuro.Stream(model, shards, 8), epochs=2)
     try:
         pyneuro.train(fresh(), Data.from_text(text(range(10), worlds=True) + "1 :: y(40)."))
@@ -147,6 +150,7 @@ def test_a_mistake_in_one_share_stops_every_rank(run):
 def test_each_rank_resumes_its_own_state(run):
     for found in run[2]:
         torch.testing.assert_close(*found["resumed and whole"], rtol=0, atol=0)
+        torch.testing.assert_close(*found["the same in a stream"], rtol=0, atol=0)
     assert len({found["resumed and whole"][0]["networks.net.running_mean"].item() for found in run[2]}) == 2
 
 
