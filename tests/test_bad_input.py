@@ -129,7 +129,8 @@ def test_each_directive_has_the_whole_limit(ask):
 
 
 @pytest.mark.parametrize(
-    "clause", ["f() :- true.", "f() <= 1.", "h <= f().", ":- '\\x0\\'.", ":- table _/1.", "p :- f()."]
+    "clause",
+    ["f() :- true.", "f() <= 1.", "h <= f().", ":- '\\x0\\'.", ":- table _/1.", ":- f().", "p :- f()."],
 )
 def test_a_term_that_no_check_foresaw_has_its_place(clause):
     with pytest.raises(ModelError, match="<model>:2: "):

@@ -133,6 +133,7 @@ def test_what_cannot_fit_is_refused_under_a_cap_on_memory():
         small + "h <= sum(1 for (n(_), n(_), n(_))).": "limit(",
         small + "h <= findall(A-B-C, (n(A), n(B), n(C)), _).": "limit(",
         small + "g(A, B, C) <= n(A), n(B), n(C).  h <= g(_, _, _).": "limit(",
+        ":- numlist(1, 100000, L), repeat, assertz(p(L)), fail.": "limit(memory",
         ":- weight(w, [100000,100000]).": "2,147,483,648 numbers",
         ":- weight(w, [40000,40000]).": "needs 32.0 GB",
         ":- weight(w, [40000]).  h <= outer(w, w).": "needs 12.8 GB",

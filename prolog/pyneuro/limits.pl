@@ -1,6 +1,7 @@
 :- module(pyneuro_limits,
           [ default_limit/3, limit/4, apply_limits/2, within_limits/3, running_query/1,
-            check_budget/1, over_limit/3, check_size/3, run_directive/3, check_directive/0 ]).
+            check_budget/1, over_limit/3, check_size/3, limit_loading/1, run_directive/3,
+            check_directive/0 ]).
 :- use_module(errors).
 :- use_module(hints).
 :- use_module(store).
@@ -33,7 +34,7 @@ apply_limits(M, Facts) :-
     prepare_thread,
     nb_setval(pyneuro_fact_count, Facts),
     limit(M, memory, Facts, Megabytes),
-    Bytes is min(Megabytes << 20, 1 << 60),
+    bytes(Megabytes, Bytes),
     set_prolog_flag(stack_limit, Bytes),
     set_prolog_flag(table_space, Bytes),
     limit(M, inferences, Facts, Inferences),
@@ -94,6 +95,19 @@ check_budget(Index) :-
         refuse(limit, Where, over_limit(Shown, inferences, Allowed))
     ;   over_limit(M, Asked, inferences)
     ).
+
+%!  limit_loading(+M) is det.
+%   Bound the stacks of the thread that loads M, and the clauses that its directives assert.
+%   A limit below the default is meant for the search: the model itself may need more.
+limit_loading(M) :-
+    default_limit(memory, Default, _),
+    limit(M, memory, 0, Megabytes),
+    bytes(max(Default, Megabytes), Bytes),
+    set_prolog_flag(stack_limit, Bytes),
+    set_module(M:program_space(Bytes)).
+
+bytes(Megabytes, Bytes) :-
+    Bytes is min(Megabytes << 20, 1 << 60).
 
 %!  run_directive(+M, +Where, :Goal) is semidet.
 %   Run Goal, some of the user's own code, while M loads.

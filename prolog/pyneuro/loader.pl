@@ -41,6 +41,7 @@ load_model(M, File, Text, Functions, Program, Facts) :-
     check_labels_unread(M),
     generate(M),
     each(directive(Goal)-Place, Entries, run_late(Goal, M, Place)),
+    set_module(M:program_space(0)),  % no bound: the facts of the data will be clauses too
     program(M, Entries, Program),
     file_relations(Rows, Facts).
 

@@ -18,6 +18,7 @@ they are read, for the sake of directives and term expansion.
 %   Entry-place(Where, Names). An Entry is clause(Term) or directive(Goal); ran(Goal)
 %   is a directive that has been carried out.
 read_model(M, File, Text, Entries) :-
+    limit_loading(M),
     setup_call_cleanup(
         ( '$set_source_module'(Old, M), open_text(Text, Stream) ),
         phrase(terms(Stream, file(M, File, [File]), []), Entries),
@@ -45,7 +46,7 @@ terms(Stream, Source, Branches0) -->
           at(model, Where, define_template(M, Head, Written, Where))
         },
         terms(Stream, Source, Branches0)
-    ;   { expanded(Term, M, Where, Terms) },
+    ;   { at(model, Where, expanded(Term, M, Where, Terms)) },
         placed_entries(Terms, Source, Place),
         terms(Stream, Source, Branches0)
     ).
@@ -150,7 +151,7 @@ directive(Goal, file(M, _, _), Place) -->
     { kept_for_later(Goal) },
     !,
     % A limit holds for the directives below it.
-    { Goal = limit(_, _) -> declare(M, Goal, Place) ; true },
+    { Goal = limit(_, _) -> declare(M, Goal, Place), limit_loading(M) ; true },
     [ directive(Goal)-Place ].
 directive(op(Priority, Type, Names), file(M, _, _), place(Where, _)) -->
     !,

@@ -4,8 +4,11 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.grounding.forest import ABSENT, Forest, Queries, Report
-from pyneuro.language.program import Member, Program, Read, Rule, Shape, Slot, parts
+from pyneuro.language.program import Aggregate, Member, Program, Read, Rule, Shape, Slot, parts
 from pyneuro.storage.fields import has_type
+
+_COMBINATIONS = ("sum", "mean", "max", "min", "product")
+_AGGREGATORS = (*_COMBINATIONS, "std", "logsumexp")
 
 
 def require(holds: object, cause: str) -> None:
@@ -27,6 +30,7 @@ def check_grounding(program: Program, forest: Forest, asked: Queries, report: Re
     require(isinstance(program.fingerprint, str), "the rules have no fingerprint")
     require(has_type(program, Program), "an entry of its rules has the wrong type")
     require(has_type(report, Report), "an entry of its report has the wrong type")
+    _check_declarations(program)
     _floats(forest.numbers, (forest.numbers.size,), "the numbers")
     for key, values in forest.inputs.items():
         _floats(values, (len(values), *(program.inputs[key].shape or ())), f"the values of {key}")
@@ -67,6 +71,21 @@ def check_grounding(program: Program, forest: Forest, asked: Queries, report: Re
     require(len(report.groundings) == len(report.seconds) == len(program.rules), "the report lacks a rule")
 
 
+def _check_declarations(program: Program) -> None:
+    for weight in program.weights:
+        require(min(weight.shape, default=1) > 0, f"the shape of {weight.name} is wrong")
+        if isinstance(weight.init, dict):
+            kinds = {name: type(each) for name, each in weight.init.items()}
+            require(kinds == {"scheme": str, "arguments": list}, f"the init of {weight.name} is wrong")
+    named = {Member(each.name, number) for number, each in enumerate(program.weights)}
+    for key, declared in program.inputs.items():
+        shapes = [program.weights[each.declaration].shape for each in declared.statistics if each in named]
+        fit = not declared.statistics or (len(declared.statistics) == 2 and shapes == [declared.shape] * 2)
+        require(fit, f"the statistics of {key} are wrong")
+    for key, predicate in program.predicates.items():
+        require(predicate.combine in _COMBINATIONS, f"the rules of {key} have no way to combine")
+
+
 def _size(forest: Forest, slot: Slot) -> int:
     if slot.kind == "weight":
         return len(forest.members)
@@ -84,6 +103,9 @@ def _check_values(program: Program, rule: Rule) -> None:
     for part in (part for value in rule.values for part in parts(value)):
         if isinstance(part, Member):
             _check_member(program, part)
+        elif isinstance(part, Aggregate):
+            nested = any(isinstance(inner, Aggregate) for inner in parts(part.inner))
+            require(part.kind in _AGGREGATORS and not nested, f"an aggregator at {rule.where} is wrong")
         elif isinstance(part, Read):
             require(0 <= part.slot < len(rule.slots), f"the rule at {rule.where} reads a slot that it lacks")
 

@@ -1,11 +1,12 @@
 """Whether what was built from a file's JSON has the types that its dataclasses declare."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import is_dataclass
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-_fields = functools.cache(get_type_hints)
+_fields: Callable[[type], dict[str, Any]] = functools.cache(get_type_hints)
 
 
 def has_type(value: Any, declared: Any) -> bool:
