@@ -13,6 +13,9 @@ _COUNTS = """
     garbage_collect_clauses, garbage_collect_atoms, garbage_collect_clauses, garbage_collect_atoms,
     statistics(atoms, Atoms), statistics(functors, Functors), statistics(predicates, Predicates),
     statistics(modules, Modules), statistics(clauses, Clauses),
+    aggregate_all(sum(_N), ( member(_M, [system, user, pyneuro_store]), '$c_current_predicate'(_, _M:_Head),
+                             predicate_property(_M:_Head, dynamic),
+                             predicate_property(_M:_Head, number_of_clauses(_N)) ), Records),
     aggregate_all(count, current_trie(_), Tries),
     aggregate_all(count, thread_property(_, status(_)), Threads),
     aggregate_all(count, stream_property(_, mode(_)), Streams)"""
@@ -33,6 +36,7 @@ _ENDINGS = [
     ("h(X) <= x(X) x(X).", pyneuro.ModelError),
     ("h(X) <= absent(X).", pyneuro.ModelError),
     ("h(Y) <= edge(X, _), Y is X + 1.", pyneuro.GroundingError),
+    (":- input(k/1).  k(X) :- X = f(X).  h(a) <= k(_).", pyneuro.GroundingError),
     (":- limit(term_size, 20).  deep(X) <= deep(s(X)).  h(a) <= deep(a).", pyneuro.GroundingError),
 ]
 
@@ -42,7 +46,7 @@ def cycle(number: int, facts: int = 200) -> None:
     nodes = [f"node_{number}_{k}" for k in range(facts // 2)]
     text = "".join(f"edge({a}, {b}). [1, 2] :: x({a}).\n" for a, b in pairwise(nodes))
     data = pyneuro.Data.from_text(text)
-    for ending, refusal in (_ENDINGS[0], _ENDINGS[1 + number % 4]):
+    for ending, refusal in (_ENDINGS[0], _ENDINGS[1 + number % (len(_ENDINGS) - 1)]):
         try:
             model = pyneuro.Model.from_text(_RULES.format(number=number) + ending)
             answers = model.predict(model.ground(data, "h(_)"))
@@ -62,13 +66,14 @@ def holdings() -> dict[str, float]:
     pyneuro.Model.from_text("h <= 1.")  # a load unloads the models that were dropped
     taken = {"MB": round(megabytes(), 1)}
     counts = engine.call(_COUNTS)
-    return taken | {name.lower(): counts[name] for name in re.findall(r"[A-Z]\w+", _COUNTS)}
+    return taken | {name.lower(): counts[name] for name in re.findall(r"\b[A-Z]\w+", _COUNTS)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cycles", type=int, nargs="?", default=1000)
     cycles, warm_up = parser.parse_args().cycles, 100
+    holdings()  # which loads libraries the first time
     for number in range(-warm_up, cycles + 1):
         cycle(number + warm_up)
         if number in (0, cycles // 2, cycles):

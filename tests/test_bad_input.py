@@ -2,6 +2,7 @@
 
 import math
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -207,3 +208,11 @@ def test_a_date_out_of_range_is_refused_with_its_row():
         connection.executescript("CREATE TABLE t(day DATE); INSERT INTO t VALUES ('2020-01-01'), (9e999)")
         with pytest.raises(DataError, match="row 2: column day: inf is out of range for a date"):
             model.ground(Data.load(connection), "h")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems take only Unicode names")
+def test_a_path_may_hold_any_bytes_but_a_text_may_not(write):
+    model = Model(write("caf\udce9.pl", ":- input(p/1).  h(X) <= p(X)."))
+    assert model.ground(Data.load(write("th\udce9.pl", "p(a).")), "h(_)").queries == ["h(a)"]
+    with pytest.raises(DataError, match="<data>:2: .*not Unicode"):
+        Data.from_text("p(a).\np('\udce9').")

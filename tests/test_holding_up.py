@@ -66,16 +66,15 @@ def test_loader_workers_ground_after_their_parent_has(context, workers):
 def test_cycles_leave_nothing_behind_in_prolog():
     from benchmarks import cycles
 
-    for number in range(4):
+    for number in range(5):
         cycles.cycle(number, facts=40)
     cycles.holdings()  # which loads libraries the first time
     before = cycles.holdings()
-    for number in range(4, 16):
+    for number in range(5, 17):
         cycles.cycle(number, facts=40)
     after = cycles.holdings()
-    for name in ("predicates", "modules", "tries", "threads", "streams"):
+    for name in ("predicates", "modules", "records", "tries", "threads", "streams"):
         assert after[name] <= before[name], name
-    assert after["clauses"] - before["clauses"] < 12
     # SWI-Prolog keeps a functor and an atom for each predicate that was ever tabled.
     assert after["atoms"] - before["atoms"] < 12 * 20
 

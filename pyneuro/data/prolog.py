@@ -8,11 +8,23 @@ import numpy as np
 from pyneuro.bridge import engine
 from pyneuro.data.data import Data
 from pyneuro.data.relation import COMMON, Relation, column_of, objects
+from pyneuro.errors import DataError
 
 
 def read_facts(file: str, text: str) -> Data:
     engine.consult("facts")
     return engine.in_thread(lambda: collect(file, _chunks(file, text)))
+
+
+def file_and_text(file: str, text: str) -> dict[str, str]:
+    """The inputs File and Text of a goal. Janus takes only Unicode, and a path may hold any bytes."""
+    name = engine.system_text(file)
+    try:
+        text.encode()
+    except UnicodeEncodeError as cause:
+        line = text.count("\n", 0, cause.start) + 1
+        raise DataError(f"{name}:{line}: this is not Unicode text: it has a lone surrogate") from None
+    return {"File": name, "Text": text}
 
 
 def written(cells: list[Any]) -> list[str]:
@@ -21,7 +33,7 @@ def written(cells: list[Any]) -> list[str]:
 
 
 def _chunks(file: str, text: str) -> Iterator[Any]:
-    engine.call("pyneuro_facts:open_facts(File, Text)", File=file, Text=text)
+    engine.call("pyneuro_facts:open_facts(File, Text)", **file_and_text(file, text))
     more = True
     while more:
         answer = engine.call("pyneuro_facts:next_facts(Relations, More)")

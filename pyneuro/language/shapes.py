@@ -35,6 +35,10 @@ def _memory() -> int:
 def check_size(shape: Shape, where: str, bytes_each: int = 8) -> None:
     if math.prod(shape) > MAX_SIZE or len(shape) > 8:
         raise ModelError(f"{where}: the shape {shape_text(shape)} has over 8 axes or {MAX_SIZE:,} numbers")
+    check_memory(shape, where, bytes_each)
+
+
+def check_memory(shape: Shape, where: str, bytes_each: int = 8) -> None:
     if (needed := math.prod(shape) * bytes_each) > _memory():
         raise ModelError(
             f"{where}: the shape {shape_text(shape)} needs {needed / 1e9:.1f} GB of memory,"

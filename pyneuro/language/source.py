@@ -7,7 +7,7 @@ from typing import Any
 
 from pyneuro.bridge import engine
 from pyneuro.data import Data
-from pyneuro.data.prolog import collect
+from pyneuro.data.prolog import collect, file_and_text
 from pyneuro.errors import DataError, ModelError
 from pyneuro.language.build import build_program
 from pyneuro.language.functions import written_functions
@@ -51,9 +51,8 @@ class Source:
         return engine.call(
             "pyneuro_loader:load_model(M, File, Text, Functions, Program, Facts)",
             M=self.module,
-            File=self.file,
-            Text=self.text,
             Functions=written_functions(),
+            **file_and_text(self.file, self.text),
         )
 
     def expanded(self) -> str:
@@ -61,7 +60,9 @@ class Source:
         engine.consult("listing")
         goal = "pyneuro_listing:expanded_text(M, File, Text, Expanded)"
         module = f"pyneuro_model_{next(_numbers)}"
-        return _watched(lambda: engine.call(goal, M=module, File=self.file, Text=self.text))["Expanded"]
+        return _watched(lambda: engine.call(goal, M=module, **file_and_text(self.file, self.text)))[
+            "Expanded"
+        ]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Source, (self.file, self.text)

@@ -50,6 +50,7 @@ def check_grounding(program: Program, forest: Forest, asked: Queries, report: Re
         for slot, column in zip(rule.slots, groundings.columns, strict=True):
             what = f"the entries for {slot.text} at {rule.where}"
             _indices(column, count, ABSENT if slot.kind == "optional" else 0, _size(forest, slot), what)
+            require(slot.kind != "number" or not slot.key, f"{what} are both numbers and atoms")
             if slot.kind == "weight":
                 declarations = {forest.members[k].declaration for k in np.unique(column).tolist()}
                 require(declarations <= {*slot.weights, -1}, f"{what} are other weights")
