@@ -216,3 +216,12 @@ def test_a_path_may_hold_any_bytes_but_a_text_may_not(write):
     assert model.ground(Data.load(write("th\udce9.pl", "p(a).")), "h(_)").queries == ["h(a)"]
     with pytest.raises(DataError, match="<data>:2: .*not Unicode"):
         Data.from_text("p(a).\np('\udce9').")
+
+
+def test_a_database_whose_schema_is_not_text_is_refused(tmp_path):
+    path = tmp_path / "shop.sqlite"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("CREATE TABLE sale(id)")
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE", b"CREATE T\xe9BLE"))
+    with pytest.raises(DataError, match=r"shop\.sqlite: it is damaged"):
+        Model.from_text(":- input(sale/1).  h <= sale(_).").ground(Data.load(path), "h")

@@ -29,6 +29,8 @@ class Database(Store):
         """Make the driver's errors the user's."""
         try:
             yield
+        except UnicodeDecodeError:  # of a name, or of the driver's own message about one
+            raise DataError(f"{where}: it is damaged, or has text that is not UTF-8") from None
         except Exception as error:
             if type(error).__module__.partition(".")[0] not in _DRIVERS:
                 raise
