@@ -1,5 +1,6 @@
 """Input that is odd, huge or hostile to the process is refused with its place, and the process lives on."""
 
+import gc
 import math
 import sqlite3
 import sys
@@ -131,7 +132,17 @@ def test_each_directive_has_the_whole_limit(ask):
 
 @pytest.mark.parametrize(
     "clause",
-    ["f() :- true.", "f() <= 1.", "h <= f().", ":- '\\x0\\'.", ":- table _/1.", ":- f().", "p :- f()."],
+    [
+        "f() :- true.",
+        "f() <= 1.",
+        "h <= f().",
+        ":- '\\x0\\'.",
+        ":- table _/1.",
+        ":- f().",
+        ":- weight(f(), []).",
+        "h <= leaky_relu(1, 1.0e300).",
+        "p :- f().",
+    ],
 )
 def test_a_term_that_no_check_foresaw_has_its_place(clause):
     with pytest.raises(ModelError, match="<model>:2: "):
@@ -225,3 +236,10 @@ def test_a_database_whose_schema_is_not_text_is_refused(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"CREATE TABLE", b"CREATE T\xe9BLE"))
     with pytest.raises(DataError, match=r"shop\.sqlite: it is damaged"):
         Model.from_text(":- input(sale/1).  h <= sale(_).").ground(Data.load(path), "h")
+
+
+def test_a_clause_for_another_module_goes_with_its_model(ask):
+    """Left behind, it would call into a module that is destroyed."""
+    assert ask("own(1).  elsewhere:found(X) :- own(X).  h(X) <= elsewhere:found(X).", "h(_)") == {"h(1)": 1}
+    gc.collect()
+    assert ask("h <= \\+ elsewhere:found(_).", "h") == {"h": 1}

@@ -43,7 +43,7 @@ declare_(input(Key, Shape), M, Where) :-
 declare_(weight(Name, Shape), M, Where) :-
     declare_(weight(Name, Shape, []), M, Where).
 declare_(weight(Name, Shape, Options), M, Where) :-
-    callable(Name),
+    ( atom(Name) -> true ; compound(Name), \+ compound_name_arity(Name, _, 0) ),
     ground(Options),
     check_shape(Shape, Where),
     check_options(Options, [init(_), fixed], Where),

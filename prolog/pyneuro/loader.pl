@@ -62,6 +62,7 @@ new_module(M) :-
 %   The module of M's traced clauses calls into M, so it goes first.
 unload_model(M) :-
     forall(memo(M, traced, Traced), unload_model(Traced)),
+    forall(( memo(M, outside_clause, Clause), \+ clause_property(Clause, erased) ), erase(Clause)),
     forget_model(M),
     abolish_module_tables(M),
     retractall(system:'$load_context_module'(_, M, _)),

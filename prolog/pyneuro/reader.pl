@@ -133,10 +133,19 @@ entry(Term, file(M, _, _), Place) -->
     { (   ( Term = <=(_, _) ; Term = ::(_, _) ; Term = (::(_, _) :- _) )
       ->  true
       ;   % A name such as atom/1 may yet be declared; the loader tries again if it is not.
-          catch(assertz(M:Term), error(_, _), true)
+          catch(add_clause(M, Term), error(_, _), true)
       )
     },
     [ clause(Term)-Place ].
+
+% A clause for another module, such as a hook, calls into M, and so must go when M does.
+add_clause(M, Term) :-
+    (   member(Outside, [_:_, (_:_ :- _), (_:_ => _), (_:_, _ => _)]),
+        subsumes_term(Outside, Term)
+    ->  assertz(M:Term, Reference),
+        assertz(memo(M, outside_clause, Reference))
+    ;   assertz(M:Term)
+    ).
 
 directive(Goal, _, place(Where, _)) -->
     { var(Goal) },

@@ -176,7 +176,7 @@ def _scale_shape(factors: Shape, shape: Shape) -> Shape:
 
 
 def _number_shape(shape: Shape, number: Any) -> Shape:
-    _need(isinstance(number, int | float) and number >= 0, "needs a number that is not negative")
+    _need(isinstance(number, int | float) and 0 <= number < 1e38, "needs a number from 0 to 1e38")
     return shape
 
 
