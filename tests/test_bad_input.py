@@ -139,6 +139,7 @@ def test_each_directive_has_the_whole_limit(ask):
         ":- '\\x0\\'.",
         ":- table _/1.",
         ":- f().",
+        ":- weight(w, [], [init(f())]).",
         ":- weight(f(), []).",
         "h <= leaky_relu(1, 1.0e300).",
         "p :- f().",

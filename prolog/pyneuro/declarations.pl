@@ -28,6 +28,7 @@ form(limit, "limit(Name, PositiveInteger)").
 %!  declare(+M, +Directive, +Place) is det.
 declare(M, Directive, place(Where, Names)) :-
     (   ( ground(Directive) ; functor(Directive, weight, _) ),
+        \+ ( sub_term(Part, Directive), compound(Part), compound_name_arity(Part, _, 0) ),
         declare_(Directive, M, Where)
     ->  true
     ;   functor(Directive, Name, _),
@@ -43,7 +44,7 @@ declare_(input(Key, Shape), M, Where) :-
 declare_(weight(Name, Shape), M, Where) :-
     declare_(weight(Name, Shape, []), M, Where).
 declare_(weight(Name, Shape, Options), M, Where) :-
-    ( atom(Name) -> true ; compound(Name), \+ compound_name_arity(Name, _, 0) ),
+    callable(Name),
     ground(Options),
     check_shape(Shape, Where),
     check_options(Options, [init(_), fixed], Where),

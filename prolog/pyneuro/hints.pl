@@ -15,11 +15,16 @@ the goal's variables still free, and it is the atom's own rule that is refused.
 %   The search for the predicate Asked was refused at Where, for Cause0.
 hinted(M, Asked, Where, Cause0, Cause) :-
     (   from_free_variable(Cause0),
-        ( rule(M, _, Refused, _, Where) ; computed(M, Refused, _, Where) ; Refused = Asked ),
+        suspect(M, Cause0, Where, Refused),
         late_goal(M, Asked, Refused, Hint)
     ->  Cause = hinted(Cause0, Hint)
     ;   Cause = Cause0
     ).
+
+% A limit is passed wherever the search happens to be, so its place rules nothing out.
+suspect(_, over_limit(_, _, _), _, _Any) :- !.
+suspect(M, _, Where, Key) :-
+    ( rule(M, _, Key, _, Where) ; computed(M, Key, _, Where) ).
 
 from_free_variable(answer_not_ground(_)).
 from_free_variable(weight_not_ground(_)).
@@ -48,4 +53,4 @@ late_goal(M, Asked, Refused, late_goal(Place, GoalText, VariableText, AtomText))
     shown(Atom, Names, AtomText).
 
 leads_to(M, From, To) :-
-    (   From == To -> true ; reaches(M, values, From, To) ).
+    (   From = To -> true ; reaches(M, values, From, To) ).
