@@ -19,8 +19,8 @@ from pyneuro.runtime.executable import Run
 from pyneuro.runtime.modes import evaluating
 from pyneuro.runtime.networks import Networks
 from pyneuro.runtime.prepared import Prepared
-from pyneuro.runtime.weight_file import load_weights, save_weights
 from pyneuro.runtime.weights import Weights
+from pyneuro.storage.weight_file import load_weights, save_weights
 
 Modules = Mapping[str, nn.Module]
 Tensors = Mapping[str, Tensor]

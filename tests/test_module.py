@@ -192,6 +192,7 @@ def test_weights_that_do_not_fit_change_nothing(grounded, tmp_path, old, new, ca
     [
         (lambda content: content[:-9], "not a whole"),
         (lambda content: b"", "not a whole"),
+        (lambda content: content[:-40] + bytes([content[-40] ^ 1]) + content[-39:], "checksum is wrong"),
         (lambda content: content.replace(b'version\\": 1', b'version\\": 9'), "newer"),
         (lambda content: safetensors.torch.save({"m": torch.zeros(1)}), "not a pyneuro-weights"),
     ],

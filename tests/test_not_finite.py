@@ -198,3 +198,11 @@ def test_a_nan_planted_in_a_random_program_is_traced_to_its_weight(seed):
                 fault = replay.origin((result.node, int(result.index[row])))
                 assert graph.plan.members[fault.node.operation.members[fault.row]] == member
         weight.copy_(before)
+
+
+def test_weights_that_are_not_finite_are_not_saved(write):
+    model, path = Model.from_text(HEADER + "y(I) <= w * x(I)."), write("w", "old")
+    model.weights["w"].data.fill_(math.inf)
+    with pytest.raises(pyneuro.WeightsError, match="the weight w is not finite"):
+        model.save(path)
+    assert path.read_text() == "old"

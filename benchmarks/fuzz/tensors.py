@@ -12,7 +12,7 @@ from benchmarks.fuzz import mutations
 from benchmarks.fuzz.models import run, small_data
 from benchmarks.fuzz.target import Target
 from pyneuro import Graph, Model, PyneuroError
-from pyneuro.storage.graph_file import checksum
+from pyneuro.storage.tensor_file import checksum
 
 TYPES = [
     *[torch.float64, torch.float16, torch.bfloat16, torch.float8_e4m3fn, torch.complex64, torch.bool],
@@ -80,7 +80,8 @@ class Weights(_TensorFile):
         if random.random() < 0.5:
             return random.choice([mutations.by_bytes, mutations.by_header])(random, self.content)
         members = next(name for name in self.model.state_dict() if name.endswith("#members"))
-        return safetensors.torch.save(self.tensors(random, members), {"pyneuro": json.dumps(self.about)})
+        unchecked = {name: entry for name, entry in self.about.items() if name != "sha256"}
+        return safetensors.torch.save(self.tensors(random, members), {"pyneuro": json.dumps(unchecked)})
 
     def read(self) -> None:
         before = {name: tensor.clone() for name, tensor in self.model.state_dict().items()}
@@ -111,7 +112,7 @@ class Groundings(_TensorFile):
         # With a checksum that fits, as a file from a faulty writer has.
         tensors, about = self.tensors(random, "contents"), self.about
         if not {tensor.dtype for tensor in tensors.values()} & {torch.bfloat16, torch.float8_e4m3fn}:
-            about = about | {"sha256": checksum({name: each.numpy() for name, each in tensors.items()})}
+            about = about | {"sha256": checksum(tensors)}
         return safetensors.torch.save(tensors, {"pyneuro": json.dumps(about)})
 
     def read(self) -> None:

@@ -1,1 +1,1 @@
-"""Saved groundings: proofs on disk, for another day or a machine without Prolog."""
+"""The files that users keep: weights, and groundings for another day or a machine without Prolog."""

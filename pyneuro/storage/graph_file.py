@@ -3,39 +3,28 @@
 It holds the proofs and not the plan, which changes between releases.
 """
 
-import hashlib
 import json
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
+import torch
 
 from pyneuro.arrays import Array
 from pyneuro.data.relation import objects
 from pyneuro.errors import DataError, ModelError
-from pyneuro.files import AnyPath, write_atomically
+from pyneuro.files import AnyPath
 from pyneuro.grounding.forest import Forest, Groundings, Queries, Report
 from pyneuro.language.build import build_program
 from pyneuro.language.program import Member, Program
-from pyneuro.runtime.weight_file import read_tensors
-from pyneuro.storage.checks import check_grounding, require
+from pyneuro.storage.checks import check_grounding
+from pyneuro.storage.tensor_file import Format
 
-FORMAT = "pyneuro-grounding"
-VERSION = 1
+GROUNDING = Format("pyneuro-grounding", 1, DataError)
 
 _QUERY_LISTS = ("texts", "examples", "parts", "reasons")
 
 Grounding = tuple[Program, Forest, Queries, Report]
-
-
-def checksum(arrays: Mapping[str, Array]) -> str:
-    """Safetensors has none, and a flipped bit in an index or a value would still be a valid file."""
-    digest = hashlib.sha256()
-    for name, array in sorted(arrays.items()):
-        digest.update(f"{name} {array.dtype.name} {list(array.shape)}\n".encode())
-        digest.update(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).reshape(-1).data)
-    return digest.hexdigest()
 
 
 def write_grounding(path: AnyPath, program: Program, forest: Forest, asked: Queries, report: Report) -> None:
@@ -68,9 +57,10 @@ def write_grounding(path: AnyPath, program: Program, forest: Forest, asked: Quer
         arrays |= {f"rules.{number}.{slot}": column for slot, column in enumerate(groundings.columns)}
         if groundings.scales is not None:
             arrays[f"rules.{number}.scales"] = groundings.scales
-    arrays = {name: np.ascontiguousarray(_narrowed(array)) for name, array in arrays.items()}
-    about = {"format": FORMAT, "version": VERSION, "sha256": checksum(arrays)}
-    write_atomically(path, safetensors.numpy.save(arrays, {"pyneuro": json.dumps(about)}), DataError)
+    contiguous = {
+        name: np.require(_narrowed(array), requirements=("C", "W")) for name, array in arrays.items()
+    }
+    GROUNDING.write(path, {name: torch.from_numpy(array) for name, array in contiguous.items()})
 
 
 def _narrowed(array: Array) -> Array:
@@ -78,11 +68,10 @@ def _narrowed(array: Array) -> Array:
 
 
 def read_grounding(path: AnyPath) -> Grounding:
-    about, tensors = read_tensors(path, FORMAT, VERSION, DataError)
+    _, tensors = GROUNDING.read(path)
     try:
         arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
         del tensors
-        require(about.get("sha256") == checksum(arrays), "its checksum is wrong")
         arrays = {name: a.astype(np.int64) if a.dtype.kind == "i" else a for name, a in arrays.items()}
         grounding = _parse(json.loads(arrays["contents"].tobytes()), arrays)
         check_grounding(*grounding)

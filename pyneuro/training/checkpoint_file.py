@@ -1,31 +1,19 @@
 """The file of a checkpoint, whose format docs/commands.md gives."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from typing import Any
 
-import safetensors.torch
 import torch
 from torch import Tensor
 
 from pyneuro.errors import TrainingError
-from pyneuro.files import AnyPath, write_atomically
-from pyneuro.runtime.weight_file import read_tensors
+from pyneuro.files import AnyPath
+from pyneuro.storage.tensor_file import Format
 from pyneuro.training.state import Epoch, SavedRun
 from pyneuro.training.stopping import EarlyStopping
 
-FORMAT = "pyneuro-checkpoint"
-VERSION = 1
-
-
-def _checksum(tensors: Mapping[str, Tensor]) -> str:
-    digest = hashlib.sha256()
-    for name, tensor in sorted(tensors.items()):
-        digest.update(f"{name} {str(tensor.dtype).removeprefix('torch.')} {list(tensor.shape)}\n".encode())
-        if tensor.numel():
-            digest.update(tensor.reshape(-1).view(torch.uint8).numpy().data)
-    return digest.hexdigest()
+CHECKPOINT = Format("pyneuro-checkpoint", 1, TrainingError)
 
 
 def write_checkpoint(path: AnyPath, made_for: Mapping[str, Any], runs: Mapping[str, SavedRun]) -> None:
@@ -35,8 +23,7 @@ def write_checkpoint(path: AnyPath, made_for: Mapping[str, Any], runs: Mapping[s
         own = {**run.tensors, "losses_at_lowest": torch.from_numpy(run.stopping.losses_at_lowest)}
         # Copies, since safetensors refuses two names for one tensor.
         tensors |= {f"{number}.{name}": t.to("cpu", copy=True).contiguous() for name, t in own.items()}
-    about = {"format": FORMAT, "version": VERSION, "sha256": _checksum(tensors)}
-    write_atomically(path, safetensors.torch.save(tensors, {"pyneuro": json.dumps(about)}), TrainingError)
+    CHECKPOINT.write(path, tensors)
 
 
 def _describe(title: str, run: SavedRun) -> dict[str, Any]:
@@ -53,9 +40,7 @@ def _describe(title: str, run: SavedRun) -> dict[str, Any]:
 
 def read_checkpoint(path: AnyPath) -> tuple[dict[str, Any], dict[str, SavedRun]]:
     """What it was made for, and its runs by their titles."""
-    about, tensors = read_tensors(path, FORMAT, VERSION, TrainingError)
-    if about.get("sha256") != _checksum(tensors):
-        raise TrainingError(f"{path}: this checkpoint is damaged: its checksum is wrong")
+    _, tensors = CHECKPOINT.read(path)
     try:
         contents = json.loads(tensors["contents"].numpy().tobytes())
         made_for = dict(contents["made_for"])

@@ -1,24 +1,21 @@
 """Weight files: a model's state dict in safetensors, with a version and the outputs' meanings as metadata."""
 
-import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import safetensors
-import safetensors.torch
 import torch
 from torch import Tensor
 
 from pyneuro.errors import WeightsError
-from pyneuro.files import AnyPath, write_atomically
+from pyneuro.files import AnyPath
 from pyneuro.language.program import Program, cell_text, shape_text
 from pyneuro.runtime.weights import MEMBERS, decode_members, parameter_name
+from pyneuro.storage.tensor_file import Format
 
 if TYPE_CHECKING:
     from pyneuro.model import Model
 
-FORMAT = "pyneuro-weights"
-VERSION = 1
+WEIGHTS = Format("pyneuro-weights", 1, WeightsError, needs_checksum=False)
 
 
 def _tasks(program: Program) -> dict[str, str]:
@@ -32,38 +29,17 @@ def save_weights(model: "Model", path: AnyPath) -> None:
     model.weights.require_fixed()
     model.networks.require_all()
     state = {key: tensor.detach().cpu().clone().contiguous() for key, tensor in model.state_dict().items()}
-    # One entry, since safetensors writes several in no fixed order.
-    about = {"format": FORMAT, "version": VERSION, "outputs": _tasks(model.program)}
-    write_atomically(path, safetensors.torch.save(state, {"pyneuro": json.dumps(about)}), WeightsError)
-
-
-def read_tensors(
-    path: AnyPath, kind: str, newest: int, error: type[Exception]
-) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """The description and the tensors of one of our files, if this release can read it."""
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            about = json.loads((file.metadata() or {}).get("pyneuro", "{}"))
-            tensors = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
-    except OSError as cause:
-        raise error(f"{path}: cannot read it: {cause}") from None
-    except (safetensors.SafetensorError, ValueError, RuntimeError) as cause:
-        raise error(f"{path}: this is not a whole {kind} file: {cause}") from None
-    if (
-        not isinstance(about, dict)
-        or about.get("format") != kind
-        or not isinstance(about.get("version"), int)
-    ):
-        raise error(f"{path}: this is not a {kind} file")
-    if about["version"] > newest:
-        raise error(f"{path}: its format version is {about['version']}, which needs a newer pyneuro")
-    return about, tensors
+    for key, parameter in model.named_parameters():
+        if parameter.requires_grad and not parameter.isfinite().all():
+            name = key.removeprefix("weights.")
+            raise WeightsError(f"{path}: it was not written, since the weight {name} is not finite")
+    WEIGHTS.write(path, state, outputs=_tasks(model.program))
 
 
 def load_weights(model: "Model", path: AnyPath) -> None:
     """Nothing changes unless everything fits."""
     model.networks.require_all()
-    about, state = read_tensors(path, FORMAT, VERSION, WeightsError)
+    about, state = WEIGHTS.read(path)
     try:
         _check_fit(model, state)
         trained_for = about.get("outputs")
