@@ -8,6 +8,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+import pyneuro
 from pyneuro.cli import main
 
 FILES = {
@@ -92,3 +93,19 @@ def test_the_c_locale(tmp_path, expected):
     command = [sys.executable, "-c", DRIVER, json.dumps(commands_in(tmp_path))]
     printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | variables, timeout=300)
     assert results(tmp_path, printed.decode()) == expected
+
+
+def test_an_include_is_found_from_the_present_folder(write, ask, monkeypatch):
+    for number in (1, 2):
+        write(f"{number}/rules.pl", f"h <= {number}.")
+        monkeypatch.chdir(
+            write(f"{number}/m.pl", ":- use_module(library(pyneuro)). :- include(rules).").parent
+        )
+        assert ask(pyneuro.Model("m.pl"), "h") == {"h": number}
+
+
+def test_a_name_that_is_not_utf8(write):
+    name = os.fsdecode(b"caf\xe9")
+    model = pyneuro.Model(write(f"{name}.pl", ":- use_module(library(pyneuro)). :- input(x/0, []). h <= x."))
+    graph = model.ground(pyneuro.Data.load(write(f"{name}-data.pl", "3 :: x.")), "h")
+    assert model(graph).tolist() == [3]

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -139,3 +140,22 @@ def test_what_cannot_fit_is_refused_under_a_cap_on_memory():
     }
     for message, cause in zip(python("-c", UNDER_A_CAP, *causes), causes.values(), strict=True):
         assert message.startswith("<model>:2: ") and cause in message
+
+
+@pytest.mark.filterwarnings("ignore:.*(multi-threaded|worker processes in total)")
+def test_a_fork_waits_for_a_thread_that_is_grounding():
+    chains, done = Chains(2), threading.Event()
+
+    def ground_until_done():
+        while not done.is_set():
+            chains[20]
+
+    with ThreadPoolExecutor(1) as pool:
+        grounding = pool.submit(ground_until_done)
+        try:
+            for _ in range(6):
+                loader = DataLoader(chains, None, num_workers=2, multiprocessing_context="fork", timeout=30)
+                assert list(loader) == [0, 1]
+        finally:
+            done.set()
+        grounding.result()

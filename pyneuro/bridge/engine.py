@@ -8,12 +8,14 @@ import functools
 import locale
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
 from pyneuro.bridge import locate
+from pyneuro.bridge.forks import Gate
 from pyneuro.errors import DataError, GroundingError, LimitError, ModelError, PyneuroError
 
 T = TypeVar("T")
@@ -28,6 +30,14 @@ _ERRORS: dict[str, type[BaseException]] = {
 # Prolog reads and writes nested terms by recursion in C. Only the pages that are used cost memory.
 _C_STACK = 256 << 20
 _lock = threading.RLock()
+_gate = Gate()
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Inside the gate, so that no fork copies the lock while another thread holds it."""
+    with _gate.entered(urgent=True), _lock:
+        yield
 
 
 def _inside_prolog() -> bool:
@@ -50,12 +60,17 @@ def _start() -> ModuleType:
 
 
 def _janus() -> ModuleType:
-    with _lock:
+    with _alone():
         return _start()
 
 
+def system_text(text: str) -> str:
+    """A file's name or an argument. Janus fails on the surrogates for bytes that Python could not decode."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def _load(janus: ModuleType, name: str) -> None:
-    file = str(_library_folder(janus) / "pyneuro" / f"{name}.pl")
+    file = system_text(str(_library_folder(janus) / "pyneuro" / f"{name}.pl"))
     janus.query_once("load_files(File, [if(not_loaded), imports([]), encoding(utf8)])", {"File": file})
     janus.query_once("pyneuro:ignore_user_predicates")
 
@@ -69,7 +84,7 @@ def _library_folder(janus: ModuleType) -> Path:
 @functools.cache
 def consult(name: str) -> None:
     """Load prolog/pyneuro/NAME.pl, once. Its predicates are called as `pyneuro_NAME:...`."""
-    with _lock:
+    with _alone():
         _load(_janus(), name)
 
 
@@ -83,7 +98,8 @@ def call(goal: str, **inputs: object) -> dict[str, Any]:
     """Run a goal that must succeed, and return its variables."""
     janus = _janus()
     try:
-        answer: dict[str, Any] = janus.query_once(f"pyneuro_errors:guarded(({goal}), Thrown)", inputs)
+        with _gate.entered():
+            answer: dict[str, Any] = janus.query_once(f"pyneuro_errors:guarded(({goal}), Thrown)", inputs)
     except janus.PrologError as error:
         # Only the text may leave: the exception holds a pointer into Prolog.
         kind, text = "internal", str(error)
@@ -105,20 +121,22 @@ class _Worker(threading.Thread):
 
     def run(self) -> None:
         janus = _janus()
-        janus.attach_engine()
+        with _gate.entered():
+            janus.attach_engine()
         try:
             self.engine = call("thread_self(_Me), thread_property(_Me, id(Id))")["Id"]
             self.result = self.job()
         except BaseException as error:
             self.error = error
         finally:
-            with _lock:  # so that no signal reaches the next thread that gets this number
+            with _alone():  # so that no signal reaches the next thread that gets this number
                 self.engine = None
-            janus.detach_engine()
+            with _gate.entered():
+                janus.detach_engine()
             self.finished.set()
 
     def signal(self, goal: str) -> None:
-        with _lock:
+        with _alone():
             if self.engine is not None:
                 call(f"thread_signal(Id, {goal})", Id=self.engine)
 
@@ -131,6 +149,12 @@ class _Worker(threading.Thread):
                 return
 
 
+def _follow_chdir() -> None:
+    """Prolog remembers the current folder, and after `os.chdir` would include another folder's files."""
+    with suppress(OSError, PyneuroError):  # the folder was deleted
+        call("working_directory(_, Folder)", Folder=system_text(str(Path.cwd())))
+
+
 def in_threads(
     jobs: Sequence[Callable[[], T]], signal: str | None = None, waiting: Callable[[], object] = lambda: None
 ) -> list[T]:
@@ -141,8 +165,9 @@ def in_threads(
     workers = [_Worker(job) for job in jobs]
     started = []
     try:
-        with _lock:
+        with _alone():
             _janus()
+            _follow_chdir()
             usual = threading.stack_size(_C_STACK)
             try:
                 for worker in workers:

@@ -107,7 +107,7 @@ class Prover:
     ) -> None:
         engine.consult("prover")
         self.source = source
-        self.goals = "labels" if goals is None else list(goals)
+        self.goals = "labels" if goals is None else list(map(engine.system_text, goals))
         self.opened, self.after_world = opened, after_world
         self.stores = [_FactStore(source.module, facts) for facts in data.facts.values()]
         self.sizes = sum((np.diff(f.offsets) for f in data.facts.values()), np.zeros(len(data.examples) + 1))
