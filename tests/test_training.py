@@ -247,3 +247,18 @@ def test_losses_of_each_task():
 
 def test_a_fold_in_which_a_metric_is_undefined_is_left_out_of_its_mean():
     assert summarise([{"auc": 0.5}, {"auc": math.nan}, {"auc": 1.0}]) == {"auc": 0.75, "auc_std": 0.25}
+
+
+@pytest.mark.parametrize("body", ["h(_)", "I1 for ({h(I)}, atom_length(I, I1))", "x(I) for link(I, _)"])
+def test_the_result_does_not_depend_on_the_atoms_that_prolog_met_before(body):
+    rules = f"""
+        :- input(x/1, []). :- input(e/2). :- output(y/0, regression). :- weight(w, []). :- table link/2.
+        link(I, J) :- e(I, J).
+        h(I) <= w * x(I).
+        y <= sum(dropout(w, 0.5) * {body}).
+    """
+    histories = set()
+    for prefix in "pqr":  # new atoms, so at other addresses, in the same order
+        facts = " ".join(f"{i} :: x({prefix}_{i}). e({prefix}_{i}, z)." for i in range(40))
+        histories.add(pyneuro.train(model_of(rules), Data.from_text(f"{facts} 1 :: y."), epochs=2).history)
+    assert len(histories) == 1

@@ -1,4 +1,4 @@
-:- module(pyneuro_bodies, [rule_body/6, rule_steps/4, conjunction/2, all_atomic/2]).
+:- module(pyneuro_bodies, [rule_body/6, rule_steps/4, conjunction/2, all_atomic/2, in_order/2]).
 :- use_module(errors).
 :- use_module(goals).
 :- use_module(order).
@@ -78,7 +78,8 @@ item_goal(Kind, item(_, _, Atom, _, Use), _, _, context(_, _, _, Purpose), Goal)
     !,
     (   Use = value(Id), Purpose \== search
     ->  value_goal(Kind, Atom, Purpose, Id, Goal)
-    ;   holds_goal(Atom, Goal)
+    ;   holds_goal(Atom, Holds),
+        ( Kind == derived, Purpose \== search -> in_order(Holds, Goal) ; Goal = Holds )
     ).
 item_goal(Kind, item(_, _, Goal, _, _), _, _, _, Goal) :-
     ( Kind == lookup ; Kind = unify(_, _) ),
@@ -106,6 +107,14 @@ item_goal(Kind, item(_, _, Written, Variables, _), When, _, Context, Goal) :-
         Goal = ( findall(Answer, Located, Answers), sort(Answers, Distinct), lists:member(Answer, Distinct) )
     ;   Goal = Located
     ).
+
+%!  in_order(+Tabled, -Goal) is det.
+%   Goal has the answers of Tabled in the standard order. A table's own order follows the
+%   addresses of its atoms, so sums would round, and dropout fall, differently in each process.
+in_order(Tabled, (   ground(Tabled)
+                 ->  Tabled
+                 ;   findall(Tabled, Tabled, Answers), sort(Answers, Sorted), lists:member(Tabled, Sorted)
+                 )).
 
 cannot_throw(M, Goal) :-
     (   Goal = (\+ Inner)

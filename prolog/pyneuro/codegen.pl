@@ -130,6 +130,7 @@ prove_clause(M, Home, Key) :-
     functor(Atom, Name, Arity),
     Atom =.. [_|Arguments],
     holds_goal(Atom, Holds),
+    in_order(Holds, InOrder),
     stored_goal(prove, Key, Arguments, [Proof, Depth, Id], Prove),
     all_atomic(Arguments, Flat),
     new_atom(Proof, Id, New),
@@ -163,7 +164,7 @@ prove_clause(M, Home, Key) :-
                     ;   Close
                     )
                 )
-            ;   Holds,
+            ;   InOrder,
                 Prove
             )
         )).
