@@ -7,12 +7,11 @@ import sys
 from contextlib import closing
 
 import pytest
-import safetensors
-import safetensors.torch
 import torch
 
 import pyneuro
 from pyneuro import Data, DataError, GroundingError, LimitError, Model, ModelError, WeightsError
+from pyneuro.storage.weight_file import WEIGHTS
 
 DEEP = 100_000
 NESTED = {
@@ -205,10 +204,7 @@ def test_an_included_file_is_read_as_a_model_file_is(ask, tmp_path, mark, end):
 )
 def test_a_weight_file_holds_numbers_that_the_model_can_hold(tmp_path, tensor, cause):
     model, path = Model.from_text(":- weight(w, [2], [init(3)]).  h <= w."), tmp_path / "w.safetensors"
-    model.save(path)
-    with safetensors.safe_open(path, "pt") as file:
-        about = file.metadata()
-    path.write_bytes(safetensors.torch.save({"weights.w": tensor}, about))
+    WEIGHTS.write(path, {"weights.w": tensor})
     with pytest.raises(WeightsError, match=rf"w\.safetensors: its weight w .*{cause}"):
         model.load(path)
     assert model.weights["w"].tolist() == [3, 3]
@@ -244,3 +240,14 @@ def test_a_clause_for_another_module_goes_with_its_model(ask):
     assert ask("own(1).  elsewhere:found(X) :- own(X).  h(X) <= elsewhere:found(X).", "h(_)") == {"h(1)": 1}
     gc.collect()
     assert ask("h <= \\+ elsewhere:found(_).", "h") == {"h": 1}
+
+
+def test_a_cell_that_is_not_unicode():
+    with pytest.raises(pyneuro.DataError, match="column 1 of p .* lone surrogate"):
+        pyneuro.Data.from_columns("p", ["a\ud800"])
+
+
+def test_a_family_that_is_too_large_for_memory(build):
+    model = build(":- weight(w(_), [4000,4000]).\nh <= sum(w(I)), between(1, 20000, I).")
+    with pytest.raises(pyneuro.ModelError, match=r":2: the shape \[20000,4000,4000\] needs 2560.0 GB"):
+        model.ground(queries="h")

@@ -69,6 +69,10 @@ def cells_of(given: Any, what: str) -> Array:
             row = cells.index(None)
             shown = reprlib.repr(array[row])
             raise DataError(f"{what}, row {row}: {shown} is missing, or is not text, a number or a date")
+    try:
+        "".join(cell for cell in cells if type(cell) is str).encode()
+    except UnicodeEncodeError:
+        raise DataError(f"{what} is not Unicode text: it has a lone surrogate") from None
     return column_of(cells)
 
 

@@ -1,5 +1,6 @@
 """From a model, data and goals to a compiled graph."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from pyneuro.grounding.assemble import assemble_forest, assemble_queries, first_
 from pyneuro.grounding.forest import Report
 from pyneuro.grounding.prover import Proofs, Prover
 from pyneuro.language.program import Program
+from pyneuro.language.shapes import check_memory
 from pyneuro.language.source import Source
 
 _LISTED = 12  # atoms of a long cycle
@@ -52,6 +54,9 @@ def compiled(
 ) -> Graph:
     """It empties `shares`, to free their memory before compiling."""
     forest = assemble_forest(program, bound, shares)
+    for number, count in Counter(member.declaration for member in forest.members).items():
+        if number >= 0:
+            check_memory((count, *program.weights[number].shape), program.weights[number].where)
     asked = assemble_queries(program, bound, shares, labelled=labelled)
     seconds = [sum(each.seconds.get(rule, 0.0) for each in shares) for rule in range(len(program.rules))]
     shares.clear()
