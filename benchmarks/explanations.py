@@ -123,9 +123,7 @@ def main() -> None:
         moved = [moves(model, case, 3, rng, eligible) for case in cases]
         top, drawn = map(statistics.mean, zip(*moved, strict=True))
         wins = sum(first > second for first, second in moved)
-        print(
-            f"Mutagenesis, 3 {name}: top {top:.2f}, random {drawn:.2f}; top is larger in {wins} of {len(cases)}"
-        )
+        print(f"Mutagenesis, 3 {name}: top {top:.2f}, random {drawn:.2f}; top wins in {wins} of {len(cases)}")
     data = Data.load(*datasets.files("mutagenesis"))
     start = time.perf_counter()
     for case in cases[:20]:

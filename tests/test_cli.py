@@ -45,6 +45,22 @@ def weight_files():
     return sorted(path.name for path in Path().glob("*.safetensors"))
 
 
+def test_train_plots_and_never_writes_over_a_file_that_it_reads(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write("m.pl", ":- input(x/1, []). :- output(y/1, binary). :- weight(w, []). :- include(rules).")
+    rules, facts = write("rules.pl", "y(I) <= w * x(I)."), write("data/x.pl", "2 :: x(a). 1 :: y(a).")
+    before = rules.read_text(), facts.read_text()
+
+    def train(*options):
+        return CliRunner().invoke(main, ["train", "m.pl", "data", "--epochs=2", *options])
+
+    assert train("--plot=run.png").exit_code == 0
+    assert (tmp_path / "run.png").read_bytes().startswith(b"\x89PNG")
+    for options in (["--out=rules.pl"], ["--out=data/x.pl"], ["--plot=a.png", "--out=a.png"]):
+        assert "would replace" in train(*options).stderr
+    assert (rules.read_text(), facts.read_text()) == before
+
+
 def test_check_shows_declarations_facts_and_groundings():
     lines = [" ".join(line.split()) for line in run("check", *FILES).stdout.splitlines()]
     for expected in ("scaled/1 [2] identity", "kind/2 40", "stray/1 1", "Proved 40 of 40 labelled atoms."):

@@ -86,6 +86,8 @@ def test_the_notebook_runs(notebook, kernel):
         for name, data in results.items()
         if "text/html" in data
     }
+    remarks = "".join(output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", ()))
+    assert "training: 100%" in remarks and "Warning" not in remarks
     assert "on 60 held-out atoms accuracy 1.000" in shown["train"]
     assert base64.b64decode(results["plot"]["image/png"]).startswith(b"\x89PNG")
     assert "a family of 2: roof(closed), roof(open)" in shown["model"]

@@ -65,9 +65,6 @@ def check(
 
 def _write_picture(model: Model, path: Path, inputs: list[Path]) -> None:
     require_writable(path, "the picture", inputs)
-    # The model's includes, and the files in a folder of data, are inputs too.
-    if path.suffix.lower() in (".pl", ".csv", ".tsv", ".parquet"):
-        raise PyneuroError(f"cannot write the picture to {path}: that is a name for a model or data")
     write_atomically(path, model.to_dot().encode(), PyneuroError)
     note(f"Wrote {path}. To draw it: dot -Tsvg -O {shlex.quote(str(path))}")
 

@@ -60,7 +60,7 @@ def discover(
     """
     from pyneuro import discovery
 
-    require_writable(out, "the rules", [*map(Path, data_paths), *([known] if known else [])])
+    require_writable(out, "the rules", [*map(Path, data_paths), *([known] if known else [])], is_model=True)
     start = None if known is None else read_text(known, ModelError)
     data = loading.load_data(data_paths)
     assert data is not None

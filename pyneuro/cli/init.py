@@ -40,7 +40,7 @@ def init(data_paths: tuple[str, ...], keys: tuple[str, ...], out: Path, force: b
             raise click.BadParameter(f"write it as {COLUMN}=TABLE, not {key}", param_hint="--key")
     printed = str(out) == "-"
     if not printed:
-        require_writable(out, "the model", inputs=list(map(Path, data_paths)))
+        require_writable(out, "the model", inputs=list(map(Path, data_paths)), is_model=True)
         _require_new(out, force)
     from pyneuro import Data
     from pyneuro.scaffold import first_model

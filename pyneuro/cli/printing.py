@@ -13,13 +13,6 @@ if TYPE_CHECKING:
     from pyneuro.training import Result
 
 MEMBERS_LISTED = 5
-HEADINGS = {
-    "test": "Test metrics, on {count} held-out atoms",
-    "valid": "Validation metrics, on {count} atoms (there is no test part)",
-    "train": "Training metrics, on the {count} atoms that were trained on (none was held out)",
-    "folds": "Means over {folds} held-out folds, {count} atoms in all",
-    "all": "Metrics on all {count} labelled atoms",
-}
 
 
 def note(text: str) -> None:
@@ -48,23 +41,13 @@ def print_table(heading: str, rows: Sequence[Sequence[object]]) -> None:
 
 def print_result(result: Result, as_json: bool) -> None:
     note_missing_members(result.missing_members)
-    heading = HEADINGS[result.part].format(count=result.count, folds=len(result.folds))
     metrics = result.metrics
     if as_json:
-        note(f"{heading}:")
+        note(f"{result.heading}:")
         defined = {name: None if math.isnan(value) else value for name, value in metrics.items()}
         print_json({**defined, "part": result.part, "count": result.count})
     else:
-        print_table(
-            heading, [(name, _metric(metrics, name)) for name in metrics if not name.endswith("_std")]
-        )
-
-
-def _metric(metrics: dict[str, float], name: str) -> str:
-    if math.isnan(metrics[name]):
-        return "undefined"
-    deviation = metrics.get(f"{name}_std")
-    return f"{metrics[name]:.3f}" + ("" if deviation is None else f" (sd {deviation:.3f})")
+        print_table(result.heading, list(result.metric_texts().items()))
 
 
 def _strict(value: Any) -> Any:

@@ -29,6 +29,11 @@ if TYPE_CHECKING:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Keep the run's state in this file, and resume from it if it exists.",
 )
+@click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Draw the losses in a .png, .svg or .pdf file.",
+)
 @click.option("--epochs", type=int, help="The most passes over the data.  [default: 200]")
 @click.option("--lr", type=float, help="Adam's learning rate.  [default: 0.01]")
 @click.option("--weight-decay", type=float, help="L2 penalty.  [default: 0]")
@@ -45,6 +50,7 @@ def train(
     model_path: Path,
     data_paths: tuple[str, ...],
     out: Path | None,
+    plot: Path | None,
     folds: int | None,
     as_json: bool,
     **given: Any,
@@ -57,6 +63,7 @@ def train(
     Ctrl-C stops, and writes the best weights so far. With --checkpoint, the same command then resumes.
     """
     from pyneuro import distributed, training
+    from pyneuro.display.plot import require_plotting, save_plot
     from pyneuro.runtime.devices import find_device
     from pyneuro.training.settings import Settings
     from pyneuro.training.splits import declared_folds
@@ -68,8 +75,14 @@ def train(
     leads = distributed.rank() == 0  # under torchrun, the others neither print nor write
     if out and settings.checkpoint and os.path.realpath(out) == os.path.realpath(settings.checkpoint):
         raise WeightsError(f"cannot write the weights to {out}: it is the checkpoint")
+    if plot and os.path.realpath(plot) in map(os.path.realpath, filter(None, (out, settings.checkpoint))):
+        raise WeightsError(f"cannot write the plot to {plot}: it would replace the weights")
+    inputs = [model_path, *map(Path, data_paths)]
     if leads and out is not None:
-        require_writable(out, "the weights", inputs=[model_path, *map(Path, data_paths)])
+        require_writable(out, "the weights", inputs)
+    if leads and plot is not None:
+        require_plotting(plot)
+        require_writable(plot, "the plot", inputs)
     model, data = loading.load_labelled(model_path, data_paths, settings.seed)
     graph = shared_graph(model, data, progress=settings.progress)
     if out is None and (folds is not None or declared_folds(graph)):
@@ -91,6 +104,8 @@ def train(
             raise
     if leads:
         print_result(result, as_json)
+    if leads and plot is not None:
+        save_plot(result, plot)
 
 
 def _save(model: Model, path: Path, epoch: int | None) -> None:

@@ -7,12 +7,17 @@ from pathlib import Path
 from pyneuro.errors import PyneuroError
 from pyneuro.files import is_special
 
+_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 
-def require_writable(path: Path, what: str, inputs: list[Path]) -> None:
+
+def require_writable(path: Path, what: str, inputs: list[Path], *, is_model: bool = False) -> None:
     """Fail now, not after an hour of work."""
     try:
         if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
             raise PyneuroError(f"cannot write {what} to {path}: it is one of the files to read")
+        # A model's includes, and the files in a folder of data, are read too.
+        if path.exists() and path.suffix.lower() in _TABLE_SUFFIXES + (() if is_model else (".pl",)):
+            raise PyneuroError(f"cannot write {what} to {path}: it would replace a model or data")
         if not is_special(path):
             tempfile.TemporaryFile(dir=Path(os.path.realpath(path)).parent).close()
     except OSError as error:

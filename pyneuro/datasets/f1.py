@@ -1,6 +1,7 @@
 """RelBench's three tasks on the Formula 1 records, each as a folder of CSV files."""
 
 import csv
+import io
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Any
 from pyneuro.datasets.catalogue import CATALOGUE
 from pyneuro.datasets.fetch import fetch
 from pyneuro.errors import DataError
-from pyneuro.files import AnyPath
+from pyneuro.files import AnyPath, write_atomically
 
 Row = dict[str, Any]
 
@@ -120,7 +121,8 @@ def _read(path: Path) -> list[Row]:
 
 
 def _write(path: Path, columns: list[str], rows: Iterable[Row]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, columns, extrasaction="ignore")
-        writer.writeheader()
-        writer.writerows(rows)
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, extrasaction="ignore")
+    writer.writeheader()
+    writer.writerows(rows)
+    write_atomically(path, text.getvalue().encode(), DataError)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyneuro
 from pyneuro.errors import DataError
-from pyneuro.files import AnyPath
+from pyneuro.files import AnyPath, write_atomically
 
 Triple = tuple[str, str, str]  # relation, subject, object
 
@@ -31,7 +31,7 @@ class Triples:
         return pyneuro.Data.from_text(self.text(), "the training facts")
 
     def write(self, path: AnyPath) -> None:
-        Path(path).write_text(self.text(), encoding="utf-8")
+        write_atomically(path, self.text().encode(), DataError)
 
 
 def _read(path: Path) -> list[Triple]:

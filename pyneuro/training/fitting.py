@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from pyneuro import distributed
 from pyneuro.errors import ConvergenceError, TrainingError

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from pyneuro.data import Data
 from pyneuro.discovery.chart.fitting import count_uses, drop_needless, grow_grammar, misfit, weigh_rules

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from pyneuro.data import Data
 from pyneuro.discovery.ctp.prover import SELECT_MODULES, Prover

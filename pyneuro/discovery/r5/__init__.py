@@ -1,6 +1,6 @@
 """R5 (Lu et al., 2022): a tree search reduces paths pair by pair, and a scored memory keeps the rules."""
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from pyneuro.data import Data
 from pyneuro.discovery.r5.memory import Memory
