@@ -7,8 +7,8 @@
 /** <module> Differentiable logic programming
 
 A model is a Prolog file that starts with `:- use_module(library(pyneuro)).`
-The modules under pyneuro/ read such a file (loader), turn its rules into
-clauses (codegen) and prove queries with them (prover).
+The modules in pyneuro/language read such a file, and those in pyneuro/grounding
+turn its rules into clauses and prove queries with them.
 
 If such a file is consulted, as by `swipl model.pl`, that directive hands it
 to the same loader, and the predicates of pyneuro/repl.pl appear in `user`.

@@ -83,7 +83,7 @@ def _library_folder(janus: ModuleType) -> Path:
 
 @functools.cache
 def consult(name: str) -> None:
-    """Load prolog/pyneuro/NAME.pl, once. Its predicates are called as `pyneuro_NAME:...`."""
+    """Load prolog/pyneuro/NAME.pl, once. The module of FOLDER/FILE is `pyneuro_FILE`."""
     with _alone():
         _load(_janus(), name)
 

@@ -40,7 +40,7 @@ def query(
     from pyneuro.bridge import engine
 
     loading.divert_prolog_output()
-    engine.warm_up("loader", "prover")
+    engine.warm_up("language/loader", "grounding/prover")
     loading.import_engine()
     from pyneuro.runtime.devices import find_device
 

@@ -1,4 +1,4 @@
-"""Facts from Prolog text, which prolog/pyneuro/facts.pl reads."""
+"""Facts from Prolog text, which prolog/pyneuro/language/facts.pl reads."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,7 +12,7 @@ from pyneuro.errors import DataError
 
 
 def read_facts(file: str, text: str) -> Data:
-    engine.consult("facts")
+    engine.consult("language/facts")
     return engine.in_thread(lambda: collect(file, _chunks(file, text)))
 
 

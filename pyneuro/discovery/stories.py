@@ -120,7 +120,7 @@ def read_known(text: str | None) -> list[tuple[str, str, str]]:
     """
     if text is None:
         return []
-    engine.consult("known")
+    engine.consult("discovery/known")
     answer = engine.call("pyneuro_known:known_compositions(Text, Rules, Refused)", Text=text)
     for line, why in answer["Refused"]:
         raise ModelError(

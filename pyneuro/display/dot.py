@@ -41,7 +41,7 @@ _USES = {
 def of_model(source: Source) -> str:
     """Arrows run from what a rule reads to the rule, and on to its head. Those of conditions are dashed."""
     program = source.program
-    engine.consult("outline")
+    engine.consult("display/outline")
     goal = "pyneuro_outline:outline(M, Rules, Ordinary)"
     outline = engine.in_thread(lambda: engine.call(goal, M=source.module))
     graph = _digraph("model", rankdir="TB", ranksep="0.35")

@@ -38,7 +38,7 @@ def _add_unless_empty(columns: dict[str, list[Any]], name: str, cells: list[Any]
 
 def _arguments(queries: list[str]) -> list[list[Any]]:
     """Prolog reads them: commas may be quoted or nested, and an atom may be written with an operator."""
-    engine.consult("arguments")
+    engine.consult("display/arguments")
     goal = "maplist(pyneuro_arguments:written_arguments, Texts, Rows)"
     return engine.in_thread(lambda: engine.call(goal, Texts=queries))["Rows"]
 

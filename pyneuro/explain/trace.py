@@ -48,7 +48,7 @@ class Trace:
 
 
 def trace(source: Source, bound: BoundData, atom: str, world: int | None) -> Trace:
-    engine.consult("trace")
+    engine.consult("explain/trace")
     layouts: list[Any] = []
 
     def start() -> None:

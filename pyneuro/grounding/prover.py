@@ -1,4 +1,4 @@
-"""Drive prolog/pyneuro/prover.pl: put each world's facts in place, and take its proofs."""
+"""Drive prolog/pyneuro/grounding/prover.pl: put each world's facts in place, and take its proofs."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -81,7 +81,7 @@ def _cores() -> int:
 
 def load_common_facts(model: "Model", data: Data | None) -> None:
     """Let ordinary goals in the calling thread see the facts that hold in every world."""
-    engine.consult("prover")
+    engine.consult("grounding/prover")
     source = model.source
     bound = bind(source.program, source.facts + (data or Data()))
     stores = [_FactStore(source.module, facts) for facts in bound.facts.values()]
@@ -105,7 +105,7 @@ class Prover:
         opened: Callable[[], object] = lambda: None,
         after_world: Callable[[], Any] | None = None,
     ) -> None:
-        engine.consult("prover")
+        engine.consult("grounding/prover")
         self.source = source
         self.goals = "labels" if goals is None else list(map(engine.system_text, goals))
         self.opened, self.after_world = opened, after_world

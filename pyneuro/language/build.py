@@ -1,4 +1,4 @@
-"""Make a checked `Program` from the description that prolog/pyneuro/export.pl gives."""
+"""Make a checked `Program` from the description that prolog/pyneuro/language/export.pl gives."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -32,7 +32,7 @@ class Source:
         self.file = file
         self.text = text
         self.module = f"pyneuro_model_{next(_numbers)}"
-        engine.consult("loader")
+        engine.consult("language/loader")
         weakref.finalize(self, _dropped.append, self.module)
         try:
             answer = _watched(self._load)
@@ -57,7 +57,7 @@ class Source:
 
     def expanded(self) -> str:
         """The model as one file, with its templates and includes written out."""
-        engine.consult("listing")
+        engine.consult("language/listing")
         goal = "pyneuro_listing:expanded_text(M, File, Text, Expanded)"
         module = f"pyneuro_model_{next(_numbers)}"
         return _watched(lambda: engine.call(goal, M=module, **file_and_text(self.file, self.text)))[

@@ -43,7 +43,7 @@ class Clause:
 class Clauses:
     def __init__(self, model: "Model") -> None:
         self.module = model.module
-        engine.consult("sql")
+        engine.consult("databases/sql")
         found = engine.call("pyneuro_sql:clauses(M, Clauses)", M=self.module)["Clauses"]
         self._rules = found["rules"]
         self.helpers, self.computed = _by_key(found["helpers"]), _by_key(found["computed"])
@@ -68,7 +68,7 @@ class Clauses:
 
 
 def parsed(texts: Sequence[str]) -> list[Term]:
-    engine.consult("sql")
+    engine.consult("databases/sql")
     return [
         decode(term, {})
         for term in engine.call("pyneuro_sql:written(Texts, Terms)", Texts=list(texts))["Terms"]

@@ -68,7 +68,7 @@ def bundle(terms: Sequence[Term]) -> Compound:
 
 
 def decode(encoded: Any, variables: dict[int, Variable]) -> Term:
-    """A term as prolog/pyneuro/sql.pl gives it. New `variables` make a new copy."""
+    """A term as prolog/pyneuro/databases/sql.pl gives it. New `variables` make a new copy."""
     match encoded:
         case ["variable", number, name]:
             return variables.setdefault(number, Variable(name))

@@ -15,13 +15,13 @@ from pyneuro.errors import DataError
 from pyneuro.tables.dates import is_date, parse_dates
 from pyneuro.tables.text import Unreadable, is_number
 
-Origin = tuple[Any, ...]  # as prolog/pyneuro/joins.pl describes; a constant also has its type
+Origin = tuple[Any, ...]  # as prolog/pyneuro/databases/joins.pl describes; a constant also has its type
 Origins = frozenset[Origin]
 _DECIMAL = re.compile(r"[+-]?\d+(\.\d*)?", re.ASCII)
 
 
 def check_joins(module: str, data: BoundData) -> None:
-    engine.consult("joins")
+    engine.consult("databases/joins")
     trees = engine.in_thread(lambda: engine.call("pyneuro_joins:clause_trees(M, Trees)", M=module))["Trees"]
     flows, values = _Flows(trees), _Values(data)
     seen = set()

@@ -1,5 +1,5 @@
 :- use_module(library(plunit)).
-:- use_module('../../prolog/pyneuro/arguments').
+:- use_module('../../prolog/pyneuro/display/arguments').
 
 :- begin_tests(arguments).
 

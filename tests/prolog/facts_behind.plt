@@ -1,5 +1,5 @@
 :- use_module(support).
-:- use_module('../../prolog/pyneuro/support', []).
+:- use_module('../../prolog/pyneuro/explain/support', []).
 
 :- begin_tests(facts_behind).
 

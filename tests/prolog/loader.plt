@@ -1,7 +1,7 @@
 :- use_module(library(plunit)).
 :- use_module('../../prolog/pyneuro/errors').
-:- use_module('../../prolog/pyneuro/facts').
-:- use_module('../../prolog/pyneuro/loader').
+:- use_module('../../prolog/pyneuro/language/facts').
+:- use_module('../../prolog/pyneuro/language/loader').
 :- use_module('../../prolog/pyneuro/store').
 :- use_module(support).
 

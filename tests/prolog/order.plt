@@ -1,6 +1,6 @@
 :- use_module(library(plunit)).
-:- use_module('../../prolog/pyneuro/order').
-:- use_module('../../prolog/pyneuro/purity').
+:- use_module('../../prolog/pyneuro/grounding/order').
+:- use_module('../../prolog/pyneuro/grounding/purity').
 :- use_module('../../prolog/pyneuro/store').
 :- use_module(support).
 

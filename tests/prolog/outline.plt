@@ -1,5 +1,5 @@
 :- use_module(library(plunit)).
-:- use_module('../../prolog/pyneuro/outline').
+:- use_module('../../prolog/pyneuro/display/outline').
 :- use_module(support).
 
 :- begin_tests(outline).

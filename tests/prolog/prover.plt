@@ -1,7 +1,7 @@
 :- use_module(library(plunit)).
-:- use_module('../../prolog/pyneuro/failures').
-:- use_module('../../prolog/pyneuro/prover').
-:- use_module('../../prolog/pyneuro/terms').
+:- use_module('../../prolog/pyneuro/explain/failures').
+:- use_module('../../prolog/pyneuro/grounding/prover').
+:- use_module('../../prolog/pyneuro/grounding/terms').
 :- use_module(support).
 
 proved(Text, Relations, Goal, Rows, Ids) :-

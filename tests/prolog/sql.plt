@@ -1,5 +1,5 @@
 :- use_module(library(plunit)).
-:- use_module('../../prolog/pyneuro/sql').
+:- use_module('../../prolog/pyneuro/databases/sql').
 :- use_module(support).
 
 exported(Text, Field, Value) :-

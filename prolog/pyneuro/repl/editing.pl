@@ -3,7 +3,7 @@
             reset_facts/0, load_data/1 ]).
 :- use_module('../../pyneuro').
 :- use_module('../errors').
-:- use_module('../facts').
+:- use_module('../language/facts').
 :- use_module('../messages').
 :- use_module('../store').
 :- use_module(python).

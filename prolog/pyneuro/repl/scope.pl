@@ -1,6 +1,6 @@
 :- module(pyneuro_repl_scope,
           [ in_model/1, in_model/2, model_module/1, changing_facts/1, changing_model/1 ]).
-:- use_module('../goals').
+:- use_module('../language/goals').
 :- use_module('../store').
 :- use_module(python).
 

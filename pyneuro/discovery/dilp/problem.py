@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -172,10 +171,8 @@ def _naming(numbers: dict[tuple[int, type, Any], int], data: Data, worlds: int) 
 def _add_known(
     problem: Problem, text: str, given: dict[Key, list[Row]], background: str | None, header: str, data: Data
 ) -> None:
-    engine.consult("loader")
-    engine.call(
-        "load_files(File, [if(not_loaded), imports([])])", File=str(Path(__file__).with_name("known.pl"))
-    )
+    engine.consult("language/loader")
+    engine.consult("discovery/dilp_known")
     if Source("<known rules>", f"{text}\n{header}").program.predicates:
         raise ModelError("<known rules>: dilp starts from ordinary Prolog clauses, not from rules with <=")
     try:

@@ -19,7 +19,7 @@ _SURE = 1e-3  # how near 0 or 1 a confidence may start, for its logit to be fini
 def read_known(text: str | None, relations: Sequence[str]) -> list[Clause]:
     if text is None:
         return []
-    engine.consult("known_paths")
+    engine.consult("discovery/known_paths")
     shapes = {ways: shape for shape, ways in SHAPES.items()}
     known = []
     for line, *rule in engine.call("pyneuro_known_paths:known_paths(Text, Rules)", Text=text)["Rules"]:

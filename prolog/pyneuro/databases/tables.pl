@@ -1,0 +1,62 @@
+:- module(pyneuro_tables, [table_source/6, check_source/4, exported_source/2]).
+:- use_module('../errors').
+:- use_module('../store').
+
+/** <module> The `source` declaration, which ties an input to a table's columns
+
+A source is source(From, Columns, Values, Example). From is table(Name) or
+query(Text), and each column is Name:Type, with the type `any` if none is given.
+*/
+
+%!  table_source(+Key, +Table, +Columns, +Options, +Where, -Source) is semidet.
+table_source(Key, Table, Written, Options, Where, source(From, Columns, Values, Example)) :-
+    (   Table = sql(Query) -> name_atom(Query, Text), From = query(Text)
+    ;   name_atom(Table, Name), From = table(Name)
+    ),
+    maplist(column(Where), Written, Columns),
+    (   Key = _/Arity, length(Columns, Arity) -> true ; refuse(model, Where, source_arity(Key)) ),
+    optional_columns(value, Options, Where, Values),
+    optional_columns(example, Options, Where, Example),
+    Example \= [_, _|_].
+
+optional_columns(Name, Options, Where, Columns) :-
+    Option =.. [Name, Given],
+    (   \+ memberchk(Option, Options) -> Written = []
+    ;   memberchk(Option, Options), is_list(Given) -> Written = Given
+    ;   memberchk(Option, Options), Written = [Given]
+    ),
+    maplist(column(Where), Written, Columns).
+
+column(Where, Written, Name:Type) :-
+    (   Written = Given:Type
+    ->  Types = [date, integer, float, text],
+        ( memberchk(Type, Types) -> true ; refuse(model, Where, bad_choice("column type", Type, Types)) )
+    ;   Given = Written,
+        Type = any
+    ),
+    name_atom(Given, Name).
+
+name_atom(Given, Name) :-
+    ( atom(Given) -> Name = Given ; string(Given), atom_string(Name, Given) ).
+
+%!  check_source(+M, +Key, +Source, +Where) is det.
+%   Key is an input, and has a value column for each number of its shape.
+check_source(M, Key, source(_, _, Values, _), Where) :-
+    (   input(M, Key, Shape, _) -> true ; refuse(model, Where, not_an_input(Key)) ),
+    length(Values, Count),
+    (   Shape == none -> Wanted = 0 ; foldl(times, Shape, 1, Wanted) ),
+    (   Count =:= Wanted -> true ; refuse(model, Where, source_values(Key, Wanted, Count)) ).
+
+times(Size, Product0, Product) :-
+    Product is Product0 * Size.
+
+%!  exported_source(+M, -Source) is nondet.
+exported_source(M, _{key: KeyText, kind: Kind, name: Name, columns: Columns, values: Values,
+                     example: Example, where: Place}) :-
+    setting(M, source(Key), source(From, Columns0, Values0, Example0), Where),
+    key_text(Key, KeyText),
+    From =.. [Kind, Name],
+    maplist(maplist(column_pair), [Columns0, Values0, Example0], [Columns, Values, Example]),
+    where_text(Where, Place).
+
+column_pair(Name:Type, [Name, Type]).

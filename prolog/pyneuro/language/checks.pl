@@ -1,0 +1,106 @@
+:- module(pyneuro_checks, [check_stratified/1, check_labels_unread/1, label_columns/2, read_column/4]).
+:- use_module('../errors').
+:- use_module('../store').
+:- use_module(goals).
+
+/** <module> Checks on the program as a whole */
+
+%!  check_stratified(+M) is det.
+%   No proved predicate depends on the absence of its own proofs.
+check_stratified(M) :-
+    forall(( calls(M, Caller, Callee, negative, Where),
+             reaches(M, proofs, Callee, Caller),
+             reaches(M, proofs, Caller, Proved),
+             derived(M, Proved),
+             reaches(M, proofs, Proved, Caller)
+           ),
+           refuse(model, Where, negation_cycle(Caller, Callee))).
+
+%!  check_labels_unread(+M) is det.
+%   No rule reads, by any route, a column from which labels are copied.
+check_labels_unread(M) :-
+    label_columns(M, Columns),
+    forall(( Columns \== [], read_column(M, Columns, Key-Position, Where) ),
+           refuse(model, Where, reads_labels(Key, Position))).
+
+%!  label_columns(+M, -Columns) is det.
+%   Columns has Key-Position for each argument from which a label is copied.
+label_columns(M, Columns) :-
+    findall(Column,
+            ( output(M, Key, _, _, _),
+              computed(M, Key, clause(Label, _, Body, _), _),
+              copied_from(M, Label, Body, [], Column)
+            ),
+            Found),
+    sort(Found, Columns).
+
+%!  read_column(+M, +Columns, -Column, -Where) is nondet.
+%   The rule at Where reads Column, one of Columns.
+read_column(M, Columns, Column, Where) :-
+    rule(M, _, Key, rule(Head, Items, Slots, _, _), Where),
+    \+ memo(M, asked_through(_), Key),
+    rule_goals(Items, Slots, Goals),
+    include(not_an_atom_slot, Slots, Used),
+    reads(M, Goals, Head-Used, Columns, [], Column).
+
+not_an_atom_slot(slot(Kind, _, _)) :-
+    memberchk(Kind, [weight, number]).
+
+rule_goals([], [], true).
+rule_goals([], [slot(Kind, Atom, _)|Slots], Goals) :-
+    (   Kind == optional -> Goals = (Atom, Rest) ; Goals = Rest ),
+    rule_goals([], Slots, Rest).
+rule_goals([Item|Items], Slots, (Goal, Goals)) :-
+    arg(1, Item, Goal),
+    rule_goals(Items, Slots, Goals).
+
+copied_from(M, Label, Body, Seen, Column) :-
+    var(Label),
+    translate_goal(M, Body, _, Calls),
+    maplist(alias, Calls),
+    var(Label),
+    member(_-Atom, Calls),
+    compound(Atom),
+    arg(Position, Atom, Argument),
+    Argument == Label,
+    key(Atom, Key),
+    once(( input(M, Key, _, _) ; helper(M, Key, _, _) )),
+    \+ memberchk(Key-Position, Seen),
+    (   Column = Key-Position
+    ;   definition(M, Key, _, Head, Inner),
+        arg(Position, Head, Passed),
+        copied_from(M, Passed, Inner, [Key-Position|Seen], Column)
+    ).
+
+alias(_-Goal) :-
+    (   Goal = (A = B), var(A), var(B) -> A = B ; true ).
+
+definition(M, Key, [], Head, Body) :-
+    helper(M, Key, clause(Head, Body, _), _),
+    Body \== true.
+definition(M, Key, Value, Head, Body) :-
+    input(M, Key, _, _),
+    computed(M, Key, clause(Value, Head, Body, _), _).
+
+% An argument is read unless it is a variable that occurs nowhere else.
+reads(M, Body, Used, Columns, Seen, Column) :-
+    translate_goal(M, Body, _, Calls),
+    member(_-Atom, Calls),
+    key(Atom, Key),
+    findall(Position,
+            ( compound(Atom),
+              arg(Position, Atom, Argument),
+              \+ ( var(Argument), occurrences_of_var(Argument, Used-Body, 1) )
+            ),
+            Positions),
+    (   member(Position, Positions),
+        memberchk(Key-Position, Columns)
+    ->  Column = Key-Position
+    ;   \+ memberchk(Key-Positions, Seen),
+        definition(M, Key, Value, Head, Inner),
+        maplist(argument_at(Head), Positions, Passed),
+        reads(M, Inner, Value-Passed, Columns, [Key-Positions|Seen], Column)
+    ).
+
+argument_at(Term, Position, Argument) :-
+    arg(Position, Term, Argument).

@@ -1,0 +1,130 @@
+:- module(pyneuro_export, [program/3]).
+:- use_module('../databases/tables').
+:- use_module('../errors').
+:- use_module('../store').
+:- use_module('../variables').
+:- use_module(checks).
+:- use_module(facts).
+
+/** <module> A model as lists and dicts, for pyneuro/language/program.py */
+
+%!  program(+M, +Entries, -Program) is det.
+%   The fingerprint changes with the model's terms, not with its layout or comments.
+program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predicates: Predicates,
+                       rules: Rules, activation: Activation, splits: Splits, fingerprint: Fingerprint,
+                       sources: Sources, label_columns: Copied, read_columns: Read, networks: Networks }) :-
+    findall([Name, Shape, Place], ( setting(M, network(Name), _-Shape, Where), where_text(Where, Place) ), Networks),
+    findall(Source, exported_source(M, Source), Sources),
+    exported_columns(M, Copied, Read),
+    findall(Input, exported_input(M, Input), Inputs),
+    findall(Output, exported_output(M, Output), Outputs),
+    findall(Weight, exported_weight(M, Weight), Weights),
+    findall(Predicate, exported_predicate(M, Predicate), Predicates),
+    findall(Rule, exported_rule(M, Rule), Rules),
+    placed_setting(M, activation, Activation),
+    ( setting(M, splits, _, _) -> Splits = @(true) ; Splits = @(false) ),
+    findall(Entry, ( member(Entry-_, Entries), Entry \= ran(_) ), Terms),
+    variant_sha1(Terms, Fingerprint).
+
+% Two inputs may take one column of a table, and only the table can tell.
+exported_columns(M, Copied, Read) :-
+    label_columns(M, Labels),
+    findall([Text, Position], ( member(Key-Position, Labels), key_text(Key, Text) ), Copied),
+    findall(Key-Position, ( Labels \== [], input(M, Key, _, _), Key = _/Arity, between(1, Arity, Position) ), All),
+    findall([Text, Position, Place],
+            ( member(Key-Position, All),
+              once(read_column(M, [Key-Position], _, Where)),
+              key_text(Key, Text),
+              where_text(Where, Place)
+            ),
+            Read).
+
+placed_setting(M, Name, Placed) :-
+    (   setting(M, Name, Value, Where)
+    ->  where_text(Where, Place),
+        Placed = [Value, Place]
+    ;   Placed = @(none)
+    ).
+
+exported_input(M, _{key: Text, shape: Shape, computed: Computed, statistics: Statistics, where: Place}) :-
+    input(M, Key, Declared, Where),
+    key_text(Key, Text),
+    ( Declared == none -> Shape = @(none) ; Shape = Declared ),
+    findall([Name, Index],
+            ( setting(M, standardize(Key), _, _),
+              member(Weight, [mean_of(Key), scale_of(Key)]),
+              exported_expression(M, weight(Weight), [weight, Name, Index])
+            ),
+            Statistics),
+    ( derived(M, Key) -> Computed = @(true) ; Computed = @(false) ),
+    where_text(Where, Place).
+
+exported_output(M, _{key: Text, task: Task, classes: Classes, unproved: Unproved, where: Place}) :-
+    output(M, Key, Declared, Options, Where),
+    key_text(Key, Text),
+    (   Declared = classes(Names)
+    ->  Task = classes,
+        maplist(to_cell, Names, Classes)
+    ;   Task = Declared,
+        Classes = []
+    ),
+    ( memberchk(unproved(Score), Options) -> value_cell(Score, Unproved) ; Unproved = @(none) ),
+    where_text(Where, Place).
+
+exported_weight(M, _{name: Text, shape: Shape, family: Family, trainable: Trainable, init: Init, where: Place}) :-
+    weight(M, _, Name, Shape, Options, Where),
+    term_text(Name, Text),
+    ( ground(Name) -> Family = @(false) ; Family = @(true) ),
+    ( memberchk(fixed, Options) -> Trainable = @(false) ; Trainable = @(true) ),
+    ( memberchk(init(Given), Options) -> true ; Given = glorot ),
+    (   callable(Given), \+ is_list(Given)
+    ->  Given =.. [Scheme|Arguments],
+        value_cell(Arguments, Cells),
+        Init = _{scheme: Scheme, arguments: Cells}
+    ;   value_cell(Given, Init)
+    ),
+    where_text(Where, Place).
+
+exported_predicate(M, _{key: Text, activation: Activation, combine: Combine, hidden: Hidden,
+                        fixpoint: Fixpoint}) :-
+    neural(M, Key),
+    key_text(Key, Text),
+    placed_setting(M, activation(Key), Activation),
+    placed_setting(M, fixpoint(Key), Fixpoint),
+    ( setting(M, combine(Key), Combine, _) -> true ; Combine = sum ),
+    ( memo(M, hidden(Key), _) -> Hidden = @(true) ; Hidden = @(false) ).
+
+exported_rule(M, _{head: KeyText, where: Place, text: Text, slots: Exported, values: Expressions}) :-
+    rule(M, Index, Key, rule(Head, _, Slots, Values, Names), Where),
+    memo(M, rule_text(Index), Text),
+    key_text(Key, KeyText),
+    where_text(Where, Place),
+    foldl(exported_slot(M, Head, Names), Slots, Exported, 0, _),
+    maplist(exported_expression(M), Values, Expressions).
+
+% Binds the slot's Id to its column, which is how expressions then name it.
+exported_slot(M, Head, Names, slot(Kind, Term, Column),
+              _{kind: Kind, key: KeyText, text: Text, per_head: PerHead, weights: Weights}, Column, Next) :-
+    Next is Column + 1,
+    ( Kind == number -> KeyText = '' ; key(Term, Key), key_text(Key, KeyText) ),
+    shown(Term, Names, Text),
+    ( all_in(Term, Head) -> PerHead = @(true) ; PerHead = @(false) ),
+    findall(Index, ( Kind == weight, weight(M, Index, Term, _, _, _) ), Weights).
+
+exported_expression(_, number(Number), [number, Number]) :- !.
+exported_expression(_, slot(Column), [slot, Column]) :- !.
+exported_expression(M, weight(Name), [weight, Text, Index]) :-
+    !,
+    term_text(Name, Text),
+    member_declaration(M, Name, Index).
+exported_expression(M, apply(network(Name, Shape), Arguments), [network, Name, Shape, Expressions]) :-
+    !,
+    maplist(exported_expression(M), Arguments, Expressions).
+exported_expression(M, apply(Function, Arguments), [apply, Function, Expressions]) :-
+    !,
+    maplist(exported_expression(M), Arguments, Expressions).
+exported_expression(M, aggregate(Kind, Inner), [aggregate, Kind, Expression]) :-
+    !,
+    exported_expression(M, Inner, Expression).
+exported_expression(M, attend(Inner), [attend, Expression]) :-
+    exported_expression(M, Inner, Expression).

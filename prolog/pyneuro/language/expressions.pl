@@ -1,0 +1,161 @@
+:- module(pyneuro_expressions, [is_value/2, expression//4, without_scopes/3]).
+:- use_module('../../pyneuro').
+:- use_module('../errors').
+:- use_module('../store').
+:- use_module('../variables').
+:- use_module(goals).
+:- use_module(source).
+
+/** <module> Values, normalised into tagged terms
+
+An expression is number(N), slot(Id), weight(Name) for a ground name,
+apply(Function, Arguments), aggregate(Kind, Expression) or attend(Expression).
+Python says which functions there are, and checks their shapes.
+*/
+
+aggregator(Name) :-
+    memberchk(Name, [sum, mean, max, min, product, std, logsumexp]).
+
+%!  is_value(+M, +Term) is semidet.
+%   As an item of a body, Term is a value and not a condition.
+is_value(M, Term) :-
+    (   ( var(Term) ; number(Term) ; Term = [_|_] )
+    ->  true
+    ;   callable(Term),
+        key(Term, Key),
+        (   declared(M, Key)
+        ->  valued(M, Key)
+        ;   \+ helper(M, Key, _, _),
+            ( is_weight(M, Key) ; is_form(M, Term) )
+        ->  true
+        )
+    ).
+
+is_weight(M, Name/Arity) :-
+    functor(Any, Name, Arity),
+    \+ \+ weight(M, _, Any, _, _, _).
+
+is_form(M, Term) :-
+    key(Term, Name/Arity),
+    (   Arity =:= 1, ( aggregator(Name) ; Name == attend ; Name == optional )
+    ;   is_function(M, Name/Arity)
+    ;   setting(M, network(Name), Arity-_, _)
+    ;   misplaced_for(Term)
+    ),
+    !.
+
+is_function(M, Name/Arity) :-
+    Arity > 0,
+    memo(M, functions, Functions),
+    ( memberchk([Name, Arity], Functions) -> true ; memberchk([Name, any], Functions) ).
+
+misplaced_for(_ for _).
+misplaced_for(Term) :-
+    compound(Term),
+    arg(1, Term, First),
+    subsumes_term(_ for _, First).
+
+%!  without_scopes(+M, +Term, -Outside) is det.
+%   Outside is Term less each `Expression for Goal` in its expressions.
+without_scopes(M, Term, Outside) :-
+    (   \+ compound(Term) -> Outside = Term
+    ;   Term = (_ for _) -> Outside = []
+    ;   ( Term = [_|_] ; key(Term, Key), \+ declared(M, Key), is_form(M, Term) )
+    ->  Term =.. [_|Arguments],
+        maplist(without_scopes(M), Arguments, Outside)
+    ;   Outside = Term
+    ).
+
+%!  expression(+Term, +Context, +Position, -Expression)// is det.
+%   Describes the slots that Term reads and the hidden predicates that it
+%   needs, as scope(Head, Body). Position is `inside` or `outside` an aggregator.
+expression(Term, _, _, slot(Id)) -->
+    { var(Term) },
+    !,
+    [ slot(number, Term, Id) ].
+expression(Term, context(_, place(Where, _), _), _, number(Number)) -->
+    { number(Term) },
+    !,
+    { finite(Term) -> Number is float(Term) ; refuse(model, Where, not_finite(Term)) }.
+expression(Term, Context, Position, apply(list, Expressions)) -->
+    { is_list(Term) },
+    !,
+    expressions(Term, Context, Position, Expressions).
+expression(Term, Context, Position, Expression) -->
+    { Context = context(M, Place, _),
+      ( callable(Term), Term \= [_|_] -> key(Term, Key) ; wrong(Place, not_a_value(Term)) )
+    },
+    (   { valued(M, Key) }
+    ->  { Expression = slot(Id) },
+        [ slot(atom, Term, Id) ]
+    ;   { is_weight(M, Key) }
+    ->  weight_use(Term, M, Place, Expression)
+    ;   { \+ declared(M, Key), is_form(M, Term) }
+    ->  form(Term, Context, Position, Expression)
+    ;   { declared(M, Key) ; Term = {_} ; predicate_property(M:Term, defined) }
+    ->  { wrong(Place, condition_in_expression(Term)) }
+    ;   { Place = place(Where, _), unknown(M, Key, Where) }
+    ).
+
+expressions([], _, _, []) --> [].
+expressions([Term|Terms], Context, Position, [Expression|Expressions]) -->
+    expression(Term, Context, Position, Expression),
+    expressions(Terms, Context, Position, Expressions).
+
+weight_use(Name, M, Place, Expression) -->
+    (   { \+ weight(M, _, Name, _, _, _) }
+    ->  { wrong(Place, unknown_weight(Name)) }
+    ;   { ground(Name) }
+    ->  { Expression = weight(Name) }
+    ;   { Expression = slot(Id) },
+        [ slot(weight, Name, Id) ]
+    ).
+
+form(Term, Context, Position, apply(network(Name, Shape), Expressions)) -->
+    { Term =.. [Name|Arguments],
+      length(Arguments, Arity),
+      arg(1, Context, M),
+      setting(M, network(Name), Arity-Shape, _)
+    },
+    !,
+    expressions(Arguments, Context, Position, Expressions).
+form(Term, Context, _, slot(Id)) -->
+    { Term =.. [Name, Argument], aggregator(Name), subsumes_term(_ for _, Argument) },
+    !,
+    { Argument = (Inner for Goal),
+      Context = context(M, _, Outside),
+      Outside = Owner-_,
+      key(Owner, OwnerKey),
+      shared_variables(Argument, Outside, Shared),
+      next_number(M, scopes, Number),
+      format(atom(Hidden), '~w for ~d', [Name, Number]),
+      Head =.. [Hidden|Shared],
+      key(Head, Key),
+      assertz(neural(M, Key)),
+      assertz(memo(M, hidden(Key), OwnerKey)),
+      Aggregate =.. [Name, Inner]
+    },
+    [ slot(optional, Head, Id), scope(Head, ({Goal}, Aggregate)) ].
+form(Term, context(_, Place, _), _, _) -->
+    { misplaced_for(Term) },
+    !,
+    { wrong(Place, stray_for(Term)) }.
+form(Term, Context, Position, aggregate(Name, Expression)) -->
+    { Term =.. [Name, Inner], aggregator(Name) },
+    !,
+    { Position == outside -> true ; arg(2, Context, Place), wrong(Place, nested_aggregator(Term)) },
+    expression(Inner, Context, inside, Expression).
+form(attend(Score), Context, Position, attend(Expression)) -->
+    !,
+    { Position == inside -> true ; arg(2, Context, Place), wrong(Place, attend_outside(attend(Score))) },
+    expression(Score, Context, inside, Expression).
+form(optional(Atom), context(M, Place, _), _, slot(Id)) -->
+    !,
+    { callable(Atom), key(Atom, Key), valued(M, Key) -> true ; wrong(Place, bad_optional(Atom)) },
+    [ slot(optional, Atom, Id) ].
+form(Term, Context, Position, apply(Name, Expressions)) -->
+    { Term =.. [Name|Arguments] },
+    expressions(Arguments, Context, Position, Expressions).
+
+wrong(place(Where, Names), Cause) :-
+    refuse(model, Where, Cause, Names).

@@ -1,0 +1,238 @@
+:- module(pyneuro_reader, [read_model/4]).
+:- use_module('../errors').
+:- use_module('../grounding/limits').
+:- use_module('../store').
+:- use_module(declarations).
+:- use_module(source).
+:- use_module(templates).
+
+/** <module> Reading a model file
+
+consult/1 skips a clause with a syntax error, and cannot load one file into
+two modules, so models have their own loop. Ordinary clauses are asserted as
+they are read, for the sake of directives and term expansion.
+*/
+
+%!  read_model(+M, +File, +Text, -Entries) is det.
+%   Entries is the file after expansion, with included files in place, as
+%   Entry-place(Where, Names). An Entry is clause(Term) or directive(Goal); ran(Goal)
+%   is a directive that has been carried out.
+read_model(M, File, Text, Entries) :-
+    limit_loading(M),
+    setup_call_cleanup(
+        ( '$set_source_module'(Old, M), open_text(Text, Stream) ),
+        phrase(terms(Stream, file(M, File, [File]), []), Entries),
+        ( '$set_source_module'(Old), close(Stream) )).
+
+% Branches has an entry for each open :- if: taking, waiting or done.
+terms(Stream, Source, Branches0) -->
+    { Source = file(M, File, _),
+      read_located(Stream, File, M, model, Term, Place),
+      Place = place(Where, _)
+    },
+    (   { Term == end_of_file }
+    ->  { Branches0 = [_-Opened|_] -> refuse(model, Opened, unmatched(if)) ; true }
+    ;   { subsumes_term((:- _), Term),
+          Term = (:- Goal),
+          nonvar(Goal),
+          branch(Goal, M, Where, Branches0, Branches)
+        }
+    ->  terms(Stream, Source, Branches)
+    ;   { Branches0 = [State-_|_], State \== taking }
+    ->  terms(Stream, Source, Branches0)
+    ;   { subsumes_term((:- template(_)), Term) }
+    ->  { Term = (:- template(Head)),
+          template_terms(Stream, Source, Where, Written),
+          at(model, Where, define_template(M, Head, Written, Where))
+        },
+        terms(Stream, Source, Branches0)
+    ;   { at(model, Where, expanded(Term, M, Where, Terms)) },
+        placed_entries(Terms, Source, Place),
+        terms(Stream, Source, Branches0)
+    ).
+
+placed_entries(Terms, Source, Place, Entries, Rest) :-
+    arg(1, Place, Where),
+    at(model, Where, entries(Terms, Source, Place, Entries, Rest)).
+
+template_terms(Stream, Source, Opened, Terms) :-
+    Source = file(M, File, _),
+    read_located(Stream, File, M, model, Term, place(Where, Names)),
+    check_nesting(Term, model, Where),
+    (   Term == (:- end_template) -> Terms = []
+    ;   ( Term == end_of_file ; subsumes_term((:- template(_)), Term) ) -> refuse(model, Opened, open_template)
+    ;   \+ callable(Term) -> refuse(model, Where, not_a_clause(Term), Names)
+    ;   Terms = [Term-Names|Rest],
+        template_terms(Stream, Source, Opened, Rest)
+    ).
+
+branch(if(Goal), M, Where, Outer, [State-Where|Outer]) :-
+    (   Outer = [Around-_|_], Around \== taking
+    ->  State = done
+    ;   next_state(waiting, M, Goal, Where, State)
+    ).
+branch(elif(Goal), M, Where, Branches, [State-Where|Outer]) :-
+    open_branch(Branches, elif, Where, Before, Outer),
+    next_state(Before, M, Goal, Where, State).
+branch(else, M, Where, Branches0, Branches) :-
+    branch(elif(true), M, Where, Branches0, Branches).
+branch(endif, _, Where, Branches, Outer) :-
+    open_branch(Branches, endif, Where, _, Outer).
+
+open_branch([], Directive, Where, _, _) :-
+    refuse(model, Where, unmatched(Directive)).
+open_branch([State-_|Outer], _, _, State, Outer).
+
+next_state(Before, M, Goal, Where, State) :-
+    (   Before \== waiting -> State = done
+    ;   run_directive(M, Where, M:Goal) -> State = taking
+    ;   State = waiting
+    ).
+
+expanded(Term, M, Where, Terms) :-
+    check_nesting(Term, model, Where),
+    (   var(Term)
+    ->  refuse(model, Where, not_a_clause(Term))
+    ;   Term = (:- Goal), nonvar(Goal), kept_for_later(Goal)
+    ->  refuse_dots(Goal, Where),
+        Terms = [Term]
+    ;   ( Term = <=(_, _) -> refuse_dots(Term, Where) ; true ),
+        run_directive(M, Where, expand_term(Term, Expanded)),
+        ( Expanded == Term -> true ; check_nesting(Expanded, model, Where) ),
+        ( is_list(Expanded) -> Terms = Expanded ; Terms = [Expanded] )
+    ).
+
+refuse_dots(Term, Where) :-
+    (   sub_term(Part, Term),
+        compound(Part),
+        compound_name_arity(Part, '.', 2)
+    ->  refuse(model, Where, dotted_name)
+    ;   true
+    ).
+
+kept_for_later(table(_)) :- !.
+kept_for_later(initialization(_)) :- !.
+kept_for_later(example(_)) :- !.
+kept_for_later(Goal) :-
+    declaration(Goal).
+
+entries([], _, _) --> [].
+entries([Term|Terms], Source, Place) -->
+    entry(Term, Source, Place),
+    entries(Terms, Source, Place).
+
+entry(Term, _, place(Where, Names)) -->
+    { \+ callable(Term) },
+    !,
+    { refuse(model, Where, not_a_clause(Term), Names) }.
+entry(Term, Source, Place) -->
+    { Term = (:- Goal) ; Term = (?- Goal) },
+    !,
+    directive(Goal, Source, Place).
+entry(Term, file(M, _, _), Place) -->
+    { (   ( Term = <=(_, _) ; Term = ::(_, _) ; Term = (::(_, _) :- _) )
+      ->  true
+      ;   % A name such as atom/1 may yet be declared; the loader tries again if it is not.
+          catch(add_clause(M, Term), error(_, _), true)
+      )
+    },
+    [ clause(Term)-Place ].
+
+% A clause for another module, such as a hook, calls into M, and so must go when M does.
+add_clause(M, Term) :-
+    (   member(Outside, [_:_, (_:_ :- _), (_:_ => _), (_:_, _ => _)]),
+        subsumes_term(Outside, Term)
+    ->  assertz(M:Term, Reference),
+        assertz(memo(M, outside_clause, Reference))
+    ;   assertz(M:Term)
+    ).
+
+directive(Goal, _, place(Where, _)) -->
+    { var(Goal) },
+    !,
+    { refuse(model, Where, not_a_clause(Goal)) }.
+directive((First, Second), Source, Place) -->
+    { kept_for_later(First) ; kept_for_later(Second) },
+    !,
+    directive(First, Source, Place),
+    directive(Second, Source, Place).
+directive(Goal, file(M, _, _), Place) -->
+    { kept_for_later(Goal) },
+    !,
+    % A limit holds for the directives below it.
+    { Goal = limit(_, _) -> declare(M, Goal, Place), limit_loading(M) ; true },
+    [ directive(Goal)-Place ].
+directive(op(Priority, Type, Names), file(M, _, _), place(Where, _)) -->
+    !,
+    { at(model, Where, op(Priority, Type, M:Names)) },
+    [ ran(op(Priority, Type, Names))-place(Where, []) ].
+directive(Goal, _, _) -->
+    { passed_over(Goal) },
+    !.
+directive(Goal, Source, Place) -->
+    { Goal =.. [Loader, Spec|Imports],
+      memberchk(Loader, [include, consult, ensure_loaded, use_module])
+    },
+    !,
+    (   { is_list(Spec) }
+    ->  { findall((:- One), ( member(Each, Spec), One =.. [Loader, Each|Imports] ), Loads) },
+        entries(Loads, Source, Place)
+    ;   load(Loader, Spec, Imports, Source, Place)
+    ).
+directive([Spec|Specs], Source, Place) -->
+    !,
+    directive(consult([Spec|Specs]), Source, Place).
+directive(Goal, Source, Place) -->
+    { Source = file(M, _, Open), library_template(M, Goal, File) },
+    !,
+    included(file(M, File, Open)),
+    directive(Goal, Source, Place).
+directive(Goal, file(M, File, Open), Place) -->
+    { template_use(M, Goal) },
+    !,
+    { Place = place(Where, _),
+      key(Goal, Key),
+      ( memberchk(template(Key), Open) -> refuse(model, Where, includes_itself(Key)) ; true ),
+      template_instance(M, Goal, Place, Terms)
+    },
+    foldl(instance_entries(file(M, File, [template(Key)|Open]), Where), Terms).
+directive(Goal, file(M, _, _), place(Where, Names)) -->
+    { run_directive(M, Where, M:Goal) -> true ; refuse(model, Where, directive_failed(Goal), Names) },
+    [ ran(Goal)-place(Where, Names) ].
+
+% What a template makes is placed at the line that uses it.
+instance_entries(Source, Where, Term-Names) -->
+    { arg(1, Source, M), expanded(Term, M, Where, Terms) },
+    entries(Terms, Source, place(Where, Names)).
+
+passed_over(use_module(library(pyneuro))).
+passed_over(module(_, _)).
+passed_over(discontiguous(_)).
+passed_over(encoding(utf8)).
+passed_over(initialization(_, main)).
+
+% A file that is not a module is read in place, so that each model has its own copy.
+load(Loader, Spec, Imports, file(M, From, Open), place(Where, _)) -->
+    { file_directory_name(From, Folder),
+      (   at(model, Where,
+             absolute_file_name(Spec, File, [ file_type(prolog), access(read), relative_to(Folder),
+                                              file_errors(fail) ]))
+      ->  true
+      ;   refuse(model, Where, no_file(Spec))
+      )
+    },
+    (   { Loader == use_module ; Loader \== include, Spec = library(_) }
+    ->  { Load =.. [use_module, M:File|Imports],
+          run_directive(M, Where, Load),
+          Ran =.. [use_module, Spec|Imports]
+        },
+        [ ran(Ran)-place(Where, []) ]
+    ;   { member(Reading, Open), atom(Reading), same_file(Reading, File) }
+    ->  { refuse(model, Where, includes_itself(Spec)) }
+    ;   included(file(M, File, [File|Open]))
+    ).
+
+included(Source, Entries, Rest) :-
+    Source = file(_, File, _),
+    file_text(File, Text),
+    setup_call_cleanup(open_text(Text, Stream), terms(Stream, Source, [], Entries, Rest), close(Stream)).
