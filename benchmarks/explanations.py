@@ -110,7 +110,7 @@ def main() -> None:
     print("cause   ranks first   move without the top fact   without a random one")
     for cause in CAUSES:
         firsts, moved = [], []
-        for seed in range(10, 15):
+        for seed in range(20, 25):
             model, cases = trained_on_planted(cause, seed, held_out=20)
             firsts += [model.why(case.data(), case.goal).facts[0].fact == case.cause for case in cases]
             moved += [moves(model, case, 1, rng) for case in cases]

@@ -221,6 +221,19 @@ def test_a_weight_is_credited_to_the_fact_that_names_it(build):
 
 
 @pytest.mark.parametrize(
+    ("term", "red", "blue"), [("w(C)", 8, 0), ("w(C) * 3 * x(X)", 48, 0), ("x(X) * w(C)", 16, 0)]
+)
+def test_a_name_counts_half_for_what_the_mean_member_gives(build, term, red, blue):
+    model = build(f"""
+        :- input(colour/2).  :- input(x/1, []).  :- activation(identity).
+        :- weight(w(red), [], [init(12)]).  :- weight(w(blue), [], [init(4)]).
+        top(X) <= {term}, colour(X, C).""")
+    facts = data("colour(a, red). colour(b, blue). 2 :: x(a). 2 :: x(b).")
+    assert influences(model.why(facts, "top(a)"))["colour(a,red)"] == red  # 12 less half of 8
+    assert influences(model.why(facts, "top(b)"))["colour(b,blue)"] == blue
+
+
+@pytest.mark.parametrize(
     ("helper", "facts"),
     [
         ("near(X) :- edge(X, c) ; edge(b, X) ; edge(X, b).", {"edge(a,b)": 6}),
@@ -330,7 +343,7 @@ def test_worlds(build):
 @pytest.mark.parametrize(
     ("goal", "options", "message"),
     [
-        ("h(a)", {}, r"h\(a\) has 2 answers, so name one atom and its example: 'A b': h\(a\), 7: h\(a\)"),
+        ("h(a)", {}, r"h\(a\) has 2 answers, so pick a world with example=: 'A b': h\(a\), 7: h\(a\)"),
         ("h(c)", {}, r"h\(c\) has no proof:\n  <model>:3: x\(c\) fails"),
         ("h(a)", {"example": "z"}, "the data has no example z: its first is 'A b'"),
         ("h(b)", {"component": 1}, "no component 1: they run from 0 to 0"),

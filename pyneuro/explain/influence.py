@@ -9,9 +9,9 @@ from torch import Tensor
 from pyneuro.arrays import Array
 from pyneuro.compiler.schedule import Block
 from pyneuro.errors import ConvergenceError
-from pyneuro.explain.links import linked_goals
+from pyneuro.explain.links import SELECTS, SUPPLIES, linked_goals, suppliers
 from pyneuro.explain.results import Influence
-from pyneuro.explain.shares import RuleShares, rule_shares
+from pyneuro.explain.shares import Common, Leaf, RuleShares, rule_shares
 from pyneuro.explain.trace import Trace
 from pyneuro.explain.values import Values
 from pyneuro.grounding.forest import ABSENT
@@ -74,10 +74,19 @@ class _Flow:
     def _note(self, shares: RuleShares) -> None:
         rule, credits = self.values.program.rules[shares.number], self.credits[shares.number]
         credits[shares.rows] = np.nan_to_num(credits[shares.rows])
+        traced = self.trace.rules[shares.number]
+
+        def by_grounding(part: Leaf | Common) -> Array:
+            own = part.shares.cpu().double().numpy()
+            return own if part.aggregator else (own / shares.sizes)[shares.owners]
+
+        # A fact that names a member supplies only what sets it apart. To the rest it merely leads.
+        for common in shares.common:
+            for goal in suppliers(rule, traced, common.slot):
+                credits[shares.rows, goal] -= (SUPPLIES - SELECTS) * by_grounding(common)
         for leaf in shares.leaves:
-            own = leaf.shares.cpu().double().numpy()
-            each = own if leaf.aggregator else (own / shares.sizes)[shares.owners]
-            for goal, part in linked_goals(rule, self.trace.rules[shares.number], leaf).items():
+            each = by_grounding(leaf)
+            for goal, part in linked_goals(rule, traced, leaf).items():
                 credits[shares.rows, goal] += part * each
             if (
                 isinstance(leaf.expression, Read)

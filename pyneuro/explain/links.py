@@ -21,13 +21,13 @@ def linked_goals(rule: Rule, traced: RuleTrace, leaf: Leaf) -> dict[int, float]:
     links = {goal: SUPPLIES if is_constant else SELECTS for goal in conditions if goal not in binders}
     slots = [*own, *leaf.held]
     links |= {goal: SELECTS for slot in slots for goal in _behind(traced, slot)}
-    links |= {goal: SUPPLIES for slot in slots for goal in _suppliers(rule, traced, slot)}
+    links |= {goal: SUPPLIES for slot in slots for goal in suppliers(rule, traced, slot)}
     if is_constant and leaf.aggregator == "sum":  # it counts the groundings
         links |= dict.fromkeys(conditions, SUPPLIES)
     return dict(sorted(links.items()))
 
 
-def _suppliers(rule: Rule, traced: RuleTrace, slot: int) -> list[int]:
+def suppliers(rule: Rule, traced: RuleTrace, slot: int) -> list[int]:
     """The fact that has the value, or the nearest that give a weight its name or a variable its number."""
     if rule.slots[slot].kind in ("weight", "number"):
         return _behind(traced, slot, past_data=False)

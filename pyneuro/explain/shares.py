@@ -1,5 +1,6 @@
 """One level of a proof: from some atoms' multipliers to the shares of all that their rules read."""
 
+import copy
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -38,6 +39,15 @@ class Leaf:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Common:
+    """Of the share of a family's member, or of a product with it, what the mean member would give too."""
+
+    slot: int
+    shares: Tensor
+    aggregator: str | None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class RuleShares:
     number: int
     starts: Array  # [heads] each one's first grounding in the forest
@@ -47,6 +57,7 @@ class RuleShares:
     values: Tensor  # [heads, *shape]
     shares: Tensor  # [heads]
     leaves: list[Leaf]
+    common: list[Common]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -79,6 +90,7 @@ def rule_shares(values: Values, key: str, atoms: Array, multipliers: Tensor) -> 
             each.value,
             shares_of(above, each.value),
             list(each.down(above, frozenset())),
+            body.common,
         )
         for body, each, above in zip(
             bodies, computed, by_rule.split([len(b.heads) for b in bodies]), strict=True
@@ -98,6 +110,8 @@ class _Body:
         self.starts, self.sizes = starts[self.heads], sizes[self.heads]
         self.rows, offsets = ranges(self.starts, self.sizes)
         self.owners = owners_of(offsets)
+        self.common: list[Common] = []  # filled on the way down
+        self.mean_in: int | None = None  # a slot that reads its family's mean member
 
     def total(self, shape: Shape) -> _Computed:
         terms = [self._compute(value, None) for value in self.rule.reduced_values()]
@@ -127,9 +141,33 @@ class _Body:
         def down(above: Tensor, held: frozenset[int]) -> Iterator[Leaf]:
             yield Leaf(expression, value, above, shares_of(above, value), held, aggregator)
 
-        return _Computed(value, down)
+        return self._noting_common(_Computed(value, down), expression, lambda mean: mean, aggregator)
+
+    def _noting_common(
+        self,
+        computed: _Computed,
+        part: Expression,
+        around: Callable[[Tensor], Tensor],
+        aggregator: str | None,
+    ) -> _Computed:
+        """`around` gives the computed value from that of `part`, which may read families' members."""
+        slots = {each.slot for each in parts(part) if isinstance(each, Read)}
+        named = sorted(slot for slot in slots if self.rule.slots[slot].kind == "weight")
+
+        def down(above: Tensor, held: frozenset[int]) -> Iterator[Leaf]:
+            for slot in named:
+                averaged = copy.copy(self)
+                averaged.mean_in = slot
+                value = around(averaged._compute(part, aggregator).value)
+                self.common.append(Common(slot, shares_of(above, value), aggregator))
+            return computed.down(above, held)
+
+        return _Computed(computed.value, down)
 
     def _read(self, leaf: Number | Member | Read, rows: Array) -> Tensor:
+        if isinstance(leaf, Read) and leaf.slot == self.mean_in:
+            mean = self.values.mean_member(self.rule.slots[leaf.slot])
+            return mean.expand(len(rows), *mean.shape)
         if isinstance(leaf, Read):
             return self.values.of_slot(self.rule.slots[leaf.slot], self.groundings.columns[leaf.slot][rows])
         if isinstance(leaf, Number):
@@ -138,6 +176,9 @@ class _Body:
         return weight.expand(len(rows), *weight.shape[1:])
 
     def _call(self, call: Call, aggregator: str | None) -> _Computed:
+        if floored := _floored_log(call, self.rule, self.values.program.inputs):
+            inner, floor = self._compute(floored[0], aggregator), floored[1]
+            return _applied("log1p", lambda given: (given + floor).log(), [inner], [0], frozenset())
         arguments = [self._compute(argument, aggregator) for argument in call.arguments]
         run = self._function(call, [tuple(each.value.shape[1:]) for each in arguments])
         if (datum := _only_datum(call, self.rule, self.values.program.inputs)) is not None:
@@ -146,7 +187,12 @@ class _Body:
         moving = _moving(call, self.rule)
         held = [argument for position, argument in enumerate(call.arguments) if position not in moving]
         slots = frozenset(part.slot for each in held for part in parts(each) if isinstance(part, Read))
-        return _applied(call.function, run, arguments, moving, slots)
+        applied = _applied(call.function, run, arguments, moving, slots)
+        if call.function not in PRODUCTS or len(moving) > 1:
+            return applied
+        other = arguments[moving[0]].value
+        order = 1 if moving == [1] else -1
+        return self._noting_common(applied, held[0], lambda mean: run(*(mean, other)[::order]), aggregator)
 
     def _function(self, call: Call, shapes: list[Shape]) -> Callable[..., Tensor]:
         if call.function == "network":
@@ -182,6 +228,16 @@ def _only_datum(call: Call, rule: Rule, inputs: Collection[str]) -> Read | None:
         slot = rule.slots[read.slot]
         if slot.kind == "number" or (slot.kind == "atom" and slot.key in inputs):
             return read
+    return None
+
+
+def _floored_log(call: Call, rule: Rule, inputs: Collection[str]) -> tuple[Expression, float] | None:
+    """The parts of `log(A + 1e-30)`. It is one function of A, or else the constant would take the credit."""
+    if call.function != "log" or _only_datum(call, rule, inputs):
+        return None
+    match call.arguments[0]:
+        case Call("+", (inner, Number(floor)) | (Number(floor), inner)) if floor > 0:
+            return inner, floor
     return None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from pyneuro.arrays import Array
@@ -53,6 +54,13 @@ class Values:
 
     def members(self, members: list[Member], declaration: int) -> Tensor:
         return self.weights.reader(members, self.program.weights[declaration].shape, self.place)()
+
+    def mean_member(self, slot: Slot) -> Tensor:
+        """Of the weights that the slot's name can match; zeros while their family is open."""
+        declared = [self.program.weights[number] for number in slot.weights]
+        known = [self.weights[each.name].reshape(-1, *each.shape) for each in declared if self.weights.fixed]
+        rows = torch.cat([self.place.floats(np.zeros((0, *declared[0].shape))), *known])
+        return rows.sum(0) / max(1, len(rows))
 
     def of_slot(self, slot: Slot, cells: Array) -> Tensor:
         """As a rule reads them: standardised if that is declared, and zeros for what is absent."""
