@@ -20,7 +20,10 @@ _HOMOGENEOUS = {
     *("transpose", "slice", "reshape", "flatten", "dropout", "at"),
 }
 # The mean gradient is the slope of the chord.
-_BY_COMPONENT = {"tanh", "sigmoid", "elu", "gelu", "silu", "softplus", "exp", "sqrt", "square", "sin", "cos"}
+_BY_COMPONENT = {
+    *("tanh", "sigmoid", "elu", "gelu", "silu", "softplus", "exp", "sqrt", "square", "sin", "cos"),
+    "log1p",  # stands for the log of a value plus any positive constant
+}
 # Linear in each of two arguments.
 PRODUCTS = {"*", "dot", "outer", "scale_rows"}
 # They divide by a measure of the argument's size, which has no limit at zero. That divisor is held.
