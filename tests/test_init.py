@@ -397,3 +397,12 @@ def test_the_model_gives_the_same_scores_as_sql():
 def test_the_manual_runs_as_shown(tmp_path, monkeypatch):
     test_docs.test_the_examples_run_as_shown("docs/init.md", tmp_path, monkeypatch)
     assert (tmp_path / "model.safetensors").exists()
+
+
+def test_a_small_tables_text_is_a_category_if_it_repeats_and_many_rows_point_to_it():
+    drugs = [{"id": k, "family": "abc"[k // 2], "name": f"drug {k}", "price": k % 2} for k in range(6)]
+    doses = [{"id": k, "drug_id": k % 6, "harm": "Y" if k % 6 < 2 else "N"} for k in range(90)]
+    data = frames(drugs=drugs, doses=doses)
+    text = first_model(data, "doses.harm")
+    assert "Not inputs: name (free text)." in text
+    assert pyneuro.train(Model.from_text(text), data, epochs=30).metrics["accuracy"] == 1

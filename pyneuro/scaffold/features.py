@@ -11,6 +11,7 @@ from pyneuro.scaffold.survey import Column, Table
 
 MOST_CATEGORIES = 100
 MOST_LISTED = 500  # in a table that only names codes
+FEW_ROWS = 30  # so small a table cannot show a value that often, but the rows that point to it can
 REPEATS = 3  # a category is worth an embedding if its values occur this often, on average
 LONGEST_CATEGORY = 40  # characters, on average
 FILLED = 0.02  # a column with fewer cells than this share is as good as empty
@@ -39,8 +40,9 @@ def find_features(
     features = Features()
     columns = [c for c in table.columns.values() if c.name not in structure and c is not time]
     lists_codes = len(columns) == 1 and not table.keys and REPEATS * table.rows <= uses
+    lookups = uses if table.rows <= FEW_ROWS else 0
     for column in columns:
-        role = barred.get(column) or _role(column, seen, lists_codes)
+        role = barred.get(column) or _role(column, seen, lists_codes, lookups)
         if role == "number":
             features.numbers.append(column)
         elif role == "category":
@@ -50,7 +52,7 @@ def find_features(
     return features
 
 
-def _role(column: Column, seen: Array, lists_codes: bool) -> str:
+def _role(column: Column, seen: Array, lists_codes: bool, lookups: int) -> str:
     if is_id(column.name):
         return "id"
     cells = column.codes[seen & (column.codes >= 0)]
@@ -59,7 +61,8 @@ def _role(column: Column, seen: Array, lists_codes: bool) -> str:
         return "nearly empty"
     if len(distinct) == 1 and len(cells) == seen.sum():
         return "constant"
-    repeats = len(distinct) <= MOST_CATEGORIES and len(distinct) * REPEATS <= len(cells)
+    met = max(len(cells), lookups) if len(distinct) < len(cells) else len(cells)
+    repeats = len(distinct) <= MOST_CATEGORIES and len(distinct) * REPEATS <= met
     if column.is_numeric:
         return "category" if column.kind == "integer" and repeats and is_code(column.name) else "number"
     if column.kind == "boolean" or (lists_codes and len(distinct) <= MOST_LISTED):
