@@ -9,7 +9,8 @@ from display_support import FILE, MARKUP, bushy, chain, explanation_of, marked_u
 from playwright.sync_api import sync_playwright
 
 import pyneuro
-from pyneuro.display import html, proofs
+from pyneuro.display import html
+from pyneuro.explain.places import short_places
 from pyneuro.explain.results import Step
 from pyneuro.training import Result
 
@@ -204,7 +205,7 @@ def test_a_share_without_a_size_has_no_bar(share):
 
 def test_a_folder_is_shown_only_where_it_tells_files_apart():
     places = ["a/m.pl:1", "b/m.pl:2", "x, y/d.pl:3", "a/m.pl:1, /c/n.pl:4", "table t, row 7", ""]
-    assert list(proofs.short_places(places).values()) == [
+    assert list(short_places(places).values()) == [
         "a/m.pl:1",
         "b/m.pl:2",
         "d.pl:3",

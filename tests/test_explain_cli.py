@@ -57,3 +57,14 @@ def test_the_page_and_the_drawing(explain, tmp_path):
 def test_mistakes(explain, arguments, message):
     result = explain(*arguments)
     assert result.exit_code == 2 and message in result.stderr
+
+
+@pytest.mark.parametrize("command", ["explain", "query"])
+def test_a_name_that_lacks_its_quotes_gets_a_remark(explain, write, command):
+    write("d.pl", "edge('P1', p). edge('P2', p). edge('Dr P1', p). 3 :: x(p).")
+
+    def remarks(goal):
+        return CliRunner().invoke(main, [command, "m.pl", "d.pl", "-q", goal]).stderr
+
+    assert "P1 is a variable, and matches anything. For the name, write 'P1'." in remarks("h(P1)")
+    assert not any("variable" in remarks(goal) for goal in ("h('P1')", "h(Who)", "h('Dr P1')"))

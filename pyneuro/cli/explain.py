@@ -69,6 +69,8 @@ def explain(
     paged: list[Explanation | Failure] = []
     for goal in goals:
         answers = proved_answers(model.source, bound, goal, example)
+        if hint := text.of_missing_quotes(goal, [each.atom for each in answers]):
+            note(hint)
         if len(answers) > most:
             note(
                 f"{goal} has {len(answers):,} answers. These are the first {most}: raise --answers for more."

@@ -7,8 +7,8 @@ import click
 
 from pyneuro.cli import loading
 from pyneuro.cli.networks import network_option
-from pyneuro.cli.printing import note_missing_members, print_json
-from pyneuro.explain.text import of_value
+from pyneuro.cli.printing import note, note_missing_members, print_json
+from pyneuro.explain.text import of_missing_quotes, of_value
 
 if TYPE_CHECKING:
     from pyneuro import Answer
@@ -58,6 +58,9 @@ def query(
             print_json({"query": answer.query, "value": answer.value, **world})
         else:
             click.echo(_describe(answer))
+    for goal in goals:  # last, where a long list of answers cannot hide it
+        if hint := of_missing_quotes(goal, graph.queries):
+            note(hint)
 
 
 def _describe(answer: Answer) -> str:

@@ -13,6 +13,7 @@ from pyneuro.bridge import engine
 from pyneuro.display import proofs
 from pyneuro.display.rule_text import packed
 from pyneuro.explain import text
+from pyneuro.explain.places import short_places
 from pyneuro.explain.results import Explanation, Failure
 from pyneuro.language.program import Call, Member, Program, parts, shape_text
 
@@ -58,7 +59,7 @@ def of_model(source: Source) -> str:
             graph.node(node("predicate", key), _label(key), **_ORDINARY)
         for callee, use in called:
             graph.edge(node("predicate", callee), node("predicate", key), **_USES[use])
-    places = proofs.short_places(rule.where for rule in program.rules)
+    places = short_places(rule.where for rule in program.rules)
     for number, rule in enumerate(program.rules):
         if not program.predicates[rule.head].hidden:
             graph.node(node("rule", number), _label("", packed(rule.text), places[rule.where]), **_RULE)
@@ -120,11 +121,11 @@ def of_explanation(explanation: Explanation) -> str:
     )
     graph = _digraph("proof", label=_label(title, f"shares of its {explanation.measure}"))
     walked = list(explanation.proof.walk())
-    places = proofs.short_places(step.where for _, step in walked)
+    places = short_places(step.where for _, step in walked)
     sizes = proofs.fractions([step.share for _, step in walked])
     for (name, above), (_, step), size in zip(_tree(walked), walked, sizes, strict=True):
         colour = DOWN if step.share < 0 else UP
-        value = "" if step.value is None else text.of_value(step.value, text.COMPONENTS_LISTED)
+        value = "" if step.value is None else text.of_step_value(step.value)
         label = _label(
             f"{text.of_share(step.share)}  {packed(step.rule) if step.kind == 'rule' else step.text}",
             f"{'gives' if step.kind == 'rule' else '='} {value}" * (value not in ("", step.text)),
@@ -141,7 +142,7 @@ def of_explanation(explanation: Explanation) -> str:
 def of_failure(failure: Failure) -> str:
     graph = _digraph("failure")
     walked = [(0, None), *proofs.failed_rules(failure.rules, 1)]
-    places = proofs.short_places(rule.where for _, rule in walked if rule)
+    places = short_places(rule.where for _, rule in walked if rule)
     for (name, above), (_, rule) in zip(_tree(walked), walked, strict=True):
         if rule is None:
             title = f"{text.in_world(failure.query, failure.example)} has no proof"

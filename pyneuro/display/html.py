@@ -10,6 +10,7 @@ import jinja2
 
 from pyneuro.display import proofs, rule_text, summary
 from pyneuro.explain import text
+from pyneuro.explain.places import short_places
 from pyneuro.explain.results import Explanation, Failure
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def of_model(model: Model) -> str:
         title=summary.title(model),
         tables=summary.tables(model),
         rules=rules,
-        places=proofs.short_places(rule.where for rule in rules),
+        places=short_places(rule.where for rule in rules),
         most=summary.ROWS_LISTED,
     )
 
@@ -64,7 +65,7 @@ def _section(item: Explanation | Failure) -> dict[str, Any]:
             "title": title,
             "outcome": "has no proof",
             "rows": _nested(walked),
-            "places": proofs.short_places(rule.where for _, rule in walked),
+            "places": short_places(rule.where for _, rule in walked),
         }
     steps, facts = list(item.proof.walk()), item.facts[:FACTS_LISTED]
     opened = proofs.unfolded(item.proof, ROWS_UNFOLDED)
@@ -77,7 +78,7 @@ def _section(item: Explanation | Failure) -> dict[str, Any]:
         "sizes": proofs.fractions([step.share for _, step in steps]),
         "unfolded": [id(step) in opened for _, step in steps],
         "facts": list(zip(facts, proofs.fractions([fact.influence for fact in facts]), strict=True)),
-        "places": proofs.short_places([*(step.where for _, step in steps), *(fact.where for fact in facts)]),
+        "places": short_places([*(step.where for _, step in steps), *(fact.where for fact in facts)]),
     }
 
 

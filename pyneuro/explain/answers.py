@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from pyneuro.data import Data
 from pyneuro.data.binding import BoundData
 from pyneuro.data.prolog import written
 from pyneuro.errors import GroundingError
 from pyneuro.explain.text import in_world
-from pyneuro.grounding.ground import ground
+from pyneuro.grounding.ground import bind_data, ground
 from pyneuro.language.source import Source
 
 _LISTED = 3
@@ -19,6 +20,16 @@ class Proved:
 
     def __str__(self) -> str:
         return in_world(self.atom, self.example)
+
+
+def bound_question(source: Source, data: Data | None, goal: str) -> BoundData:
+    """`predict` takes a Graph and `ground` a list of goals, so both are easily given here."""
+    if not isinstance(data, Data | None) or not isinstance(goal, str):
+        raise GroundingError(
+            "an explanation takes a Data and then one goal as text, "
+            f"not {type(data).__name__} and {type(goal).__name__}"
+        )
+    return bind_data(source, data)
 
 
 def world_of(bound: BoundData, example: str | int | None) -> int | None:

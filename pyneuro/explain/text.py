@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
+
+from pyneuro.explain.places import whole_once
 
 if TYPE_CHECKING:
     from pyneuro.explain.results import Explanation, FailedRule, Failure, Step
@@ -23,6 +26,13 @@ def of_value(value: float | list[Any], most: int | None = None) -> str:
     return f"[{', '.join(shown + ['...'] * (len(value) > most))}]"
 
 
+def of_step_value(value: float | list[Any]) -> str:
+    """A vector of one number, such as a readout gives, is that number."""
+    if isinstance(value, list) and len(value) == 1 and not isinstance(value[0], list):
+        return of_value(value[0])
+    return of_value(value, COMPONENTS_LISTED)
+
+
 def of_share(share: float) -> str:
     return f"{share + 0.0:+.3g}"
 
@@ -31,16 +41,27 @@ def in_world(query: str, example: str | None) -> str:
     return query if example is None else f"{example}: {query}"
 
 
+def of_missing_quotes(goal: str, answers: Sequence[str]) -> str:
+    """A hint, if a variable of the goal is spelt like a name in its answers, as P001 is like 'P001'."""
+    unquoted = re.sub(r"'(?:\\.|[^'\\])*'", "", goal)
+    for variable in re.findall(r"\b[A-Z]\w+", unquoted):
+        if any(f"'{variable}'" in answer for answer in answers):
+            return f"{variable} is a variable, and matches anything. For the name, write '{variable}'."
+    return ""
+
+
 def of_explanation(explanation: Explanation, facts: int = FACTS_LISTED) -> str:
+    listed = explanation.facts[:facts]
+    place = whole_once([*(step.where for _, step in explanation.proof.walk()), *(f.where for f in listed)])
     lines = [
         f"{in_world(explanation.query, explanation.example)} = {of_value(explanation.score, 10)}",
         f"Shares of its {explanation.measure}:",
-        *_aligned(list(_of_steps(explanation.proof))),
+        *_aligned(list(_of_steps(explanation.proof, place))),
     ]
-    if listed := explanation.facts[:facts]:
+    if listed:
         cut = f" ({len(listed)} of {len(explanation.facts):,})" * (len(listed) < len(explanation.facts))
         lines.append(f"Facts by influence{cut}:")
-        lines += _aligned([(each.influence, f"{each.fact}  {each.where}") for each in listed])
+        lines += _aligned([(each.influence, f"{each.fact}  {place(each.where)}") for each in listed])
     return "\n".join(lines)
 
 
@@ -55,14 +76,16 @@ def _aligned(rows: Sequence[tuple[float, str]]) -> list[str]:
     return [f"  {share:>{width}}  {text}".rstrip() for share, (_, text) in zip(shares, rows, strict=True)]
 
 
-def _of_steps(step: Step, indent: str = "", above: str = "") -> Iterator[tuple[float, str]]:
-    value = "" if step.value is None else of_value(step.value, COMPONENTS_LISTED)
+def _of_steps(
+    step: Step, place: Callable[[str], str], indent: str = "", above: str = ""
+) -> Iterator[tuple[float, str]]:
+    value = "" if step.value is None else of_step_value(step.value)
     named = step.text if value in ("", step.text) else f"{step.text} = {value}"
-    where = "" if step.kind == "term" and step.where == above else step.where
+    where = "" if step.kind == "term" and step.where == above else place(step.where)
     given = f"if {', '.join(step.given)}" if step.given else ""
     yield step.share, indent + "  ".join(filter(None, [named, given, where]))
     for each in step.steps:
-        yield from _of_steps(each, indent + "| ", step.where)
+        yield from _of_steps(each, place, indent + "| ", step.where)
 
 
 def of_failure(failure: Failure) -> str:

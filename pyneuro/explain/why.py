@@ -8,14 +8,14 @@ from torch import Tensor
 from pyneuro.data import Data
 from pyneuro.data.binding import BoundData
 from pyneuro.errors import GroundingError
-from pyneuro.explain.answers import Proved, listed, proved_answers, world_of
+from pyneuro.explain.answers import Proved, bound_question, listed, proved_answers, world_of
 from pyneuro.explain.influence import ranked_facts
 from pyneuro.explain.results import Explanation
+from pyneuro.explain.text import of_missing_quotes
 from pyneuro.explain.trace import trace
 from pyneuro.explain.tree import proof_tree
 from pyneuro.explain.values import Values
 from pyneuro.explain.why_not import failure
-from pyneuro.grounding.ground import bind_data
 from pyneuro.language.program import Output, cell_text
 from pyneuro.runtime.modes import evaluating
 
@@ -28,15 +28,21 @@ Component = int | str | None
 def why(
     model: "Model", data: Data | None, goal: str, example: str | int | None, component: Component, steps: int
 ) -> Explanation:
-    bound = bind_data(model.source, data)
+    bound = bound_question(model.source, data, goal)
     answers = proved_answers(model.source, bound, goal, example)
     if not answers:
         raise GroundingError(str(failure(model.source, bound, goal, example)))
     if len(answers) > 1:
-        raise GroundingError(
-            f"{goal} has {len(answers):,} answers, so name one atom and its example: {listed(answers)}"
-        )
+        raise GroundingError(_several(goal, answers))
     return explanation(model, bound, answers[0], component, steps)
+
+
+def _several(goal: str, answers: list[Proved]) -> str:
+    atoms = list(dict.fromkeys(each.atom for each in answers))
+    needs = ["name one atom"] * (len(atoms) > 1)
+    needs += ["pick a world with example="] * (len({each.example for each in answers}) > 1)
+    message = f"{goal} has {len(answers):,} answers, so {' and '.join(needs)}: {listed(answers)}"
+    return f"{message}\n{of_missing_quotes(goal, atoms)}".rstrip()
 
 
 def explanation(

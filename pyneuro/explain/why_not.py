@@ -7,9 +7,8 @@ from pyneuro.bridge import engine
 from pyneuro.data import Data
 from pyneuro.data.binding import BoundData
 from pyneuro.errors import GroundingError
-from pyneuro.explain.answers import listed, proved_answers, world_of
+from pyneuro.explain.answers import bound_question, listed, proved_answers, world_of
 from pyneuro.explain.results import FailedRule, Failure
-from pyneuro.grounding.ground import bind_data
 from pyneuro.grounding.prover import Prover
 from pyneuro.language.program import Program
 from pyneuro.language.source import Source
@@ -18,7 +17,7 @@ LEVELS = 5  # of neural goals that fail because of others
 
 
 def why_not(source: Source, data: Data | None, goal: str, example: str | int | None) -> Failure:
-    bound = bind_data(source, data)
+    bound = bound_question(source, data, goal)
     if answers := proved_answers(source, bound, goal, example):
         raise GroundingError(f"{goal} has a proof, so ask why: {listed(answers)}")
     return failure(source, bound, goal, example)

@@ -119,6 +119,16 @@ stands_for(Map, M, Goal) :-
 stands_for(forall(Each, Test), M, Goal) :-
     run(forall(Each, Test), M),
     Goal = findall(x, (Each, once(Test)), _).
+stands_for(Path, M, Goal) :-
+    Path = path_chain(Edge, _, From, To, Chain, _),
+    predicate_property(M:Path, imported_from(pyneuro_paths)),
+    run(Path, M),
+    foldl(edge_goal(Edge), Chain, Edges, From, To),
+    append(Edges, [lists:is_set(Edges)], Goals),
+    conjunction(Goals, Goal).
+
+edge_goal(Edge, Relation, Goal, From, To) :-
+    extended(Edge, [From, To, Relation], Goal).
 
 element_goals([[]|_], _, []) :- !.
 element_goals(Lists, Closure, [Goal|Goals]) :-
