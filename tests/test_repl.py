@@ -337,3 +337,43 @@ def test_explanations_are_those_of_python(prompt, consult):
     failure = model.why_not(data, "kind(b)", example="'T 2'")
     assert prompt.do("why_not(kind(b), [example('T 2')])") == f"{failure}\n"
     assert "x(b) fails" in prompt.error("why(kind(b), [example('T 2')])")
+
+
+def test_make_reloads_the_model_that_the_command_was_given(tmp_path):
+    (tmp_path / "m.pl").write_text(HEADER + "h <= 1.")
+    own = Prompt([*LAUNCHERS["repl"], "m.pl"], tmp_path)
+    (tmp_path / "m.pl").write_text(HEADER + "h <= 2.")
+    remarks = own.do("make")
+    assert remarks.startswith("Reloaded m.pl.") and "pyneuro.pl" not in remarks
+    assert own.number("score(h, V)") == 2
+    (tmp_path / "m.pl").write_text(HEADER + "h <= tow.")
+    assert "m.pl:2: unknown" in own.error("make")
+    assert own.number("score(h, V)") == 2
+    assert own.close() == 0
+
+
+def test_listing_shows_the_models_own_text_and_the_present_facts(prompt, consult):
+    consult(GRAPH + "1 :: x(Node) :- edge(Node, Node).\n", "edge(a, b). edge(b, c). 2 :: x(b).")
+    prompt.do("remove_fact(edge(a, b)), add_fact(edge(c, 'D'))")
+    assert prompt.do("listing(around)") == "around(A) <= sum(x(B)), reach(A, B).\n"
+    assert prompt.do("listing(edge/2)") == "edge(b,c).\nedge(c,'D').\n"
+    assert prompt.do("listing(x)") == "1::x(Node) :-\n    edge(Node, Node).\n2::x(b).\n"
+    assert "reach(A, C),\n" in prompt.do("listing(reach)")
+    assert "noted(1)." in prompt.do("assertz(noted(1)), listing(noted)")
+
+
+def test_an_ordinary_predicate_is_told_apart_from_those_with_facts_and_scores(prompt, consult):
+    consult(GRAPH + "town(a).\n")
+    for goal in "add_fact(town(b))", "remove_fact(town(a))":
+        assert ".pl:8. To change its facts here, declare it with input(town/1)" in prompt.error(goal)
+    for goal in "score(town(a), _)", "why(edge(a, b))", "why_not(reach(a, b))":
+        assert "only true or false" in prompt.error(goal)
+
+
+def test_training_resumes_from_a_checkpoint(prompt, consult):
+    consult(COLOURS, ITEMS)
+    prompt.do("train_model([epochs(6), progress(false)])")
+    unbroken = prompt.number("score(good(1), V)")
+    prompt.do("reset_weights, train_model([epochs(3), progress(false), checkpoint('run.ckpt')])")
+    resumed = prompt.do("reset_weights, train_model([epochs(6), progress(false), checkpoint('run.ckpt')])")
+    assert "after epoch 3" in resumed and prompt.number("score(good(1), V)") == unbroken

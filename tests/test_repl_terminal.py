@@ -25,7 +25,7 @@ def test_a_sitting_at_the_terminal(launcher, tmp_path):
     (tmp_path / "model.pl").write_text(HEADER + MODEL)
     program, *arguments = LAUNCHERS[launcher]
     environment = {**os.environ, "XDG_CONFIG_HOME": str(tmp_path), "TERM": "xterm"}
-    (tmp_path / "swi-prolog").mkdir()
+    (tmp_path / "swi-prolog" / "dir-history").mkdir(parents=True)  # or Prolog prefers one in the home folder
     terminal = pexpect.spawn(
         program, [*arguments, "model.pl"], cwd=tmp_path, env=environment, encoding="utf-8", timeout=120
     )

@@ -1,6 +1,7 @@
 :- module(pyneuro_repl, [offer_commands/0, attach_workspace/1, toplevel/0]).
 :- use_module(repl/asking).
 :- use_module(repl/editing).
+:- use_module(repl/listing).
 :- use_module(repl/python).
 :- use_module(repl/scope).
 :- use_module(repl/weights).

@@ -12,7 +12,7 @@ __all__ = ["Workspace", "open_workspace", "run"]
 
 def run(workspace: Workspace) -> None:
     """Run SWI-Prolog's toplevel over a workspace. Leaving it ends the process."""
-    engine.consult("repl")
+    engine.consult("repl/consulting")
     engine.call("pyneuro_repl:attach_workspace(Workspace), pyneuro_repl:toplevel", Workspace=workspace)
 
 

@@ -15,6 +15,7 @@ from pyneuro.cli import loading
 from pyneuro.cli.printing import note, note_missing_members, print_result
 from pyneuro.data import Data
 from pyneuro.data.data import is_url
+from pyneuro.display.rule_text import spaced
 from pyneuro.errors import DataError, ModelError, PyneuroError, WeightsError
 from pyneuro.files import is_tensor_file, read_text
 from pyneuro.grounding import load_common_facts
@@ -78,6 +79,10 @@ class Workspace:
 
     def why_not(self, goal: str, world: str) -> str:
         return str(self._state.model.why_not(self._state.facts.data, goal, example=world or None))
+
+    def rule_texts(self, key: str) -> list[str]:
+        program = self._state.model.program
+        return [spaced(program.rules[number].text) for number in program.predicates[key].rules]
 
     def show_facts(self, world: str) -> None:
         """Assert a world's facts in the calling thread, for ordinary goals."""
@@ -147,6 +152,8 @@ class Workspace:
         model = copy.deepcopy(self._state.model)
         options = {"seed": model.weights.seed, "progress": True, **options}
         folds = options.pop("folds", None)
+        if "checkpoint" in options:
+            options["checkpoint"] = Path(options["checkpoint"]).expanduser()
         settings = Settings(**options)
         graph: Any = labelled_graph(model, self._state.facts.data, progress=settings.progress)
         graph.require_proofs()

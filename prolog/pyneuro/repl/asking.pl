@@ -2,6 +2,7 @@
           [ score/2, score/3, best_score/3, best_score/4, why/1, why/2, why_not/1, why_not/2 ]).
 :- use_module(library(solution_sequences)).
 :- use_module('../errors').
+:- use_module('../store').
 :- use_module(options).
 :- use_module(python).
 :- use_module(scope).
@@ -39,8 +40,18 @@ answer(Answers, Goal, Value, Example, World) :-
 goal_text(Goal, Text) :-
     expect(callable, Goal),
     expect(acyclic, Goal),
+    must_have_value(Goal),
     copy_term_nat(Goal, Plain),
     format(string(Text), '~k', [Plain]).
+
+must_have_value(Goal) :-
+    model_module(M),
+    key(Goal, Key),
+    (   ( helper(M, Key, _, _) ; input(M, Key, none, _) )
+    ->  refuse_goal('cannot ask ~q for a score or its proof: it is only true or false, so call it as it is',
+                    [Key])
+    ;   true
+    ).
 
 %!  best_score(+K, +Goal, -Value) is nondet.
 %!  best_score(+K, +Goal, -Value, ?Example) is nondet.

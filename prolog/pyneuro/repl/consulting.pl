@@ -57,3 +57,12 @@ command_line(File, Name, Data, Weights) :-
 user:prolog_load_file(user:File, _) :-
     atom(File),
     retract(data_file(File)).
+
+% make/0 knows only the files that Prolog consulted, and would leave the scores of the old rules in place.
+% This fails, so that it goes on to list the undefined predicates.
+:- multifile prolog:make_hook/2.
+prolog:make_hook(after, Reloaded) :-
+    has_workspace,
+    \+ ( member(File, Reloaded), ask(is_model(File), @(true)) ),
+    reload_model,
+    fail.

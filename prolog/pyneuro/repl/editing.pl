@@ -49,6 +49,9 @@ fact_parts(Fact, M, Value, Atom) :-
     key(Atom, Key),
     (   ( input(M, Key, _, _) ; output(M, Key, _, _, _) )
     ->  true
+    ;   helper(M, Key, _, Where)
+    ->  refuse_goal('~q is ordinary Prolog, at ~w. To change its facts here, declare it with input(~q) \c
+                     and reload_model', [Key, Where, Key])
     ;   refuse_goal('~q has no facts: it is neither an input nor an output of the model', [Key])
     ).
 

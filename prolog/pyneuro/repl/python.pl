@@ -19,7 +19,8 @@ set_workspace(Workspace) :-
 has_workspace :-
     workspace(_).
 
-%!  no_model is erroneous.
+%!  no_model is det.
+%   Throw the error that says so.
 no_model :-
     refuse_goal('No model is loaded. If its file had a mistake, correct that and call make.', []).
 
@@ -48,7 +49,7 @@ with_python_interrupts(Goal) :-
     ;   call(Goal)
     ).
 
-%!  refuse_goal(+Format, +Arguments) is erroneous.
+%!  refuse_goal(+Format, +Arguments) is det.
 %   Throw error(pyneuro(Message), _). Its context is bound, so that the toplevel adds no backtrace.
 refuse_goal(Format, Arguments) :-
     format(string(Message), Format, Arguments),

@@ -1,5 +1,5 @@
 :- module(pyneuro_repl_scope,
-          [ in_model/1, in_model/2, model_module/1, changing_facts/1, changing_model/1 ]).
+          [ in_model/1, in_model/2, model_module/1, forwarded/1, changing_facts/1, changing_model/1 ]).
 :- use_module('../language/goals').
 :- use_module('../store').
 :- use_module(python).
@@ -13,8 +13,11 @@ predicates, and again after each change.
 :- meta_predicate changing_facts(0), changing_model(0).
 
 :- dynamic followed/1.                  % the module of the model
-:- dynamic forwarded/1.                 % the Key of a predicate in `user` that calls the model's
 :- thread_local shown/3.                % M, the count of changes, the world's name
+
+%!  forwarded(?Key) is nondet.
+%   Key is a predicate in `user` that calls the model's.
+:- dynamic forwarded/1.
 
 %!  model_module(-M) is det.
 model_module(M) :-

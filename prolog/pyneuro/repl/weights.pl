@@ -34,9 +34,15 @@ train_model :-
 train_model(Options) :-
     check_options(Options,
                   [ epochs-integer, lr-number, weight_decay-number, batch_size-integer, patience-integer,
-                    holdout-number, folds-integer, sample-integer, seed-integer, progress-boolean ],
+                    holdout-number, folds-integer, sample-integer, seed-integer, progress-boolean,
+                    checkpoint-any ],
                   Given),
-    ( get_dict(progress, Given, Shown) -> put_dict(progress, Given, @(Shown), Passed) ; Passed = Given ),
+    ( get_dict(progress, Given, Shown) -> put_dict(progress, Given, @(Shown), Flagged) ; Flagged = Given ),
+    (   get_dict(checkpoint, Given, File)
+    ->  path_text(File, Text),
+        put_dict(checkpoint, Flagged, Text, Passed)
+    ;   Passed = Flagged
+    ),
     ask(train(Passed), _).
 
 %!  save_weights(+File) is det.
