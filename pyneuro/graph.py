@@ -100,7 +100,7 @@ class Graph(QuerySet):
         return graph
 
     def require_rules(self, program: Program) -> None:
-        if self.program.fingerprint != program.fingerprint:
+        if not self.program.has_rules_of(program):
             subject = "this graph" if self.file is None else f"{self.file}: it"
             raise ModelError(f"{subject} was grounded with other rules: ground the data again")
 

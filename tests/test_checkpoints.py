@@ -213,8 +213,8 @@ def test_the_layout_of_version_1(saved):
 
     contents = json.loads(raw["contents"])
     assert " ".join(contents["made_for"]) == (
-        "rules lr weight_decay batch_size patience holdout seed sample folds Model.seed device ranks "
-        "data validation data"
+        "rules directives or modules lr weight_decay batch_size patience holdout seed sample folds "
+        "Model.seed device ranks data validation data"
     )
     losses = [[epoch.train_loss, epoch.valid_loss] for epoch in result.history]
     assert contents["runs"] == [

@@ -54,7 +54,7 @@ def ground(
             shown = progress and rank() == 0
             own.append(model.ground(data, progress=shown, fix_members=False, share=(rank(), size())))
             whole = data and data.counts()
-        return own[0].asked, (model.program.fingerprint, whole)
+        return own[0].asked, (model.program.fingerprint, model.program.context, whole)
 
     shares, given = zip(*everywhere(ground_share), strict=True)
     if any(each != given[0] for each in given):

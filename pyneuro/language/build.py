@@ -91,6 +91,7 @@ def build_program(description: dict[str, Any]) -> Program:
         {(key, position): where for key, position, where in description.get("read_columns", ())},
         description["splits"],
         description["fingerprint"],
+        description.get("context"),
         description,
     )
 

@@ -198,5 +198,10 @@ class Program:
     label_columns: frozenset[tuple[str, int]]
     read_columns: dict[tuple[str, int], str]
     has_splits: bool
-    fingerprint: str
+    fingerprint: str  # of its clauses and declarations
+    context: str | None  # of its other directives and the user's modules; older saved groundings have none
     description: dict[str, Any]  # what Prolog said; `build_program` makes all the above from it
+
+    def has_rules_of(self, other: "Program") -> bool:
+        contexts = {self.context, other.context} - {None}
+        return self.fingerprint == other.fingerprint and len(contexts) <= 1

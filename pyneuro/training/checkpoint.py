@@ -28,6 +28,7 @@ WRITING_SHARE = 0.02  # of the time
 
 _SETTINGS = ("lr", "weight_decay", "batch_size", "patience", "holdout", "seed", "sample")
 _STREAM_SETTINGS = ("batch_size", "shuffle", "seed", "sample", "part")
+_CONTEXT = "directives or modules"  # older checkpoints and saved groundings do not say
 _ADVICE = "To start afresh, delete it or name another file"
 
 _log = logging.getLogger(__name__)
@@ -83,6 +84,7 @@ def open_checkpoint(
     # All that decides the result, but the number of epochs.
     made_for = {
         "rules": model.program.fingerprint,
+        _CONTEXT: model.program.context,
         **{name: np.asarray(getattr(settings, name)).item() for name in _SETTINGS},
         **{f"Stream.{name}": getattr(data, name) for name in _STREAM_SETTINGS if isinstance(data, Stream)},
         "folds": folds,
@@ -108,8 +110,10 @@ def _runs_in(path: AnyPath, made_for: dict[str, Any], epochs: int) -> dict[str, 
     if not runs:  # there is nothing to lose
         return {}
     for name, value in made_for.items():
+        if name == _CONTEXT and None in (found.get(name), value):
+            continue
         if found.get(name) != value:
-            is_digest = name in ("rules", "data", "validation data")
+            is_digest = name in ("rules", _CONTEXT, "data", "validation data")
             cause = f"other {name}" if is_digest else f"{name}={found.get(name)}, not {value}"
             raise TrainingError(f"{path}: this checkpoint was made with {cause}. {_ADVICE}")
     if (done := max(len(run.history) for run in runs.values())) > epochs:

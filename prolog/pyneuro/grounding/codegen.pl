@@ -1,4 +1,4 @@
-:- module(pyneuro_codegen, [generate/1, generate_provers/3]).
+:- module(pyneuro_codegen, [generate_predicates/1, generate_provers/1, generate_provers/3]).
 :- use_module('../errors').
 :- use_module('../language/goals').
 :- use_module('../store').
@@ -21,10 +21,14 @@ for what it cannot do: a call that is not ground, or an atom met again while
 its own proof is open.
 */
 
-%!  generate(+M) is det.
-generate(M) :-
+%!  generate_predicates(+M) is det.
+%   All but 'prove' and 'rules'.
+generate_predicates(M) :-
     forall(computed(M, Key, Clause, Where), computed_clause(M, Key, Clause, Where)),
-    forall(( input(M, Key, _, _) ; neural(M, Key) ), predicate(M, Key)),
+    forall(( input(M, Key, _, _) ; neural(M, Key) ), predicate(M, Key)).
+
+%!  generate_provers(+M) is det.
+generate_provers(M) :-
     generate_provers(M, M, no_more).
 
 no_more(_, _, _, true).

@@ -5,14 +5,17 @@
 :- use_module('../variables').
 :- use_module(checks).
 :- use_module(facts).
+:- use_module(modules).
 
-/** <module> A model as lists and dicts, for pyneuro/language/program.py */
+/** <module> A model as lists and dicts, for pyneuro/language/build.py */
 
 %!  program(+M, +Entries, -Program) is det.
-%   The fingerprint changes with the model's terms, not with its layout or comments.
+%   The fingerprint changes with the model's terms, not with its layout or comments. So does the context,
+%   which covers the rest: the directives that ran while it was read, and the user's modules.
 program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predicates: Predicates,
                        rules: Rules, activation: Activation, splits: Splits, fingerprint: Fingerprint,
-                       sources: Sources, label_columns: Copied, read_columns: Read, networks: Networks }) :-
+                       sources: Sources, label_columns: Copied, read_columns: Read, networks: Networks,
+                       context: Context }) :-
     findall([Name, Shape, Place], ( setting(M, network(Name), _-Shape, Where), where_text(Where, Place) ), Networks),
     findall(Source, exported_source(M, Source), Sources),
     exported_columns(M, Copied, Read),
@@ -24,7 +27,9 @@ program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predi
     placed_setting(M, activation, Activation),
     ( setting(M, splits, _, _) -> Splits = @(true) ; Splits = @(false) ),
     findall(Entry, ( member(Entry-_, Entries), Entry \= ran(_) ), Terms),
-    variant_sha1(Terms, Fingerprint).
+    variant_sha1(Terms, Fingerprint),
+    findall(Goal, member(ran(Goal)-_, Entries), Ran),
+    context_digest(M, Ran, Context).
 
 % Two inputs may take one column of a table, and only the table can tell.
 exported_columns(M, Copied, Read) :-

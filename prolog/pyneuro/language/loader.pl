@@ -9,6 +9,7 @@
 :- use_module(export).
 :- use_module(facts).
 :- use_module(goals).
+:- use_module(modules).
 :- use_module(reader).
 :- use_module(rules).
 
@@ -39,8 +40,9 @@ load_model(M, File, Text, Functions, Program, Facts) :-
     forall(( input(M, Key, Shape, Where), Shape \== none ), add_input_rule(M, Key, Where)),
     check_stratified(M),
     check_labels_unread(M),
-    generate(M),
+    generate_predicates(M),
     each(directive(Goal)-Place, Entries, run_late(Goal, M, Place)),
+    generate_provers(M),  % only now, as an initialization may add clauses that make a goal repeat
     set_module(M:program_space(0)),  % no bound: the facts of the data will be clauses too
     program(M, Entries, Program),
     file_relations(Rows, Facts).
@@ -63,6 +65,7 @@ new_module(M) :-
 unload_model(M) :-
     forall(memo(M, traced, Traced), unload_model(Traced)),
     forall(( memo(M, outside_clause, Clause), \+ clause_property(Clause, erased) ), erase(Clause)),
+    erase_callers(M),
     forget_model(M),
     abolish_module_tables(M),
     retractall(system:'$load_context_module'(_, M, _)),

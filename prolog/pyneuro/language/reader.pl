@@ -3,6 +3,7 @@
 :- use_module('../grounding/limits').
 :- use_module('../store').
 :- use_module(declarations).
+:- use_module(modules).
 :- use_module(source).
 :- use_module(templates).
 
@@ -223,7 +224,7 @@ load(Loader, Spec, Imports, file(M, From, Open), place(Where, _)) -->
     },
     (   { Loader == use_module ; Loader \== include, Spec = library(_) }
     ->  { Load =.. [use_module, M:File|Imports],
-          run_directive(M, Where, Load),
+          run_directive(M, Where, ( reload_edited(File), Load )),
           Ran =.. [use_module, Spec|Imports]
         },
         [ ran(Ran)-place(Where, []) ]

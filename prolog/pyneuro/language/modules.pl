@@ -1,0 +1,98 @@
+:- module(pyneuro_modules, [reload_edited/1, context_digest/3, erase_callers/1]).
+
+/** <module> The other modules that a model uses or adds to
+
+They belong to the process, and outlive the model. The user's *own* are those
+that are not part of SWI-Prolog or of pyneuro.
+*/
+
+%!  reload_edited(+File) is det.
+%   Of File and the own modules that it uses, load again those that have changed. use_module/1 would not.
+reload_edited(File) :-
+    own_files([File], [], Files),
+    forall(( member(Own, Files), edited(Own) ),
+           ( home(Own, Module), load_files(Module:Own, [if(true), imports([]), register(false)]) )).
+
+% A module may load a file that is none.
+home(File, Module) :-
+    once(( source_file_property(File, module(Module)) ; source_file_property(File, load_context(Module, _, _)) )).
+
+edited(File) :-
+    part(File, Part, Loaded),
+    exists_file(Part),
+    time_file(Part, Modified),
+    Modified =\= Loaded,
+    !.
+
+part(File, File, Loaded) :-
+    source_file_property(File, modified(Loaded)).
+part(File, Part, Loaded) :-
+    source_file_property(File, includes(Included, Time)),
+    ( Part = Included, Loaded = Time ; part(Included, Part, Loaded), Part \== Included ).
+
+%!  context_digest(+M, +Directives, -Context) is det.
+%   A digest of Directives, and of the terms in the own modules that M uses by any route.
+context_digest(M, Directives, Context) :-
+    loaded_into(M, Used),
+    own_files(Used, [], Files),
+    findall(Digest,
+            ( member(File, Files),
+              home(File, Module),
+              part(File, Part, _),
+              exists_file(Part),
+              setup_call_cleanup(open(Part, read, Stream), findall(Term, term_in(Stream, Module, Term), Terms),
+                                 close(Stream)),
+              digest(Terms, Digest)
+            ),
+            Found),
+    sort(Found, Digests),
+    digest([Digests|Directives], Context).
+
+digest(Terms, Digest) :-
+    maplist(mapsubterms(sorted_dict), Terms, Plain),
+    variant_sha1(Plain, Digest).
+
+% A dict keeps its keys in the order of their addresses, which differs between processes.
+sorted_dict(Dict, Tag-Plain) :-
+    is_dict(Dict),
+    dict_pairs(Dict, Tag, Pairs),
+    mapsubterms(sorted_dict, Pairs, Plain).
+
+% Prolog has reported the syntax errors, and skipped those clauses.
+term_in(Stream, Module, Term) :-
+    repeat,
+    read_term(Stream, Read, [module(Module), syntax_errors(quiet)]),
+    ( Read == end_of_file -> !, fail ; Term = Read ).
+
+loaded_into(Module, Files) :-
+    findall(File, source_file_property(File, load_context(Module, _, _)), Files).
+
+own_files([], Files, Files).
+own_files([File|Rest], Seen, Files) :-
+    (   \+ memberchk(File, Seen), own(File)
+    ->  ( source_file_property(File, module(Module)) -> loaded_into(Module, Used) ; Used = [] ),
+        append(Used, Rest, Next),
+        own_files(Next, [File|Seen], Files)
+    ;   own_files(Rest, Seen, Files)
+    ).
+
+own(File) :-
+    source_file(File),
+    current_prolog_flag(home, Home),
+    module_property(pyneuro, file(Main)),
+    file_name_extension(Ours, _, Main),
+    File \== Main,
+    \+ ( member(Folder, [Home, Ours]), atom_concat(Folder, /, Prefix), sub_atom(File, 0, _, _, Prefix) ).
+
+%!  erase_callers(+M) is det.
+%   Erase the clauses of other modules whose bodies run in M. Once M is destroyed, calling one would crash.
+erase_callers(M) :-
+    forall(( module_property(Other, class(Class)),
+             Class \== temporary,
+             '$c_current_predicate'(_, Other:Head),
+             '$get_predicate_attribute'(Other:Head, (dynamic), 1),
+             \+ predicate_property(Other:Head, number_of_rules(0)),
+             nth_clause(Other:Head, _, Clause),
+             clause_property(Clause, module(M))
+           ),
+           ignore(erase(Clause))).
