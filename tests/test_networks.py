@@ -78,6 +78,14 @@ def test_a_tensor_keeps_its_gradient_and_can_be_replaced(x):
         model(model.ground(data(x.detach().numpy())), {"x": other})
 
 
+def test_measuring_leaves_each_network_in_its_mode(x):
+    modules = networks()
+    model = pyneuro.Model.from_text(RULES, networks=modules)
+    modules["encode"].eval()  # as one freezes a batch norm
+    pyneuro.evaluate(model, data(x))
+    assert modules["compare"].training and not modules["encode"].training
+
+
 def test_networks_are_trained_saved_and_reset(x, tmp_path):
     model = pyneuro.Model.from_text(RULES, networks=networks())
     graph = model.ground(data(x))

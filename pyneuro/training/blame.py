@@ -16,6 +16,7 @@ from pyneuro.distributed.group import everywhere
 from pyneuro.graph import Graph
 from pyneuro.runtime.assemble import fold
 from pyneuro.runtime.executable import Run
+from pyneuro.runtime.modes import evaluating
 from pyneuro.runtime.prepared import Prepared
 from pyneuro.runtime.replay import Fault, Replay, bad_rows, trace_back
 from pyneuro.runtime.tasks import mean_loss
@@ -43,11 +44,8 @@ def blame_step(model: Model, batch: Batch | None) -> str | None:
 
 
 def blame_measurement(model: Model, labelled: Labelled) -> str | None:
-    was_training = model.training
-    try:
-        return _first(collect(labelled, lambda graph: _blame(model.eval(), graph, training=False)))
-    finally:
-        model.train(was_training)
+    with evaluating(model):
+        return _first(collect(labelled, lambda graph: _blame(model, graph, training=False)))
 
 
 def _first(causes: Iterable[str | None]) -> str | None:

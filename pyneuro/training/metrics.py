@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 
+from pyneuro.runtime.modes import evaluating
 from pyneuro.training.feeds import Labelled, collect
 
 if TYPE_CHECKING:
@@ -53,13 +53,8 @@ def joined(pieces: Sequence[dict[str, Scored]]) -> dict[str, Scored]:
 
 
 def score_graph(model: Model, graph: Graph) -> dict[str, Scored]:
-    was_training = model.training
-    model.eval()
-    try:
-        with torch.no_grad():
-            scores = model.scores(graph)
-    finally:
-        model.train(was_training)
+    with evaluating(model):
+        scores = model.scores(graph)
     return {
         key: Scored(
             model.program.outputs[key].task,
@@ -73,7 +68,7 @@ def score_graph(model: Model, graph: Graph) -> dict[str, Scored]:
 
 
 def label_losses(outputs: dict[str, Scored]) -> np.ndarray:
-    """A loss for each label that has a proof. Their mean is what `Model.loss` gives."""
+    """A loss for each label that has a proof. Their mean is `Model.loss`, but for SMALLEST_PROBABILITY."""
     return np.concatenate([np.empty(0), *(scored.losses()[scored.proved] for scored in outputs.values())])
 
 
