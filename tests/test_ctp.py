@@ -64,7 +64,7 @@ def test_stories_too_long_for_the_depth_are_refused():
     ("options", "message"),
     [
         ({"select": "memory"}, "select must be linear or attentive"),
-        ({"rules": 0}, "rules must be at least 1"),
+        ({"rules": 0}, "rules must be a whole number of at least 1"),
         ({"lr": 0.0}, "lr must be"),
         ({"threshold": 2.0}, "threshold must be"),
         ({"depth": 5}, "lower rules or depth"),

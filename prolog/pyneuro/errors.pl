@@ -1,5 +1,5 @@
 :- module(pyneuro_errors,
-          [ refuse/3, refuse/4, at/3, guarded/2, term_text/2, shown/3, where_text/2 ]).
+          [ refuse/3, refuse/4, at/3, guarded/2, term_text/2, name_variable/1, shown/3, where_text/2 ]).
 :- use_module(messages).
 
 /** <module> Throwing errors, and handing them to Python
@@ -38,6 +38,8 @@ named(Term, Names, Named) :-
     term_variables(Named, Anonymous),
     maplist(=('$VAR'('_')), Anonymous).
 
+%!  name_variable(+Binding) is det.
+%   Binding is Name=Variable. If Variable is still free, it then prints as Name.
 name_variable(Name=Variable) :-
     ignore(Variable = '$VAR'(Name)).
 

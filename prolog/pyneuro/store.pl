@@ -12,19 +12,34 @@ M is always a model's module. A Key is Name/Arity, a
 Where is File:Line, and Names are the variable names of a clause.
 */
 
-:- dynamic
-    input/4,        % M, Key, Shape or none, Where
-    output/5,       % M, Key, Task, Options, Where
-    weight/6,       % M, Index, Name, Shape, Options, Where
-    setting/4,      % M, Name, Value, Where
-    neural/2,       % M, Key
-    rule/5,         % M, Index, Key, rule(Head, Items, Slots, Values, Names), Where
-    helper/4,       % M, Key, clause(Head, Body, Names), Where
-    computed/4,     % M, Key, clause(Value, Head, Body, Names), Where: inputs and labels
-    tabled/2,       % M, Key
-    calls/5,        % M, Caller, Callee, positive, negative or optional, Where
-    rule_clause/3,  % a generated clause's reference, M, the index of its rule or computed(Key, Where)
-    memo/3.         % M, Question, Answer
+%!  input(?M, ?Key, ?Shape, ?Where) is nondet.
+%!  output(?M, ?Key, ?Task, ?Options, ?Where) is nondet.
+%!  weight(?M, ?Index, ?Name, ?Shape, ?Options, ?Where) is nondet.
+%!  setting(?M, ?Name, ?Value, ?Where) is nondet.
+%!  tabled(?M, ?Key) is nondet.
+%   The declarations. An input without values has the Shape `none`.
+:- dynamic input/4, output/5, weight/6, setting/4, tabled/2.
+
+%!  neural(?M, ?Key) is nondet.
+%!  rule(?M, ?Index, ?Key, ?Rule, ?Where) is nondet.
+%   Rule is rule(Head, Items, Slots, Values, Names).
+:- dynamic neural/2, rule/5.
+
+%!  helper(?M, ?Key, ?Clause, ?Where) is nondet.
+%!  computed(?M, ?Key, ?Clause, ?Where) is nondet.
+%   An ordinary clause(Head, Body, Names); an input's or a label's clause(Value, Head, Body, Names).
+:- dynamic helper/4, computed/4.
+
+%!  calls(?M, ?Caller, ?Callee, ?Sign, ?Where) is nondet.
+%   Sign is positive, negative or optional.
+:- dynamic calls/5.
+
+%!  rule_clause(?Reference, ?M, ?Origin) is nondet.
+%   A generated clause's Origin is the index of its rule, or computed(Key, Where).
+:- dynamic rule_clause/3.
+
+%!  memo(?M, ?Question, ?Answer) is nondet.
+:- dynamic memo/3.
 
 :- meta_predicate memoized(+, +, -, 0).
 

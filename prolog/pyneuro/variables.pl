@@ -1,14 +1,6 @@
-:- module(pyneuro_variables,
-          [ variable_in/2, all_in/2, shared_variables/3, other_variables/3 ]).
+:- module(pyneuro_variables, [all_in/2, shared_variables/3, other_variables/3]).
 
 /** <module> Sets of variables, compared by identity */
-
-%!  variable_in(+Variables, +Variable) is semidet.
-variable_in([First|Rest], Variable) :-
-    (   First == Variable
-    ->  true
-    ;   variable_in(Rest, Variable)
-    ).
 
 %!  all_in(+Term, +Other) is semidet.
 %   Every variable of Term occurs in Other.

@@ -1,10 +1,10 @@
 """Facts from arrays, lists and data frames."""
 
-import datetime
 import decimal
 import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,6 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.data.relation import COMMON, Relation, column_of
 from pyneuro.errors import DataError
-
-_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -23,11 +21,23 @@ class TensorRelation(Relation):
     tensor: Any = None
 
 
+def seconds_of(moment: date) -> int | float:
+    """Since 1970. A time without a zone is in UTC."""
+    if not isinstance(moment, datetime):
+        moment = datetime(moment.year, moment.month, moment.day)
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return int(seconds) if seconds.is_integer() else seconds
+
+
+def tensor_array(tensor: Any) -> Array:
+    """Half precision is widened, as numpy has no bfloat16."""
+    narrow = tensor.is_floating_point() and tensor.itemsize < 4
+    return (tensor.float() if narrow else tensor).numpy(force=True)
+
+
 def _array(given: Any) -> Array:
-    if hasattr(given, "detach"):  # a tensor
-        return (given.float() if given.is_floating_point() and given.itemsize < 4 else given).numpy(
-            force=True
-        )
+    if hasattr(given, "detach"):
+        return tensor_array(given)
     if isinstance(given, list | tuple | range):  # numpy would turn [1, "a"] into text
         return np.fromiter(given, dtype=object, count=len(given))
     return np.asarray(given)
@@ -43,10 +53,8 @@ def _cell(item: Any) -> Any:
         return "true" if item else "false"
     if isinstance(item, decimal.Decimal) and item.is_finite():
         return int(item) if item == int(item) else float(item)
-    if isinstance(item, datetime.date) and item == item:  # pandas' NaT is a date, equal to nothing
-        moment = item if isinstance(item, datetime.datetime) else datetime.datetime(*item.timetuple()[:3])
-        seconds = (moment.replace(tzinfo=moment.tzinfo or datetime.UTC) - _EPOCH).total_seconds()
-        return int(seconds) if seconds.is_integer() else seconds
+    if isinstance(item, date) and item == item:  # pandas' NaT is a date, equal to nothing
+        return seconds_of(item)
     for kind in (str, int, float):
         if isinstance(item, kind):
             return None if kind is float and np.isnan(item) else kind(item)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyneuro.arrays import Array
-from pyneuro.data.columns import cells_of, relation_of
+from pyneuro.data.columns import cells_of, relation_of, tensor_array
 from pyneuro.data.data import Data
 from pyneuro.data.relation import COMMON, Relation, atom_codes, join_columns
 from pyneuro.errors import DataError
@@ -163,11 +163,7 @@ def as_array(given: Any, what: str) -> Any:
 
         if given.layout != torch.strided:
             raise DataError(f"{what} is a sparse tensor: make it dense, or an edge_index, or skip it")
-        if given.requires_grad:
-            return given
-        return (given.float() if given.is_floating_point() and given.itemsize < 4 else given).numpy(
-            force=True
-        )
+        return given if given.requires_grad else tensor_array(given)
     try:
         array = np.asarray(given)
         array = np.array(array.tolist()) if array.dtype == object else array

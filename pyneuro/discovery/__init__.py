@@ -16,7 +16,7 @@ __all__ = ["METHODS", "Discovered", "Rule", "discover", "options_of"]
 
 METHODS = ("chart", "r5", "ctp", "ntp", "dilp")
 _COMMON = ("seed", "known", "progress")
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
 def discover(
@@ -35,7 +35,7 @@ def discover(
             raise TrainingError(f"{method} has no option {name}; it has: {', '.join(defaults)}")
         kind = type(defaults[name])
         fits = type(value) is kind or value is None or (kind is float and type(value) is int)
-        if kind in (bool, int, float) and not fits:
+        if kind in _KINDS and not fits:
             raise TrainingError(f"{method}'s option {name} takes {_KINDS[kind]}, not {value!r}")
     found: Discovered = _entry(method)(data, seed=seed, known=known, progress=progress, **options)
     return found

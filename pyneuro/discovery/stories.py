@@ -10,7 +10,8 @@ from pyneuro.bridge import engine
 from pyneuro.data import Data
 from pyneuro.data.prolog import written
 from pyneuro.data.relation import COMMON
-from pyneuro.errors import DataError, ModelError, TrainingError
+from pyneuro.discovery.options import require_counts
+from pyneuro.errors import DataError, ModelError
 from pyneuro.language.program import cell_text
 
 Chain = tuple[str, ...]  # the relations along a path
@@ -27,10 +28,9 @@ class Limits:
     slack: int = 0  # edges more than the shortest path has
 
     def __post_init__(self) -> None:
-        for name, least in (("paths", 1), ("longest", 2), ("slack", 0)):
-            value = getattr(self, name)
-            if type(value) is not int or value < least:
-                raise TrainingError(f"{name} must be a whole number of at least {least}, not {value!r}")
+        require_counts(1, paths=self.paths)
+        require_counts(2, longest=self.longest)
+        require_counts(0, slack=self.slack)
 
 
 @dataclass(frozen=True, slots=True)

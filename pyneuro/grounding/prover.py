@@ -1,6 +1,5 @@
 """Drive prolog/pyneuro/grounding/prover.pl: put each world's facts in place, and take its proofs."""
 
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,9 @@ from pyneuro.data import Data
 from pyneuro.data.binding import BoundData, Facts, bind
 from pyneuro.data.relation import COMMON
 from pyneuro.errors import LimitError
+from pyneuro.grounding.forest import ABSENT
 from pyneuro.language.source import Source
+from pyneuro.progress import progress_bar
 
 if TYPE_CHECKING:
     from pyneuro.model import Model
@@ -138,12 +139,8 @@ class Prover:
         if not progress:
             engine.in_threads(jobs, _LOOK)
             return self.proofs
-        from tqdm import tqdm
-
-        pause = 0.1 if sys.stderr.isatty() else 2.0  # a log file keeps every redraw
-        with tqdm(
-            desc="grounding", unit=" groundings", unit_scale=True, delay=1, leave=False, mininterval=pause
-        ) as bar:
+        style = {"unit": " groundings", "unit_scale": True, "delay": 1, "leave": False}
+        with progress_bar(progress, desc="grounding", **style) as bar:
 
             def show() -> None:
                 bar.set_postfix(queries=sum(len(proofs.answers) for proofs in self.proofs), refresh=False)
@@ -191,7 +188,7 @@ class Prover:
             proofs.answers += piece["Answers"]
             proofs.worlds += [world] * len(piece["Answers"])
             proofs.computed += piece["Computed"]
-            proofs.groundings += int(np.count_nonzero(rows < -1))
+            proofs.groundings += int(np.count_nonzero(rows < ABSENT))
             if self._groundings() > most:
                 raise self._too_many(proofs, most)
         if self.after_world is not None:
@@ -199,7 +196,7 @@ class Prover:
 
     def _too_many(self, proofs: Proofs, most: int) -> LimitError:
         rules = self.source.program.rules
-        counts = sum(np.bincount(-2 - rows[rows < -1], minlength=len(rules)) for rows in proofs.rows)
+        counts = sum(np.bincount(-2 - rows[rows < ABSENT], minlength=len(rules)) for rows in proofs.rows)
         rule = rules[int(np.argmax(counts))]
         return LimitError(
             f"{rule.where}: the search passed the limit on groundings, {most}, and this rule of {rule.head}"

@@ -274,19 +274,8 @@ class Rules:
                     return tensors.call(function, [value(each, grouped) for each in arguments], constants)
             raise Refusal("it has a kind of expression that has no translation")
 
-        def reduced(expression: Expression) -> Expression:
-            varies = any(
-                isinstance(part, Read) and not rule.slots[part.slot].per_head for part in parts(expression)
-            )
-            return (
-                Aggregate("mean", expression)
-                if group and varies and not _aggregates(expression)
-                else expression
-            )
-
-        return tensors.add(
-            [tensors.dense(value(reduced(each), group)) for each in rule.values] or [np.array(1.0)]
-        )
+        added = rule.reduced_values() if group else rule.values or [Literal(1.0)]
+        return tensors.add([tensors.dense(value(each, group)) for each in added])
 
 
 def _aggregates(expression: Expression) -> bool:

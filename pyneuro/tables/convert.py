@@ -9,8 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from pyneuro.arrays import Array
+from pyneuro.data.columns import seconds_of
 from pyneuro.data.relation import column_of, objects
-from pyneuro.tables.dates import is_date, moment_of, parse_dates, seconds_of
+from pyneuro.tables.dates import is_date, moment_of, parse_dates
 from pyneuro.tables.text import (
     Style,
     Unreadable,

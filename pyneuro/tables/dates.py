@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import datetime, timedelta
 
+from pyneuro.data.columns import seconds_of
 from pyneuro.tables.text import Unreadable
 
 _EPOCH, _SECOND = datetime(1970, 1, 1), timedelta(seconds=1)
@@ -23,14 +24,6 @@ _USUAL = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d)?", re.ASCII)
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: k + 1 for k, name in enumerate(_NAMES.split()) for size in (3, 4, 9)}
 _ISO = "write dates as 2024-01-31"
-
-
-def seconds_of(moment: date) -> int | float:
-    """A time without a zone is in UTC."""
-    if not isinstance(moment, datetime):
-        moment = datetime(moment.year, moment.month, moment.day)
-    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return int(seconds) if seconds.is_integer() else seconds
 
 
 def moment_of(seconds: float) -> datetime:

@@ -5,17 +5,16 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
 from pyneuro import distributed
 from pyneuro.errors import ConvergenceError, TrainingError
+from pyneuro.progress import progress_bar
 from pyneuro.runtime.usage import Usage
 from pyneuro.stream import Stream
 from pyneuro.training.blame import ADVICE, blame_measurement, blame_step
@@ -64,7 +63,8 @@ def fit(
                 checkpoint.resume(title, state)
             done = len(state.history)
             epochs = itertools.islice(epochs_of(train, settings), done, settings.epochs)
-            with _progress_bar(settings, title, done) as bar:
+            shown = settings.progress and distributed.rank() == 0
+            with progress_bar(shown, initial=done, total=settings.epochs, desc=title, unit="epoch") as bar:
                 model.train()
                 while not state.stopping.exhausted and (batches := next(epochs, None)) is not None:
                     _run_epoch(state, batches, valid)
@@ -159,17 +159,6 @@ def _seeded(seed: int, generators: Iterable[torch.Generator]) -> Iterator[None]:
             stack.callback(generator.set_state, generator.get_state())
             generator.manual_seed(seed)
         yield
-
-
-def _progress_bar(settings: Settings, title: str, done: int) -> tqdm:
-    return tqdm(
-        initial=done,
-        total=settings.epochs,
-        desc=title,
-        unit="epoch",
-        disable=not settings.progress or distributed.rank() > 0,
-        mininterval=0.1 if sys.stderr.isatty() else 2.0,  # a log file keeps every redraw
-    )
 
 
 def _describe(epoch: Epoch) -> str:

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from pyneuro.training.fitting import Epoch
+from pyneuro.training.state import Epoch
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,13 +1,9 @@
 :- module(pyneuro_known, [known_compositions/3]).
 :- use_module(library(apply)).
 :- use_module(library(lists)).
+:- use_module('../../pyneuro').
 
-/** <module> Reading the rules that a user gives discovery as a start
-*/
-
-:- op(1200, xfx, <=).
-:- op(990, xfx, for).
-:- op(700, xfx, ::).
+/** <module> Reading the rules that a user gives discovery as a start */
 
 %!  known_compositions(+Text, -Rules, -Refused) is det.
 %   Rules has [First, Second, Head] for each rule in Text, and Refused has [Line, Why] for each other

@@ -3,7 +3,6 @@
             to_cell/2, from_cell/2, value_cell/2 ]).
 :- use_module('../../pyneuro').
 :- use_module('../errors').
-:- use_module('../store').
 :- use_module('../threads').
 :- use_module(source).
 

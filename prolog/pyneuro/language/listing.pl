@@ -27,9 +27,6 @@ print_entry(M, Entry-place(Where, Names), Before, Where) :-
             print_clause(M, Named)
           ).
 
-name_variable(Name=Variable) :-
-    ignore(Variable = '$VAR'(Name)).
-
 unnamed('$unnamed'(Number), '$VAR'(Name)) :-
     ( integer(Number) -> atom_concat('V_', Number, Name) ; Name = Number ).
 

@@ -55,7 +55,8 @@ template_instance(M, Use, place(Where, Names), Terms) :-
     (   memo(M, template(Name/Arity), template(Head, Written, _)), ground(Use), Arguments = [First|_], callable(First)
     ->  Head =.. [_|Parameters]
     ;   findall(Text, ( memo(M, template(Name/_), template(Known, _, _)), shown(Known, [], Text) ), Texts),
-        atomics_to_string(Texts, " or ", Form),
+        atomic_list_concat(Texts, ' or ', Joined),
+        atom_string(Joined, Form),
         refuse(model, Where, bad_declaration(Use, Form), Names)
     ),
     pairs_keys_values(Given, Parameters, Arguments),
@@ -67,10 +68,6 @@ template_instance(M, Use, place(Where, Names), Terms) :-
     sort(Plain0, Plain),
     append(Plain, Written, All),
     maplist(instance(Bindings, Use, Where), All, Terms).
-
-atomics_to_string(Texts, Separator, String) :-
-    atomic_list_concat(Texts, Separator, Atom),
-    atom_string(Atom, String).
 
 defines(M, Term, Name) :-
     (   Term = (:- Directive)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -12,9 +12,12 @@ from pyneuro.data import Data
 from pyneuro.discovery.chart.fitting import count_uses, drop_needless, grow_grammar, misfit, weigh_rules
 from pyneuro.discovery.chart.parser import Cases, Chart, cases_of
 from pyneuro.discovery.compositions import Composition, write_compositions
+from pyneuro.discovery.options import require_counts
 from pyneuro.discovery.result import Discovered
-from pyneuro.discovery.stories import Limits, Stories, read_known, read_stories
-from pyneuro.errors import DataError, TrainingError
+from pyneuro.discovery.stories import Limits, Stories, read_known
+from pyneuro.discovery.tally import read_for_training
+from pyneuro.errors import DataError
+from pyneuro.progress import progress_bar
 
 Known = Sequence[tuple[str, str, str]]  # first, second, head
 
@@ -33,10 +36,8 @@ class Search:
     cells: int = 20_000_000
 
     def __post_init__(self) -> None:
-        for name, least in (("restarts", 1), ("steps", 1), ("invented", 0), ("cells", 1)):
-            value = getattr(self, name)
-            if type(value) is not int or value < least:
-                raise TrainingError(f"{name} must be a whole number of at least {least}, not {value!r}")
+        require_counts(1, restarts=self.restarts, steps=self.steps, cells=self.cells)
+        require_counts(0, invented=self.invented)
 
 
 def discover(
@@ -56,9 +57,7 @@ def discover(
     """docs/discovery.md explains the options."""
     search = Search(restarts, steps, invented, cells)
     given = read_known(known)
-    limits = Limits(paths, longest, slack)
-    # Training reads the shortest paths only: in a dense graph, most detours say nothing about the label.
-    stories = replace(read_stories(data, replace(limits, slack=0)), limits=limits)
+    stories = read_for_training(data, Limits(paths, longest, slack), train_slack=0)
     rules = learn(stories, search, seed, given, progress)
     return write_compositions("chart", rules, stories, keep={name for rule in given for name in rule})
 
@@ -79,7 +78,7 @@ def learn(
         raise DataError("every labelled pair is joined by a single edge, so there is nothing to compose")
     generator = torch.Generator().manual_seed(seed)
     rounds = (search.restarts + 2) * search.steps
-    with tqdm(total=rounds, desc="chart", unit=" steps", disable=not progress, leave=False) as bar:
+    with progress_bar(progress, total=rounds, desc="chart", unit=" steps", leave=False) as bar:
         chart, table = _fit(cases, names, known, search, generator, bar, pooled=True)
         error = misfit(chart, table)
         # Without chains of two, nothing ties a real relation to its meaning, and one would stand in

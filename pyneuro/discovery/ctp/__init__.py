@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from tqdm import tqdm
-
 from pyneuro.data import Data
 from pyneuro.discovery.ctp.prover import SELECT_MODULES, Prover
+from pyneuro.discovery.options import require_counts
 from pyneuro.discovery.result import Discovered
 from pyneuro.discovery.stories import Limits
 from pyneuro.discovery.tally import Numbering, Problem, Record, audit, read_for_training
 from pyneuro.errors import DataError, TrainingError
+from pyneuro.progress import progress_bar
 
 KNOWN_COUNT = 25  # a known rule teaches the select module as much as this many stories
 MOST_GOALS = 20_000  # at the deepest step
@@ -42,7 +42,7 @@ def discover(
     lessons = _within(problems, depth)
     lessons += [Problem(((first, second),), {head: KNOWN_COUNT}) for first, second, head in numbering.known]
     prover = Prover(len(numbering.names), select, rules, depth, size, seed)
-    with tqdm(total=epochs, desc="ctp", unit="epoch", disable=not progress, mininterval=1) as bar:
+    with progress_bar(progress, total=epochs, desc="ctp", unit="epoch") as bar:
         for loss in prover.fit(lessons, epochs, lr):
             bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
             bar.update()
@@ -61,9 +61,7 @@ def discover(
 def _check(select: str, lr: float, threshold: float, **counts: int) -> None:
     if select not in SELECT_MODULES:
         raise TrainingError(f"select must be {' or '.join(SELECT_MODULES)}, not {select!r}")
-    for name, value in counts.items():
-        if value is None or value < 1:
-            raise TrainingError(f"{name} must be at least 1, not {value}")
+    require_counts(1, **counts)
     if lr is None or not 0 < lr < math.inf:
         raise TrainingError(f"lr must be a positive number, not {lr}")
     if threshold is None or not 0 < threshold <= 1:

@@ -17,6 +17,7 @@ from pyneuro.discovery.dilp.templates import LADDER, Template, read_templates
 from pyneuro.discovery.dilp.writing import write
 from pyneuro.discovery.result import Discovered
 from pyneuro.errors import LimitError, TrainingError
+from pyneuro.progress import progress_bar
 
 _WIDTH = 32  # restarts that run at once: more would only take more memory
 
@@ -82,8 +83,7 @@ def discover(
             yield _Attempt(search.run(epochs, lr, allowed, random, tick), search.chaining, done)
 
     best: _Attempt | None = None
-    interval = 0.1 if sys.stderr.isatty() else 2.0  # a log file keeps every redraw
-    with tqdm(unit=" epochs", disable=not progress, mininterval=interval) as bar, torch.enable_grad():
+    with progress_bar(progress, unit=" epochs") as bar, torch.enable_grad():
         for number, each in enumerate(templates, 1):
             bar.set_description(f"template {number} of {len(templates)}", refresh=False)
             for attempt in attempts(each, bar):

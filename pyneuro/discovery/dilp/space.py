@@ -59,7 +59,7 @@ class Spaces:
         predicates = [Key(each.name, each.arity) for each in definitions] + problem.dependent
         slots = [(head, slot) for head, each in enumerate(definitions) for slot in each.slots]
         reading = [self._reading(head, slot, predicates) for head, slot in slots]
-        known = list(self._known(len(definitions) - 1, predicates))
+        known = list(self._known(len(definitions) - 1))
         reads = {
             (choice.head, literal.predicate)
             for choice in (*reading, *known)
@@ -95,7 +95,7 @@ class Spaces:
         literal = Literal(True, head, tuple(range(predicates[head].arity)))
         return Choice(head, ((), *(bodies(literal, slot.extra, self.arities, learnt) if learnt else ())), {})
 
-    def _known(self, invented: int, predicates: list[Key]) -> Iterable[Choice]:
+    def _known(self, invented: int) -> Iterable[Choice]:
         def moved(position: int) -> int:
             return position and position + invented
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields
 import numpy as np
 import torch
 import torch.nn.functional as F
-from tqdm import tqdm
 
 from pyneuro.arrays import Array, groups_of
 from pyneuro.discovery.links import Links
@@ -14,6 +13,7 @@ from pyneuro.discovery.ntp.prover import Bodies, Prover
 from pyneuro.discovery.ntp.templates import Clause, Survey, Tally, choose_shapes, survey
 from pyneuro.errors import TrainingError
 from pyneuro.graph import Graph
+from pyneuro.progress import progress_bar
 
 # How far a template starts on the way from a random point to a known rule, and to a drawn one.
 KNOWN_SHARE, DRAWN_SHARE = 0.99, 0.6
@@ -123,7 +123,7 @@ def _fit(prover: Prover, settings: Settings, random: np.random.Generator, progre
     # Steps of a fixed size would keep an embedding from settling on another.
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, settings.steps)
     batches = _batches(prover, settings, random)
-    with tqdm(batches, "ntp", settings.steps, unit="step", disable=not progress) as bar:
+    with progress_bar(progress, iterable=batches, desc="ntp", total=settings.steps, unit="step") as bar:
         for batch in bar:
             by_rule = prover.by_rule(batch.goals, batch.bodies)
             by_fact, logits = prover.model(batch.fact_proofs).unbind(1)

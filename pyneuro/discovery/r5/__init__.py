@@ -1,8 +1,7 @@
 """R5 (Lu et al., 2022): a tree search reduces paths pair by pair, and a scored memory keeps the rules."""
 
-from tqdm import tqdm
-
 from pyneuro.data import Data
+from pyneuro.discovery.options import require_counts
 from pyneuro.discovery.r5.memory import Memory
 from pyneuro.discovery.r5.network import Network
 from pyneuro.discovery.r5.training import Trainer
@@ -10,6 +9,7 @@ from pyneuro.discovery.result import Discovered
 from pyneuro.discovery.stories import Limits
 from pyneuro.discovery.tally import Numbering, Triple, accuracy, audit, read_for_training
 from pyneuro.errors import TrainingError
+from pyneuro.progress import progress_bar
 
 
 def discover(
@@ -33,15 +33,8 @@ def discover(
 
     The ablations are `invented=0`, and `network=False`, which searches with even priors and no value.
     """
-    counts = (
-        ("epochs", epochs, 1),
-        ("playouts", playouts, 1),
-        ("invented", invented, 0),
-        ("sample", sample, 1),
-    )
-    for name, value, least in counts:
-        if value is None or value < least:
-            raise TrainingError(f"{name} must be at least {least}, not {value}")
+    require_counts(1, epochs=epochs, playouts=playouts, sample=sample)
+    require_counts(0, invented=invented)
     if validation is None or not 0 <= validation <= 0.5:
         raise TrainingError(f"validation must be between 0 and 0.5, not {validation}")
     stories = read_for_training(data, Limits(paths, longest, slack), train_slack)
@@ -51,9 +44,7 @@ def discover(
     memory = Memory(size, invented, {(first, second): head for first, second, head in numbering.known})
     trainer = Trainer(memory, Network(size, seed) if network else None, playouts, sample, seed)
     best: tuple[float, list[Triple]] = (-1.0, [])
-    with tqdm(
-        total=epochs * len(train), desc="r5", unit=" episodes", disable=not progress, mininterval=1
-    ) as bar:
+    with progress_bar(progress, total=epochs * len(train), desc="r5", unit=" episodes") as bar:
         for epoch in range(epochs):
             for _ in trainer.epoch(train, first=epoch == 0):
                 bar.update()
