@@ -113,6 +113,30 @@ def test_a_family_of_matrices(build, members):
     torch.testing.assert_close(*gradients)
 
 
+@pytest.mark.parametrize("count", [5, 1200])  # the larger takes the kernel for long, narrow products
+def test_a_sum_of_products_is_one_product(build, count):
+    model = build("""
+        :- input(x/1, [3]).  :- input(y/1, [4]).
+        :- weight(a, [2,3]).  :- weight(b, [2,4]).  :- weight(c, [2]).
+        :- weight(d, [5,2]).  :- weight(e, [5,2]).
+        h(I) <= a * x(I), b * y(I), c.
+        g(I) <= d * h(I), e * sin(h(I)).""")
+    generator = np.random.default_rng(0)
+    x, y = generator.normal(size=(count, 3)), generator.normal(size=(count, 4))
+    data = pyneuro.Data.from_columns("x", range(count), values=x)
+    graph = model.ground(data + pyneuro.Data.from_columns("y", range(count), values=y), "g(_)")
+    assert str(graph.plan).count("linear") == 2
+    a, b, c, d, e = weights = [model.weights[name] for name in "abcde"]
+    h = (torch.tensor(x) @ a.T + torch.tensor(y) @ b.T + c).tanh()
+    wanted = (h @ d.T + h.sin() @ e.T).tanh()
+    for found, rows in ((model(graph), slice(None)), (model(graph.select([3, 1])), [3, 1])):
+        torch.testing.assert_close(found, wanted[rows])
+        totals = found.sin().sum(), wanted[rows].sin().sum()
+        torch.testing.assert_close(
+            *(torch.autograd.grad(each, weights, retain_graph=True) for each in totals)
+        )
+
+
 def test_second_derivatives(build):
     model = build(GRAPH + "h(X) <= sum(w * w * x(Y)), edge(X, Y).")
     (first,) = torch.autograd.grad(

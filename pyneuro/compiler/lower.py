@@ -9,7 +9,7 @@ import numpy as np
 from pyneuro.arrays import Array, distinct, groups_of, owners_of, ranges, renumber
 from pyneuro.compiler.builder import Builder, Fold
 from pyneuro.compiler.expressions import Groups, add_all, aggregate, attend, call, spread
-from pyneuro.compiler.passes import absorb_gathers, fuse_layers, order_products
+from pyneuro.compiler.passes import absorb_gathers, fuse_layers, join_products, order_products
 from pyneuro.compiler.plan import Feed, Limit, Operand, Plan, Result, State, Weights
 from pyneuro.compiler.schedule import Block, schedule
 from pyneuro.compiler.select import keep_needed
@@ -45,7 +45,9 @@ def lower(program: Program, forest: Forest, roots: Mapping[str, Array], fold: Fo
             results[key] = Result(term.node, term.index)
     plan = keep_needed(Plan(tuple(lowering.builder.nodes), tuple(lowering.members), results, lowering.tally))
     del lowering
-    return keep_needed(fuse_layers(absorb_gathers(order_products(plan, fold))))
+    return keep_needed(
+        fuse_layers(keep_needed(join_products(absorb_gathers(order_products(plan, fold)), fold)))
+    )
 
 
 @dataclass(frozen=True, slots=True, eq=False)

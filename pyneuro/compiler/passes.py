@@ -1,15 +1,28 @@
 """Rewrites from plan to plan. Each leaves the nodes that it replaces, for `keep_needed` to drop."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pyneuro.compiler.builder import WORTH_MERGING, Fold, is_random
-from pyneuro.compiler.plan import Apply, Constant, Node, Operand, Plan, Reduce, sources_of
+from pyneuro.compiler.plan import (
+    Apply,
+    Constant,
+    Node,
+    Operand,
+    Plan,
+    Reduce,
+    operands_of,
+    renumbered,
+    sources_of,
+)
 from pyneuro.compiler.select import cut_rows
 from pyneuro.language.functions import IN_PLACE
 
 # One entry of a sparse product costs about this many multiplications of a dense one.
 _SPARSE_COST = 7
+NARROW = 16  # a product with fewer outputs does not fill the processor's vectors
+SPARSE_WIDTH = 128  # constant features this wide may multiply as a sparse matrix
 
 
 def reader_counts(plan: Plan) -> Counter[int]:
@@ -18,11 +31,11 @@ def reader_counts(plan: Plan) -> Counter[int]:
     return counts
 
 
-def _is_single(operand: Operand, nodes: list[Node]) -> bool:
+def _is_single(operand: Operand, nodes: Sequence[Node]) -> bool:
     return (nodes[operand.node].rows if operand.index is None else len(operand.index)) == 1
 
 
-def _shared_product(node: Node, nodes: list[Node]) -> tuple[Operand, Operand] | None:
+def _shared_product(node: Node, nodes: Sequence[Node]) -> tuple[Operand, Operand] | None:
     """The operands of one matrix times each row's vector."""
     match node.operation:
         case Apply("matmul", (matrix, vectors)) if _is_single(matrix, nodes) and len(node.shape) == 1:
@@ -113,6 +126,58 @@ def absorb_gathers(plan: Plan) -> Plan:
             )
             nodes[number] = replace(nodes[number], operation=replace(operation, operands=operands))
     return replace(plan, nodes=tuple(nodes))
+
+
+def join_products(plan: Plan, fold: Fold) -> Plan:
+    """`A * x + B * y` is `[A B] * [x; y]`. It pays where x and y are constants, or the result is narrow."""
+    readers = reader_counts(plan)
+    nodes: list[Node] = []
+    numbers: list[int] = []  # where each of the plan's nodes is in `nodes`
+
+    def concatenated(operands: Sequence[Operand], rows: int, like: Node) -> Operand:
+        shapes = [nodes[each.node].shape for each in operands]
+        node = Node(
+            Apply("concat", tuple(operands)), rows, (*shapes[0][:-1], sum(s[-1] for s in shapes)), like.rule
+        )
+        known = all(isinstance(nodes[each.node].operation, Constant) for each in operands)
+        nodes.append(replace(node, operation=Constant(fold(node, nodes))) if known else node)
+        return Operand(len(nodes) - 1)
+
+    for node in plan.nodes:
+        joined = _joinable(node, plan.nodes, readers)
+        node = replace(node, operation=renumbered(node.operation, numbers))
+        if joined and isinstance(node.operation, Apply):
+            operands = node.operation.operands
+            pairs = [operands_of(nodes[operands[position].node].operation) for position in joined]
+            matrices, vectors = zip(*pairs, strict=True)
+            factors = concatenated(matrices, 1, node), concatenated(vectors, node.rows, node)
+            node, total = replace(node, operation=Apply("matmul", factors)), node
+            if others := [each for position, each in enumerate(operands) if position not in joined]:
+                nodes.append(node)
+                node = replace(total, operation=Apply("add", (Operand(len(nodes) - 1), *others)))
+        numbers.append(len(nodes))
+        nodes.append(node)
+    results = {key: replace(result, node=numbers[result.node]) for key, result in plan.results.items()}
+    return replace(plan, nodes=tuple(nodes), results=results)
+
+
+def _joinable(node: Node, nodes: Sequence[Node], readers: Counter[int]) -> list[int]:
+    """The positions, in a sum, of one rule's products that are worth making one."""
+    if not (isinstance(node.operation, Apply) and node.operation.function == "add" and node.rows > 1):
+        return []
+    kinds: dict[tuple[int, bool], list[int]] = {}
+    for position, operand in enumerate(node.operation.operands):
+        term = nodes[operand.node]
+        product = _shared_product(term, nodes)
+        if product and operand.index is None and readers[operand.node] == 1 and term.rows == node.rows:
+            source = nodes[product[1].node]
+            known = isinstance(source.operation, Constant)
+            # A wide constant may be sparse, which joining would spoil.
+            if term.shape == node.shape and (
+                source.shape[0] < SPARSE_WIDTH if known else node.shape[0] < NARROW
+            ):
+                kinds.setdefault((term.rule, known), []).append(position)
+    return next((positions for positions in kinds.values() if len(positions) > 1), [])
 
 
 def fuse_layers(plan: Plan) -> Plan:

@@ -1,7 +1,7 @@
 """The plan: operations in the order that they run, each giving a tensor [rows, *shape]. It knows no torch."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pyneuro.arrays import Array
@@ -159,3 +159,21 @@ def operands_of(operation: Operation) -> tuple[Operand, ...]:
 
 def sources_of(operation: Operation) -> Iterator[int]:
     return (operand.node for operand in operands_of(operation))
+
+
+def renumbered(operation: Operation, numbers: Sequence[int]) -> Operation:
+    """Reading node numbers[n] wherever it read node n."""
+
+    def moved(operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
+        return tuple(Operand(numbers[each.node], each.index) for each in operands)
+
+    match operation:
+        case Apply() | Stack():
+            return replace(operation, operands=moved(operation.operands))
+        case Reduce():
+            return replace(operation, source=numbers[operation.source])
+        case Limit(states, updates):
+            return replace(
+                operation, states=tuple(numbers[state] for state in states), updates=moved(updates)
+            )
+    return operation

@@ -5,11 +5,10 @@ from operator import itemgetter
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from pyneuro.arrays import Array
-from pyneuro.compiler.passes import reader_counts
+from pyneuro.compiler.passes import SPARSE_WIDTH, reader_counts
 from pyneuro.compiler.plan import (
     Apply,
     Constant,
@@ -29,15 +28,14 @@ from pyneuro.language.functions import IN_PLACE, find_function
 from pyneuro.language.program import Member, Shape
 from pyneuro.runtime.executable import RUN, Code, Routine, Run
 from pyneuro.runtime.fixpoint import Solver
-from pyneuro.runtime.kernels import FamilyProduct, Place, SegmentReduction, SparseMatrix
+from pyneuro.runtime.kernels import FamilyProduct, Place, SegmentReduction, SparseMatrix, linear_kernel
 
 # Gives a function that reads some weights as one tensor [members, *shape].
 WeightReader = Callable[[Sequence[Member], Shape, Place], Callable[[], Tensor]]
 
 _MANY_GATHERS = 4
 _FEW_ROWS = 64
-# Constant features this wide, with at most this share of non-zeros, multiply as a sparse matrix.
-_SPARSE_WIDTH, _SPARSE_SHARE = 128, 0.1
+_SPARSE_SHARE = 0.1  # wide constant features with at most this share of non-zeros multiply as a sparse matrix
 
 
 class _Assembler:
@@ -186,11 +184,13 @@ class _Assembler:
         activate = IN_PLACE.get(operation.constants[0], lambda tensor: tensor)
         if (sparse := self._sparse_constant(vectors)) is not None:
             return self.code.step(lambda w, *b: activate(_add_into(sparse(w.T), *b)), *weights)
-        return self.code.step(lambda *tensors: activate(F.linear(*tensors)), self.operand(vectors), *weights)
+        rows = self.nodes[vectors.node].rows if vectors.index is None else len(vectors.index)
+        linear = linear_kernel(rows, self.nodes[matrix.node].shape[0], self.place)
+        return self.code.step(lambda *tensors: activate(linear(*tensors)), self.operand(vectors), *weights)
 
     def _sparse_constant(self, operand: Operand) -> SparseMatrix | None:
         source = self.nodes[operand.node]
-        if not isinstance(source.operation, Constant) or source.shape[0] < _SPARSE_WIDTH:
+        if not isinstance(source.operation, Constant) or source.shape[0] < SPARSE_WIDTH:
             return None
         values = source.operation.values if operand.index is None else source.operation.values[operand.index]
         if not 0 < np.count_nonzero(values[:_FEW_ROWS]) <= _SPARSE_SHARE * values[:_FEW_ROWS].size:

@@ -1,6 +1,7 @@
 """Operations whose index structures are built once, and then run many times."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pyneuro.arrays import Array, offsets_of, owners_of, stable_order, starts_of_runs
+from pyneuro.compiler.passes import NARROW
 
 
 class Place:
@@ -24,6 +26,16 @@ class Place:
 
     def floats(self, array: Array) -> Tensor:
         return torch.from_numpy(np.require(array, requirements=("C", "W"))).to(self.device, self.dtype)
+
+
+def linear_kernel(rows: int, outputs: int, place: Place) -> Callable[..., Tensor]:
+    """The BLAS vectorises along the result's rows, so a long, narrow result is faster made transposed."""
+    return _narrow_linear if place.device.type == "cpu" and outputs < NARROW and rows >= 1000 else F.linear
+
+
+def _narrow_linear(vectors: Tensor, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
+    product = matrix @ vectors.T if bias is None else torch.addmm(bias.unsqueeze(1), matrix, vectors.T)
+    return product.T.contiguous()
 
 
 class SparseMatrix:
