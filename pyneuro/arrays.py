@@ -105,3 +105,13 @@ def groups_of(keys: Array) -> Iterator[tuple[int, Array]]:
 def is_identity(index: Array, size: int) -> bool:
     """Whether `index`, whose values are below `size`, counts up through them all."""
     return len(index) == size and (size <= 1 or bool((index == np.arange(size)).all()))
+
+
+def mixed(bits: Array) -> Array:
+    """The finaliser of splitmix64: sums of its results rarely collide. Checkpoints hold such sums."""
+    bits = bits + np.uint64(0x9E3779B97F4A7C15)
+    bits ^= bits >> np.uint64(30)
+    bits *= np.uint64(0xBF58476D1CE4E5B9)
+    bits ^= bits >> np.uint64(27)
+    bits *= np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))

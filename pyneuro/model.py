@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from pyneuro.answers import Answer, Answers
 from pyneuro.data import Data
-from pyneuro.errors import ModelError
+from pyneuro.errors import GroundingError, ModelError
 from pyneuro.explain.results import Explanation, Failure
 from pyneuro.files import AnyPath, read_text
 from pyneuro.graph import Graph
@@ -103,6 +103,8 @@ class Model(nn.Module):
         return graph
 
     def _prepared(self, graph: Graph) -> Prepared:
+        if isinstance(graph, Data):
+            raise GroundingError("a model runs on a Graph, not on Data: call model.ground(data) first")
         prepared: Prepared | None = graph.prepared
         if prepared is None or prepared.signature != Prepared.signature_of(self.weights):
             graph.require_rules(self.program)

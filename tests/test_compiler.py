@@ -42,7 +42,7 @@ def test_merged_unmerged_and_cut_plans_agree_with_the_evaluator(seed):
 
 @pytest.mark.parametrize("seed", range(1030, 1040))
 def test_a_hash_that_always_collides_merges_nothing_wrongly(seed, monkeypatch):
-    monkeypatch.setattr(merge, "_mix", np.zeros_like)
+    monkeypatch.setattr(merge, "mixed", np.zeros_like)
     model, graph, expected = grounded(seed)
     expected.assert_agrees(model, graph)
 

@@ -73,7 +73,7 @@ def test_the_text(build):
         "  +3.00  top = 3  <model>:7",
         "  +4.50  | h(a) = 4.5  <model>:6",
         "  +6.00  | | x(p) = 3  if edge(a,p)  facts.pl:3",
-        "  -1.50  | | 2 smaller steps",
+        "  -1.50  | | 2 more steps",
         "  -1.50  | h(b) = -1.5  <model>:6",
         "Facts by influence:",
         "  +6.00  x(p)  facts.pl:3",
@@ -368,4 +368,13 @@ def test_a_long_list_is_cut_in_depth_and_in_print(build):
     assert why.result == 400
     assert max(depth for depth, _ in why.proof.walk()) <= 100
     assert max(len(step.text) for _, step in why.proof.walk()) < 60
+    assert_adds_up(why)
+
+
+def test_a_wide_proof_reaches_a_fact(build):
+    model = build(":- input(x/2, []).\nh(I) <= sum(x(I, _)).\ntop <= sum(h(_)).")
+    why = model.why(
+        data(" ".join(f"{9 + i / 99} :: x({i}, {j})." for i in range(30) for j in range(3))), "top"
+    )
+    assert [step.text for _, step in why.proof.walk()][:3] == ["top", "h(29)", "x(29,0)"]
     assert_adds_up(why)

@@ -225,3 +225,8 @@ def test_statistics_come_from_the_training_part_alone(build, ask):
     )
     model.ground()
     assert ask(model, "f(_)") == pytest.approx({"f(a)": -1, "f(b)": 1, "f(c)": 3})
+
+
+def test_data_in_place_of_a_graph(build):
+    with pytest.raises(pyneuro.GroundingError, match=r"call model.ground\(data\) first"):
+        build("h <= 1.").predict(pyneuro.Data())

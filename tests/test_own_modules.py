@@ -108,3 +108,14 @@ def test_a_clause_that_calls_a_model_goes_with_it(build):
     gc.collect()
     build("p <= 1.")
     assert answers() == [2]
+
+
+def test_a_syntax_error_in_a_module_is_refused_until_it_is_mended(write, ask):
+    module = write("slipped.pl", ":- module(slipped, [k/1]).\nk(1).\nk(2.\n")
+    path = write("m.pl", ":- use_module(slipped).  h <= sum(K), k(K).")
+    for _ in range(2):  # the second time, Prolog has it already
+        with pytest.raises(pyneuro.ModelError, match=r"slipped\.pl:3: .*syntax"):
+            pyneuro.Model(path)
+    module.write_text(":- module(slipped, [k/1]).\nk(1).\nk(2).\n")
+    os.utime(module, (1e9, 1e9))
+    assert ask(pyneuro.Model(path), "h") == {"h": 3}

@@ -10,8 +10,8 @@ exception: model, data, grounding or limit. messages.pl words each Cause.
 
 :- meta_predicate at(+, +, 0), guarded(0, -).
 
-%!  refuse(+Kind, +Where, +Cause) is erroneous.
-%!  refuse(+Kind, +Where, +Cause, +Names) is erroneous.
+%!  refuse(+Kind, +Where, +Cause) is det.
+%!  refuse(+Kind, +Where, +Cause, +Names) is det.
 %   Names lets the message use the user's own variable names.
 refuse(Kind, Where, Cause) :-
     refuse(Kind, Where, Cause, []).

@@ -136,7 +136,6 @@ wording(data_variable(Fact),
 wording(data_date(Date), "Prolog reads the date ~w as arithmetic: quote it, or give seconds", [Date]).
 wording(bad_value(Value, Atom),
         "the value ~w of ~w is not a number or a list of numbers", [Value, Atom]).
-wording(two_values(Atom, One, Other), "~w has two values: ~w and ~w", [Atom, One, Other]).
 wording(bad_parts(Atom, []), "the splits give ~w no part", [Atom]) :- !.
 wording(bad_parts(Atom, Parts),
         "the splits put ~w in ~w: it needs one of train, valid, test or a fold number", [Atom, Parts]).

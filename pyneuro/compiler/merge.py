@@ -2,17 +2,7 @@
 
 import numpy as np
 
-from pyneuro.arrays import Array, distinct_rows, owners_of
-
-
-def _mix(bits: Array) -> Array:
-    """The finaliser of splitmix64: sums of its results rarely collide."""
-    bits = bits + np.uint64(0x9E3779B97F4A7C15)
-    bits ^= bits >> np.uint64(30)
-    bits *= np.uint64(0xBF58476D1CE4E5B9)
-    bits ^= bits >> np.uint64(27)
-    bits *= np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+from pyneuro.arrays import Array, distinct_rows, mixed, owners_of
 
 
 def _candidates(hashes: Array) -> Array:
@@ -35,9 +25,9 @@ def equal_segments(offsets: Array, index: Array, factors: Array | None) -> tuple
         return own, own
     items = index.view(np.uint64)
     if factors is not None:
-        items = items + _mix(factors.view(np.uint64))
+        items = items + mixed(factors.view(np.uint64))
     totals = np.zeros(len(index) + 1, np.uint64)
-    np.cumsum(_mix(items), out=totals[1:])
+    np.cumsum(mixed(items), out=totals[1:])
     twins = _candidates(totals[offsets[1:]] - totals[offsets[:-1]])
 
     lengths = np.diff(offsets)
@@ -57,9 +47,9 @@ def equal_rows(values: Array) -> tuple[Array, Array]:
     if len(values) <= 1:
         return own, own
     bits = np.ascontiguousarray(values).reshape(len(values), -1).view(f"u{values.itemsize}")
-    salt = _mix(np.arange(bits.shape[1], dtype=np.uint64))
+    salt = mixed(np.arange(bits.shape[1], dtype=np.uint64))
     step = max(1, (1 << 20) // bits.shape[1])
     pieces = [slice(start, start + step) for start in range(0, len(bits), step)]
-    twins = _candidates(np.concatenate([_mix(bits[piece] + salt).sum(1) for piece in pieces]))
+    twins = _candidates(np.concatenate([mixed(bits[piece] + salt).sum(1) for piece in pieces]))
     same = np.concatenate([(bits[twins[piece]] == bits[piece]).all(1) for piece in pieces])
     return _kinds(np.where(same, twins, own))

@@ -22,7 +22,7 @@ _HOMOGENEOUS = {
 # The mean gradient is the slope of the chord.
 _BY_COMPONENT = {
     *("tanh", "sigmoid", "elu", "gelu", "silu", "softplus", "exp", "sqrt", "square", "sin", "cos"),
-    "log1p",  # stands for the log of a value plus any positive constant
+    "floored log",
 }
 # Linear in each of two arguments.
 PRODUCTS = {"*", "dot", "outer", "scale_rows"}

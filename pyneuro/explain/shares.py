@@ -1,7 +1,7 @@
 """One level of a proof: from some atoms' multipliers to the shares of all that their rules read."""
 
 import copy
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from torch import Tensor
 
 from pyneuro.arrays import Array, owners_of, ranges
 from pyneuro.explain.multipliers import PRODUCTS, handed_down, handed_to_rows, reduced, shares_of
+from pyneuro.explain.takers import floored_log, moving_arguments, only_datum
 from pyneuro.explain.values import Values
 from pyneuro.language.functions import find_function, is_matrix_product
 from pyneuro.language.program import (
@@ -20,7 +21,6 @@ from pyneuro.language.program import (
     Member,
     Number,
     Read,
-    Rule,
     Shape,
     parts,
 )
@@ -176,15 +176,15 @@ class _Body:
         return weight.expand(len(rows), *weight.shape[1:])
 
     def _call(self, call: Call, aggregator: str | None) -> _Computed:
-        if floored := _floored_log(call, self.rule, self.values.program.inputs):
+        if floored := floored_log(call, self.rule, self.values.program.inputs):
             inner, floor = self._compute(floored[0], aggregator), floored[1]
-            return _applied("log1p", lambda given: (given + floor).log(), [inner], [0], frozenset())
+            return _applied("floored log", lambda given: (given + floor).log(), [inner], [0], frozenset())
         arguments = [self._compute(argument, aggregator) for argument in call.arguments]
         run = self._function(call, [tuple(each.value.shape[1:]) for each in arguments])
-        if (datum := _only_datum(call, self.rule, self.values.program.inputs)) is not None:
+        if (datum := only_datum(call, self.rule, self.values.program.inputs)) is not None:
             value = run(*(each.value for each in arguments))
             return _as_one_leaf(value, self._compute(datum, aggregator))
-        moving = _moving(call, self.rule)
+        moving = moving_arguments(call, self.rule)
         held = [argument for position, argument in enumerate(call.arguments) if position not in moving]
         slots = frozenset(part.slot for each in held for part in parts(each) if isinstance(part, Read))
         applied = _applied(call.function, run, arguments, moving, slots)
@@ -220,27 +220,6 @@ def _applied(
     return _Computed(result, down)
 
 
-def _only_datum(call: Call, rule: Rule, inputs: Collection[str]) -> Read | None:
-    """The number or fact in a formula that has nothing else but constants, such as `(Age - 40) / 10`."""
-    others = {part for part in parts(call) if not isinstance(part, Call | Number)}
-    has_weights = any(isinstance(part, Call) and part.function == "network" for part in parts(call))
-    if len(others) == 1 and not has_weights and isinstance(read := others.pop(), Read):
-        slot = rule.slots[read.slot]
-        if slot.kind == "number" or (slot.kind == "atom" and slot.key in inputs):
-            return read
-    return None
-
-
-def _floored_log(call: Call, rule: Rule, inputs: Collection[str]) -> tuple[Expression, float] | None:
-    """The parts of `log(A + 1e-30)`. It is one function of A, or else the constant would take the credit."""
-    if call.function != "log" or _only_datum(call, rule, inputs):
-        return None
-    match call.arguments[0]:
-        case Call("+", (inner, Number(floor)) | (Number(floor), inner)) if floor > 0:
-            return inner, floor
-    return None
-
-
 def _as_one_leaf(value: Tensor, datum: _Computed) -> _Computed:
     """Such a formula only recodes its datum, which gets the whole share, even where it is 0."""
 
@@ -249,33 +228,3 @@ def _as_one_leaf(value: Tensor, datum: _Computed) -> _Computed:
             yield replace(leaf, shares=shares_of(above, value))
 
     return _Computed(value, down)
-
-
-def _moving(call: Call, rule: Rule) -> list[int]:
-    """The arguments that take the function's share: in a product, the factor that is nearer to the data."""
-    if call.function == "at":
-        return [0]
-    if call.function not in (*PRODUCTS, "/"):
-        return list(range(len(call.arguments)))
-    left, right = (_nearness(argument, rule) for argument in call.arguments)
-    if call.function == "/":
-        return [1] if left < _NUMBER <= right else [0]
-    return [0, 1] if left == right >= _NUMBER else [0] if left > right else [1]
-
-
-_ATTENTION, _CONSTANT, _WEIGHT, _FAMILY, _NUMBER, _ATOM = range(6)
-
-
-def _nearness(expression: Expression, rule: Rule) -> int:
-    match expression:
-        case Attend():
-            return _ATTENTION
-        case Number():
-            return _CONSTANT
-        case Member():
-            return _WEIGHT
-        case Read(slot):
-            return {"weight": _FAMILY, "number": _NUMBER}.get(rule.slots[slot].kind, _ATOM)
-        case Aggregate(_, inner):
-            return max(_nearness(inner, rule), _NUMBER)  # even sum(1) counts the data
-    return max(_nearness(argument, rule) for argument in expression.arguments)

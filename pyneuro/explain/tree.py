@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -41,33 +42,38 @@ def proof_tree(trace: Trace, values: Values, multiplier: Tensor, steps: int) -> 
         (root,) = grower.below(root)
     root.step = replace(root.step, text=trace.graph.queries[0])
     order = itertools.count()
-    queue: list[tuple[float, int, _Node, tuple[object, ...]]] = [(0.0, next(order), root, ())]
+    queue: list[tuple[float, int, _Node, tuple[object, ...]]] = [(-math.inf, next(order), root, ())]
     for _ in range(steps):
         if not queue:
             break
-        *_, node, above = heapq.heappop(queue)
+        priority, _, node, above = heapq.heappop(queue)
         node.shown = True
         # In a fixpoint an atom turns up below itself, and is not opened again.
         if len(above) < MAX_DEPTH and (node.atom is None or node.atom not in above):
             node.below = sorted(grower.below(node), key=lambda each: -abs(each.step.share))
-            for each in node.below[:steps]:
-                heapq.heappush(queue, (-abs(each.step.share), next(order), each, (*above, node.atom)))
+            # Half the steps may go to the path of largest shares, so that even a wide proof reaches a fact.
+            leads = priority == -math.inf and len(above) + 1 < steps / 2
+            opening = (each for each in node.below if each.atom or each.expand)
+            first = next(opening, node.below[0]) if leads and node.below else None
+            for each in node.below:
+                rank = -math.inf if each is first else -abs(each.step.share)
+                heapq.heappush(queue, (rank, next(order), each, (*above, node.atom)))
     return _finished(root)
 
 
 def _finished(node: _Node) -> Step:
-    kept = [
-        each for each in node.below if each.shown or len(node.below) == sum(n.shown for n in node.below) + 1
-    ]
-    steps = [_finished(each) for each in kept] if any(each.shown for each in kept) else []
+    kept = [each for each in node.below if each.shown]
+    if kept and len(kept) + 1 == len(node.below):  # saying that one was cut would take its line
+        kept = node.below
+    steps = [_finished(each) for each in kept]
     if steps:
         shares = [each.step.share for each in node.below]
         offset = node.step.share - sum(shares)
         if abs(offset) > _ROUNDING * sum(map(abs, shares)):
             steps.append(Step("offset", "what its functions give for zeros", offset))
             steps.sort(key=lambda step: -abs(step.share))
-        if cut := shares[len(kept) :]:
-            steps.append(Step("more", f"{len(cut):,} smaller steps", sum(cut)))
+        if cut := [each.step.share for each in node.below if not each.shown and kept is not node.below]:
+            steps.append(Step("more", f"{len(cut):,} more steps", sum(cut)))
     return replace(node.step, value=node.value.tolist(), steps=tuple(steps))
 
 

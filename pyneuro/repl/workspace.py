@@ -18,8 +18,8 @@ from pyneuro.data.data import is_url
 from pyneuro.display.rule_text import spaced
 from pyneuro.errors import DataError, ModelError, PyneuroError, WeightsError
 from pyneuro.files import is_tensor_file, read_text
-from pyneuro.grounding import load_common_facts
 from pyneuro.grounding.ground import bind_data
+from pyneuro.grounding.prover import load_common_facts
 from pyneuro.language.program import Cell, Member
 from pyneuro.language.source import Source
 from pyneuro.model import Model

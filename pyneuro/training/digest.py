@@ -8,7 +8,7 @@ import hashlib
 
 import numpy as np
 
-from pyneuro.arrays import Array
+from pyneuro.arrays import Array, mixed
 from pyneuro.graph import Graph
 from pyneuro.training.feeds import Labelled, collect
 
@@ -38,9 +38,9 @@ def _atom_hashes(graph: Graph) -> Array:
     for _ in range(_ROUNDS):
         below, atoms = atoms, np.zeros_like(atoms)
         for number, (rule, groundings) in enumerate(zip(graph.program.rules, forest.rules, strict=True)):
-            rows = _mixed(np.full(len(groundings.heads), number, np.uint64))
+            rows = mixed(np.full(len(groundings.heads), number, np.uint64))
             for slot, column in zip(rule.slots, groundings.columns, strict=True):
-                rows = _mixed(rows + leaves.get(slot.kind, leaves.get(slot.key, below))[column])
+                rows = mixed(rows + leaves.get(slot.kind, leaves.get(slot.key, below))[column])
             np.add.at(atoms, groundings.heads, rows)
     return atoms
 
@@ -49,13 +49,5 @@ def _row_hashes(values: Array) -> Array:
     hashes = [np.zeros(0, np.uint64)]
     for chunk in np.array_split(values, min(len(values), 1 + values.size // _CHUNK)) if len(values) else ():
         bits = np.ascontiguousarray(chunk, np.float64).reshape(len(chunk), -1).view(np.uint64)
-        hashes.append(_mixed(bits + _mixed(np.arange(bits.shape[1], dtype=np.uint64))).sum(1))
+        hashes.append(mixed(bits + mixed(np.arange(bits.shape[1], dtype=np.uint64))).sum(1))
     return np.concatenate(hashes)
-
-
-def _mixed(bits: Array) -> Array:
-    """SplitMix64."""
-    bits = bits + np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))

@@ -128,7 +128,7 @@ check_directive :-
     ;   true
     ).
 
-%!  over_limit(+M, +Key, +Name) is erroneous.
+%!  over_limit(+M, +Key, +Name) is det.
 over_limit(M, Key, Name) :-
     (   nb_current(pyneuro_fact_count, Facts) -> true ; Facts = 0 ),
     limit(M, Name, Facts, Size),

@@ -112,7 +112,7 @@ note_calls(M, Caller, Calls, Where) :-
                )
            )).
 
-%!  unknown(+M, +Key, +Where) is erroneous.
+%!  unknown(+M, +Key, +Where) is det.
 unknown(M, Name/Arity, Where) :-
     (   (   input(M, Name/Other, _, _)
         ;   neural(M, Name/Other)

@@ -1,10 +1,23 @@
 :- module(pyneuro_modules, [reload_edited/1, context_digest/3, erase_callers/1]).
+:- use_module('../errors').
 
 /** <module> The other modules that a model uses or adds to
 
 They belong to the process, and outlive the model. The user's *own* are those
 that are not part of SWI-Prolog or of pyneuro.
 */
+
+% Prolog reports a syntax error and skips the clause, which would leave the model silently wrong.
+:- dynamic skipped/4.       % File, when it was last changed, Line, What
+:- multifile user:message_hook/3.
+user:message_hook(error(syntax_error(What), file(File, Line, _, _)), error, _) :-
+    catch(time_file(File, Modified), error(_, _), fail),
+    assertz(skipped(File, Modified, Line, What)),
+    fail.
+
+require_whole(File) :-
+    time_file(File, Modified),
+    ( skipped(File, Modified, Line, What) -> refuse(model, File:Line, syntax(What)) ; true ).
 
 %!  reload_edited(+File) is det.
 %   Of File and the own modules that it uses, load again those that have changed. use_module/1 would not.
@@ -32,6 +45,7 @@ part(File, Part, Loaded) :-
 
 %!  context_digest(+M, +Directives, -Context) is det.
 %   A digest of Directives, and of the terms in the own modules that M uses by any route.
+%   One of those that had a syntax error is refused.
 context_digest(M, Directives, Context) :-
     loaded_into(M, Used),
     own_files(Used, [], Files),
@@ -40,6 +54,7 @@ context_digest(M, Directives, Context) :-
               home(File, Module),
               part(File, Part, _),
               exists_file(Part),
+              require_whole(Part),
               setup_call_cleanup(open(Part, read, Stream), findall(Term, term_in(Stream, Module, Term), Terms),
                                  close(Stream)),
               digest(Terms, Digest)
@@ -58,7 +73,7 @@ sorted_dict(Dict, Tag-Plain) :-
     dict_pairs(Dict, Tag, Pairs),
     mapsubterms(sorted_dict, Pairs, Plain).
 
-% Prolog has reported the syntax errors, and skipped those clauses.
+% What loaded well may not read again here, as under :- if or a flag that the file set.
 term_in(Stream, Module, Term) :-
     repeat,
     read_term(Stream, Read, [module(Module), syntax_errors(quiet)]),
