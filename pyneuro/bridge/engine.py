@@ -59,6 +59,7 @@ def _start() -> ModuleType:
     return janus_swi
 
 
+@functools.cache  # each call needs it, and only the first need wait for the lock
 def _janus() -> ModuleType:
     with _alone():
         return _start()
