@@ -76,7 +76,9 @@ ln -sf "$swipl" .venv/bin/swipl
 if ! stamped packages.stamp "$packages" || [ ! -x .venv/bin/pyneuro ]; then
     rm -f .venv/packages.stamp
     echo "Installing $torch, pyneuro and the development tools"
-    pip_install "$torch" --editable '.[dev]'
+    pip_install --no-compile "$torch" --editable '.[dev]'
+    # pip would compile on one core, the packages' own tests too. A few files are for other Pythons.
+    .venv/bin/python -W ignore -m compileall -qq -j 0 -x 'site-packages/.*/tests/' .venv/lib || true
     echo "$packages" >.venv/packages.stamp
     echo "Ready: .venv/bin/pyneuro"
 fi
