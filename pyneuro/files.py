@@ -7,6 +7,7 @@ from pathlib import Path
 from pyneuro.errors import PyneuroError
 
 AnyPath = str | os.PathLike[str]
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 
 
 def read_text(path: AnyPath, error: type[PyneuroError]) -> str:

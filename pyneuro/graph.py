@@ -36,8 +36,7 @@ class Graph(QuerySet):
 
     @staticmethod
     def compile(program: Program, forest: Forest, asked: Queries, report: Report, *, merge: bool) -> "Graph":
-        proved = asked.atoms != ABSENT
-        roots = {key: asked.atoms[proved & (asked.predicates == k)] for k, key in enumerate(asked.keys)}
+        roots = asked.roots(asked.atoms != ABSENT)
         return Graph(program, forest, asked, report, lower(program, forest, roots, fold, merge=merge))
 
     def __repr__(self) -> str:

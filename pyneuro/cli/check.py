@@ -9,7 +9,7 @@ import click
 
 from pyneuro.cli import loading
 from pyneuro.cli.printing import note, print_table
-from pyneuro.cli.writing import require_writable
+from pyneuro.cli.writing import NEW_FILE, require_writable
 from pyneuro.errors import PyneuroError
 from pyneuro.files import write_atomically
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @click.option("--expand", is_flag=True, help="Print only the model, with its templates written out.")
 @click.option(
     "--dot",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=NEW_FILE,
     help="Write a picture of the rules, for Graphviz.",
 )
 @loading.progress_option

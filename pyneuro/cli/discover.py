@@ -6,7 +6,7 @@ import click
 
 from pyneuro.cli import loading
 from pyneuro.cli.printing import note, print_json, print_table
-from pyneuro.cli.writing import require_writable
+from pyneuro.cli.writing import NEW_FILE, require_writable
 from pyneuro.discovery import METHODS
 from pyneuro.errors import ModelError
 from pyneuro.files import read_text
@@ -33,9 +33,7 @@ def _options(_context: click.Context, _parameter: click.Parameter, given: tuple[
 @click.command()
 @click.argument("method", metavar="METHOD", type=click.Choice(METHODS))
 @click.argument("data_paths", metavar="DATA...", nargs=-1, required=True)
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The model file to write."
-)
+@click.option("--out", required=True, type=NEW_FILE, help="The model file to write.")
 @click.option("--known", type=loading.EXISTING_FILE, help="A Prolog file of rules to start from.")
 @click.option(
     "--set", "options", metavar="NAME=VALUE", multiple=True, callback=_options, help="An option of METHOD."

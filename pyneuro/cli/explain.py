@@ -8,7 +8,7 @@ import click
 from pyneuro.cli import loading
 from pyneuro.cli.networks import network_option
 from pyneuro.cli.printing import note, note_missing_members, print_json
-from pyneuro.cli.writing import require_writable
+from pyneuro.cli.writing import NEW_FILE, require_writable
 from pyneuro.errors import PyneuroError
 from pyneuro.explain import text
 from pyneuro.explain.results import Explanation, Failure
@@ -17,7 +17,6 @@ from pyneuro.files import write_atomically
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 _STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
 
 
@@ -25,15 +24,15 @@ _STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
 @loading.model_argument
 @loading.data_argument
 @network_option
-@click.option("-q", "--query", "goals", metavar="GOAL", multiple=True, required=True, help="May be repeated.")
+@loading.goals_option
 @loading.weights_option
 @click.option("--example", metavar="ID", help="Ask in this world alone.")
 @click.option("--component", metavar="C", help="The class, or the position in a vector, to explain.")
 @click.option("--steps", type=click.IntRange(1), help="The size of a proof.  [default: 20; in HTML, 300]")
 @click.option("--facts", type=click.IntRange(0), default=text.FACTS_LISTED, help="How many facts to print.")
 @click.option("--answers", "most", type=click.IntRange(1), default=10, help="The most answers of one goal.")
-@click.option("--html", type=_NEW_FILE, help="Also write a page to this file.")
-@click.option("--dot", type=_NEW_FILE, help="Also write the proofs to this file, for Graphviz.")
+@click.option("--html", type=NEW_FILE, help="Also write a page to this file.")
+@click.option("--dot", type=NEW_FILE, help="Also write the proofs to this file, for Graphviz.")
 @loading.seed_option
 @loading.json_option
 def explain(
@@ -58,7 +57,7 @@ def explain(
     loading.divert_prolog_output()
     loading.import_engine()
     from pyneuro.explain.answers import proved_answers
-    from pyneuro.explain.why import explanation
+    from pyneuro.explain.why import explanations
     from pyneuro.explain.why_not import failure
     from pyneuro.grounding.ground import bind_data
 
@@ -67,6 +66,7 @@ def explain(
     bound = bind_data(model.source, loading.load_data(data_paths))
     printed: list[Explanation | Failure] = []
     paged: list[Explanation | Failure] = []
+    sizes = [steps] if steps else [_STEPS_IN_TEXT, _STEPS_IN_HTML] if html else [_STEPS_IN_TEXT]
     for goal in goals:
         answers = proved_answers(model.source, bound, goal, example)
         if hint := text.of_missing_quotes(goal, [each.atom for each in answers]):
@@ -79,9 +79,9 @@ def explain(
             printed.append(failure(model.source, bound, goal, example))
             paged.append(printed[-1])
         for answer in answers[:most]:
-            printed.append(explanation(model, bound, answer, component, steps or _STEPS_IN_TEXT))
-            if html is not None:
-                paged.append(explanation(model, bound, answer, component, steps or _STEPS_IN_HTML))
+            sized = explanations(model, bound, answer, component, sizes)
+            printed.append(sized[0])
+            paged.append(sized[-1])
     _print(printed, facts, as_json)
     if html is not None:
         from pyneuro.display.html import page

@@ -4,15 +4,13 @@ import click
 
 from pyneuro.cli import loading
 from pyneuro.cli.printing import note
-from pyneuro.cli.writing import require_writable
+from pyneuro.cli.writing import NEW_FILE, require_writable
 
 
 @click.command()
 @loading.model_argument
 @loading.data_argument
-@click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The file to write."
-)
+@click.option("--out", type=NEW_FILE, required=True, help="The file to write.")
 @loading.progress_option
 def ground(model_path: Path, data_paths: tuple[str, ...], out: Path, progress: bool) -> None:
     """Prove the labelled atoms of DATA, and save their proofs for `train` and `test`."""

@@ -31,6 +31,9 @@ EXISTING_FILE = _File(exists=True, dir_okay=False, path_type=Path)
 
 model_argument = click.argument("model_path", metavar="MODEL", type=EXISTING_FILE)
 data_argument = click.argument("data_paths", metavar="[DATA]...", nargs=-1)
+goals_option = click.option(
+    "-q", "--query", "goals", metavar="GOAL", multiple=True, required=True, help="May be repeated."
+)
 weights_option = click.option("--weights", type=EXISTING_FILE, help="A file that `train` wrote.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON on standard output.")
 device_option = click.option("--device", default="cpu", help="Where to compute, such as cuda or cuda:1.")

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from pyneuro.explain.text import of_table
+
 if TYPE_CHECKING:
     from pyneuro.training import Result
 
@@ -30,13 +32,8 @@ def print_json(value: Any) -> None:
 
 
 def print_table(heading: str, rows: Sequence[Sequence[object]]) -> None:
-    if not rows:
-        return
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    click.echo(f"{heading}:")
-    for row in rows:
-        cells = (str(cell).ljust(width) for cell, width in zip(row, widths, strict=True))
-        click.echo(f"  {'  '.join(cells)}".rstrip())
+    if rows:
+        click.echo(of_table(heading, rows))
 
 
 def print_result(result: Result, as_json: bool) -> None:

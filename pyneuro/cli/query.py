@@ -8,7 +8,7 @@ import click
 from pyneuro.cli import loading
 from pyneuro.cli.networks import network_option
 from pyneuro.cli.printing import note, note_missing_members, print_json
-from pyneuro.explain.text import of_missing_quotes, of_value
+from pyneuro.explain.text import in_world, of_missing_quotes, of_value
 
 if TYPE_CHECKING:
     from pyneuro import Answer
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @loading.model_argument
 @loading.data_argument
 @network_option
-@click.option("-q", "--query", "goals", metavar="GOAL", multiple=True, required=True, help="May be repeated.")
+@loading.goals_option
 @loading.weights_option
 @click.option("--dtype", type=click.Choice(["float32", "float64"]), default="float32", help="The precision.")
 @loading.seed_option
@@ -64,7 +64,7 @@ def query(
 
 
 def _describe(answer: Answer) -> str:
-    world = "" if answer.example is None else f"{answer.example}: "
+    query = in_world(answer.query, answer.example)
     if answer.value is None:
-        return f"{world}{answer.query} has no proof"
-    return f"{world}{answer.query} = {of_value(answer.value)}" + ("" if answer.proved else " (no proof)")
+        return f"{query} has no proof"
+    return f"{query} = {of_value(answer.value)}" + ("" if answer.proved else " (no proof)")

@@ -12,7 +12,7 @@ import click
 from pyneuro.cli import loading
 from pyneuro.cli.networks import network_option
 from pyneuro.cli.printing import note, print_result
-from pyneuro.cli.writing import require_writable
+from pyneuro.cli.writing import NEW_FILE, require_writable
 from pyneuro.errors import WeightsError
 
 if TYPE_CHECKING:
@@ -23,15 +23,15 @@ if TYPE_CHECKING:
 @loading.model_argument
 @loading.data_argument
 @network_option
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Where to write the weights.")
+@click.option("--out", type=NEW_FILE, help="Where to write the weights.")
 @click.option(
     "--checkpoint",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=NEW_FILE,
     help="Keep the run's state in this file, and resume from it if it exists.",
 )
 @click.option(
     "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=NEW_FILE,
     help="Draw the losses in a .png, .svg or .pdf file.",
 )
 @click.option("--epochs", type=int, help="The most passes over the data.  [default: 200]")

@@ -45,9 +45,7 @@ def lower(program: Program, forest: Forest, roots: Mapping[str, Array], fold: Fo
             results[key] = Result(term.node, term.index)
     plan = keep_needed(Plan(tuple(lowering.builder.nodes), tuple(lowering.members), results, lowering.tally))
     del lowering
-    return keep_needed(
-        fuse_layers(keep_needed(join_products(absorb_gathers(order_products(plan, fold)), fold)))
-    )
+    return keep_needed(fuse_layers(join_products(absorb_gathers(order_products(plan, fold)), fold)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -16,7 +16,7 @@ from pyneuro.compiler.plan import (
     renumbered,
     sources_of,
 )
-from pyneuro.compiler.select import cut_rows
+from pyneuro.compiler.select import cut_rows, keep_needed
 from pyneuro.language.functions import IN_PLACE
 
 # One entry of a sparse product costs about this many multiplications of a dense one.
@@ -131,6 +131,9 @@ def absorb_gathers(plan: Plan) -> Plan:
 def join_products(plan: Plan, fold: Fold) -> Plan:
     """`A * x + B * y` is `[A B] * [x; y]`. It pays where x and y are constants, or the result is narrow."""
     readers = reader_counts(plan)
+    joins = [_joinable(node, plan.nodes, readers) for node in plan.nodes]
+    if not any(joins):
+        return plan
     nodes: list[Node] = []
     numbers: list[int] = []  # where each of the plan's nodes is in `nodes`
 
@@ -143,8 +146,7 @@ def join_products(plan: Plan, fold: Fold) -> Plan:
         nodes.append(replace(node, operation=Constant(fold(node, nodes))) if known else node)
         return Operand(len(nodes) - 1)
 
-    for node in plan.nodes:
-        joined = _joinable(node, plan.nodes, readers)
+    for node, joined in zip(plan.nodes, joins, strict=True):
         node = replace(node, operation=renumbered(node.operation, numbers))
         if joined and isinstance(node.operation, Apply):
             operands = node.operation.operands
@@ -158,7 +160,8 @@ def join_products(plan: Plan, fold: Fold) -> Plan:
         numbers.append(len(nodes))
         nodes.append(node)
     results = {key: replace(result, node=numbers[result.node]) for key, result in plan.results.items()}
-    return replace(plan, nodes=tuple(nodes), results=results)
+    # The products that were joined must go now, or they would count as readers.
+    return keep_needed(replace(plan, nodes=tuple(nodes), results=results))
 
 
 def _joinable(node: Node, nodes: Sequence[Node], readers: Counter[int]) -> list[int]:

@@ -14,12 +14,11 @@ import numpy as np
 from pyneuro.data.columns import relation_of
 from pyneuro.data.relation import COMMON, Relation
 from pyneuro.errors import DataError
-from pyneuro.files import read_text
+from pyneuro.files import TABLE_SUFFIXES, read_text
 
 if TYPE_CHECKING:
     from pyneuro.tables.table import Store
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 _DATABASE_SUFFIXES = {".sqlite": "sqlite", ".sqlite3": "sqlite", ".duckdb": "duckdb"}
 _URL = re.compile(r"://|:[^/\\].*@|^\w\w+:.*@|password=")
 
@@ -174,7 +173,7 @@ def _parts(thing: Any) -> list[Data]:
     path = Path(thing)
     if not path.is_dir() or path.suffix.lower() == ".parquet":
         return [_from_file(path)]
-    suffixes = (".pl", *_TABLE_SUFFIXES)
+    suffixes = (".pl", *TABLE_SUFFIXES)
     files = sorted(file for file in path.iterdir() if file.suffix.lower() in suffixes and file.name[0] != ".")
     if not files:
         raise DataError(f"{path}: this folder has no .pl, .csv, .tsv or .parquet files")
@@ -182,7 +181,7 @@ def _parts(thing: Any) -> list[Data]:
 
 
 def _from_file(path: Path) -> Data:
-    if path.suffix.lower() in _TABLE_SUFFIXES and path.exists():
+    if path.suffix.lower() in TABLE_SUFFIXES and path.exists():
         from pyneuro.tables.files import File
 
         return Data(tables=[File(path)])

@@ -61,13 +61,18 @@ def join_columns(columns: Sequence[Array]) -> Array:
     return np.concatenate([column.astype(object) if mixed else column for column in columns])
 
 
+def exact_cell(cell: object) -> object:
+    """To Python 1 is 1.0, and to Prolog it is not."""
+    return (None, cell.hex()) if type(cell) is float else cell
+
+
 def codes(column: Array) -> Array:
     """Small non-negative integers that are equal exactly where the cells are."""
     if column.dtype != object:
         bits = column.view(np.int64)
         return bits if len(bits) and bits.min() >= 0 and bits.max() < 1 << 31 else _ranks(bits)
     seen: dict[Any, int] = {}
-    keys = ((None, cell.hex()) if type(cell) is float else cell for cell in column.tolist())
+    keys = map(exact_cell, column.tolist())
     return np.fromiter((seen.setdefault(key, len(seen)) for key in keys), dtype=np.int64, count=len(column))
 
 

@@ -141,15 +141,14 @@ def of_explanation(explanation: Explanation) -> str:
 
 def of_failure(failure: Failure) -> str:
     graph = _digraph("failure")
-    walked = [(0, None), *proofs.failed_rules(failure.rules, 1)]
+    walked = [(0, None), *text.failed_rules(failure.rules, 1)]
     places = short_places(rule.where for _, rule in walked if rule)
     for (name, above), (_, rule) in zip(_tree(walked), walked, strict=True):
         if rule is None:
             title = f"{text.in_world(failure.query, failure.example)} has no proof"
             graph.node(name, _label(title, "there is no such fact" * (not failure.rules)), **_NEURAL)
         else:
-            cause = "the head does not match" if rule.goal is None else f"{rule.goal} fails"
-            graph.node(name, _label(cause, packed(rule.rule), places[rule.where]), color=DOWN)
+            graph.node(name, _label(rule.cause, packed(rule.rule), places[rule.where]), color=DOWN)
             graph.edge(above, name, dir="none")
     return str(graph.source)
 

@@ -59,7 +59,7 @@ def of_answers(answers: Answers) -> str:
 def _section(item: Explanation | Failure) -> dict[str, Any]:
     title = text.in_world(item.query, item.example)
     if isinstance(item, Failure):
-        walked = list(proofs.failed_rules(item.rules))
+        walked = list(text.failed_rules(item.rules))
         return {
             "kind": "failure",
             "title": title,

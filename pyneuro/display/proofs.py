@@ -2,9 +2,9 @@
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from pyneuro.explain.results import FailedRule, Step
+from pyneuro.explain.results import Step
 
 
 def fractions(shares: Sequence[float]) -> list[float]:
@@ -26,10 +26,3 @@ def unfolded(proof: Step, rows: int) -> set[int]:
                 seen += 1
                 heapq.heappush(waiting, (-abs(below.share), seen, below))
     return opened
-
-
-def failed_rules(rules: Sequence[FailedRule], depth: int = 0) -> Iterator[tuple[int, FailedRule]]:
-    """As `Step.walk`."""
-    for rule in rules:
-        yield depth, rule
-        yield from failed_rules(rule.rules, depth + 1)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyneuro.display.rule_text import spaced
-from pyneuro.explain.text import COMPONENTS_LISTED, of_value
+from pyneuro.explain.text import COMPONENTS_LISTED, of_table, of_value
 from pyneuro.language.program import Program, Rule, Weight, shape_text
 
 if TYPE_CHECKING:
@@ -86,8 +86,6 @@ def of_model(model: Model) -> str:
     lines = [title(model)]
     for heading, rows in {**tables(model), **({"Rules": rules} if rules else {})}.items():
         listed = rows[:ROWS_LISTED]
-        widths = [max(map(len, column)) for column in zip(*listed, strict=True)]
-        lines.append(f"{heading}:")
-        lines += [f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in listed]
+        lines.append(of_table(heading, listed))
         lines += [f"  ... and {len(rows) - len(listed):,} more"] * (len(rows) > len(listed))
     return "\n".join(lines)

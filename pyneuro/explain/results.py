@@ -82,6 +82,10 @@ class FailedRule:
     goal: str | None  # the first goal that fails; None if the rule's head does not match
     rules: tuple["FailedRule", ...] = ()  # if that goal is neural, why its own rules fail
 
+    @property
+    def cause(self) -> str:
+        return "the head does not match" if self.goal is None else f"{self.goal} fails"
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Failure:

@@ -33,6 +33,14 @@ def of_step_value(value: float | list[Any]) -> str:
     return of_value(value, COMPONENTS_LISTED)
 
 
+def of_table(heading: str, rows: Sequence[Sequence[object]]) -> str:
+    texts = [list(map(str, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    return "\n".join(
+        [f"{heading}:", *(f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in texts)]
+    )
+
+
 def of_share(share: float) -> str:
     return f"{share + 0.0:+.3g}"
 
@@ -92,11 +100,12 @@ def of_failure(failure: Failure) -> str:
     heading = f"{in_world(failure.query, failure.example)} has no proof"
     if not failure.rules:
         return f"{heading}: there is no such fact"
-    return "\n".join([f"{heading}:", *_of_rules(failure.rules, 1)])
+    lines = (f"{'  ' * depth}{rule.where}: {rule.cause}" for depth, rule in failed_rules(failure.rules, 1))
+    return "\n".join([f"{heading}:", *lines])
 
 
-def _of_rules(rules: Sequence[FailedRule], depth: int) -> Iterator[str]:
+def failed_rules(rules: Sequence[FailedRule], depth: int = 0) -> Iterator[tuple[int, FailedRule]]:
+    """As `Step.walk`."""
     for rule in rules:
-        cause = "the head does not match" if rule.goal is None else f"{rule.goal} fails"
-        yield f"{'  ' * depth}{rule.where}: {cause}"
-        yield from _of_rules(rule.rules, depth + 1)
+        yield depth, rule
+        yield from failed_rules(rule.rules, depth + 1)

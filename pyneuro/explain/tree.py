@@ -63,8 +63,9 @@ def proof_tree(trace: Trace, values: Values, multiplier: Tensor, steps: int) -> 
 
 def _finished(node: _Node) -> Step:
     kept = [each for each in node.below if each.shown]
-    if kept and len(kept) + 1 == len(node.below):  # saying that one was cut would take its line
-        kept = node.below
+    cut = [each.step.share for each in node.below if not each.shown]
+    if kept and len(cut) == 1:  # saying that one was cut would take its line
+        kept, cut = node.below, []
     steps = [_finished(each) for each in kept]
     if steps:
         shares = [each.step.share for each in node.below]
@@ -72,7 +73,7 @@ def _finished(node: _Node) -> Step:
         if abs(offset) > _ROUNDING * sum(map(abs, shares)):
             steps.append(Step("offset", "what its functions give for zeros", offset))
             steps.sort(key=lambda step: -abs(step.share))
-        if cut := [each.step.share for each in node.below if not each.shown and kept is not node.below]:
+        if cut:
             steps.append(Step("more", f"{len(cut):,} more steps", sum(cut)))
     return replace(node.step, value=node.value.tolist(), steps=tuple(steps))
 

@@ -1,5 +1,6 @@
 """Why an atom has its score."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import torch
@@ -34,7 +35,7 @@ def why(
         raise GroundingError(str(failure(model.source, bound, goal, example)))
     if len(answers) > 1:
         raise GroundingError(_several(goal, answers))
-    return explanation(model, bound, answers[0], component, steps)
+    return explanations(model, bound, answers[0], component, [steps])[0]
 
 
 def _several(goal: str, answers: list[Proved]) -> str:
@@ -45,10 +46,11 @@ def _several(goal: str, answers: list[Proved]) -> str:
     return f"{message}\n{of_missing_quotes(goal, atoms)}".rstrip()
 
 
-def explanation(
-    model: "Model", bound: BoundData, answer: Proved, component: Component, steps: int
-) -> Explanation:
-    if steps < 1:
+def explanations(
+    model: "Model", bound: BoundData, answer: Proved, component: Component, sizes: Sequence[int]
+) -> list[Explanation]:
+    """The same explanation, with its proof cut to each number of steps."""
+    if (steps := min(sizes)) < 1:
         raise GroundingError(f"a proof needs at least one step, not {steps}")
     with torch.inference_mode(False), evaluating(model):
         traced = trace(model.source, bound, answer.atom, world_of(bound, answer.example))
@@ -59,17 +61,13 @@ def explanation(
         if not value.isfinite().all():
             raise GroundingError(f"the value of {answer} is not finite, so it has no shares")
         measure, multiplier = _measure(model.program.outputs.get(key), value, component)
-        proof = proof_tree(traced, values, multiplier, steps)
-        return Explanation(
-            answer.atom,
-            answer.example,
-            model.predict(graph)[0].value,
-            measure,
-            proof.share,
-            proof,
-            ranked_facts(traced, values, multiplier),
-            tuple(model.missing_members(graph)),
-        )
+        proofs = [proof_tree(traced, values, multiplier, size) for size in sizes]
+        score, missing = model.predict(graph)[0].value, tuple(model.missing_members(graph))
+        facts = ranked_facts(traced, values, multiplier)
+    return [
+        Explanation(answer.atom, answer.example, score, measure, proof.share, proof, facts, missing)
+        for proof in proofs
+    ]
 
 
 def _measure(output: Output | None, value: Tensor, component: Component) -> tuple[str, Tensor]:

@@ -57,6 +57,10 @@ class Queries:
     reasons: Array  # why a labelled query has no proof, or ""
     labels: dict[str, Array]  # for each output, the labels of its queries
 
+    def roots(self, chosen: Array) -> dict[str, Array]:
+        """For each predicate, the atoms of its queries in this mask."""
+        return {key: self.atoms[chosen & (self.predicates == k)] for k, key in enumerate(self.keys)}
+
 
 @dataclass(frozen=True, slots=True)
 class Report:

@@ -11,7 +11,7 @@ from pyneuro.arrays import Array
 from pyneuro.data import Data
 from pyneuro.data.binding import bind
 from pyneuro.data.prolog import collect
-from pyneuro.data.relation import COMMON, Relation, objects
+from pyneuro.data.relation import COMMON, Relation, exact_cell, objects
 from pyneuro.language.program import Cell, Program
 
 TYPED = "add_fact"  # stands for the file of a fact that was typed; its line counts the facts
@@ -19,7 +19,7 @@ TYPED = "add_fact"  # stands for the file of a fact that was typed; its line cou
 
 class Atom(NamedTuple):
     name: str
-    cells: tuple[object, ...]  # from `_exact`
+    cells: tuple[object, ...]  # from `exact_cell`
     world: str  # empty if it is common to all
 
 
@@ -29,13 +29,8 @@ class _Typed(NamedTuple):
     value: Any
 
 
-def _exact(cell: object) -> object:
-    """To Python 1 is 1.0, and to Prolog it is not."""
-    return (None, cell.hex()) if type(cell) is float else cell
-
-
 def atom(name: str, cells: Sequence[Cell], world: str) -> Atom:
-    return Atom(name, tuple(map(_exact, cells)), world)
+    return Atom(name, tuple(map(exact_cell, cells)), world)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +98,7 @@ def _named(data: Data, atoms: Collection[Atom]) -> list[Relation]:
 
 def _atoms(part: Relation, data: Data) -> Iterator[tuple[str, tuple[object, ...], str]]:
     worlds = [*data.examples, ""]
-    columns = [c.tolist() if c.dtype == np.int64 else map(_exact, c.tolist()) for c in part.columns]
+    columns = [c.tolist() if c.dtype == np.int64 else map(exact_cell, c.tolist()) for c in part.columns]
     for world, *cells in zip(part.worlds.tolist(), *columns, strict=True):
         yield part.name, tuple(cells), worlds[world]
 

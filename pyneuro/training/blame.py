@@ -139,10 +139,8 @@ def _folded_origin(model: Model, graph: Graph, fault: Fault, query: int | None) 
             found.append((node.rule, values))
         return values
 
-    asked = graph.asked
     chosen = graph.proved if query is None else np.arange(len(graph)) == query
-    roots = {key: asked.atoms[chosen & (asked.predicates == k)] for k, key in enumerate(asked.keys)}
-    lower(model.program, graph.forest, roots, watched, merge=False)
+    lower(model.program, graph.forest, graph.asked.roots(chosen), watched, merge=False)
     same_rule = [values for rule, values in found if rule == fault.node.rule]
     return origins[id(same_rule[-1])] if same_rule else fault
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from pyneuro.errors import TrainingError
 from pyneuro.files import AnyPath
 from pyneuro.storage.tensor_file import Format
-from pyneuro.training.state import Epoch, SavedRun
+from pyneuro.training.state import Epoch, SavedRun, under
 from pyneuro.training.stopping import EarlyStopping
 
 CHECKPOINT = Format("pyneuro-checkpoint", 1, TrainingError)
@@ -53,7 +53,7 @@ def read_checkpoint(path: AnyPath) -> tuple[dict[str, Any], dict[str, SavedRun]]
 
 
 def _run(run: Mapping[str, Any], patience: int, prefix: str, tensors: Mapping[str, Tensor]) -> SavedRun:
-    own = {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+    own = under(prefix, tensors)
     train, valid = map(float, run["lowest"])
     return SavedRun(
         tuple(Epoch(number, *losses) for number, losses in enumerate(run["history"], start=1)),

@@ -84,7 +84,7 @@ class RunState:
         """How the saved weights differ in kind from the model's."""
         ours, theirs = (
             {name: f"{shape_text(tuple(t.shape))} of {t.dtype}" for name, t in tensors.items()}
-            for tensors in (self.best[1], _under("now.", saved.tensors))
+            for tensors in (self.best[1], under("now.", saved.tensors))
         )
         for name in {**ours, **theirs}:
             if (found := theirs.get(name, "absent")) != (wanted := ours.get(name, "absent")):
@@ -92,10 +92,10 @@ class RunState:
         return None
 
     def restore(self, saved: SavedRun) -> None:
-        tensors = saved.tensors | _under(f"rank.{rank()}.", saved.tensors)
+        tensors = saved.tensors | under(f"rank.{rank()}.", saved.tensors)
         self.history, self.stopping = list(saved.history), copy.copy(saved.stopping)
-        self.best = (saved.best_epoch, _under("best.", tensors))
-        self.model.load_state_dict(_under("now.", tensors))
+        self.best = (saved.best_epoch, under("best.", tensors))
+        self.model.load_state_dict(under("now.", tensors))
         moments = {
             number: {key: tensors[f"adam.{key}.{name}"].clone() for key in ("step", "exp_avg", "exp_avg_sq")}
             for number, name in enumerate(self.parameters)
@@ -112,5 +112,5 @@ def _prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {prefix + name: tensor for name, tensor in tensors.items()}
 
 
-def _under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
