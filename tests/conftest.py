@@ -97,3 +97,10 @@ def ask(build: Callable[..., Any]) -> Callable[..., dict[Any, Any]]:
         }
 
     return answers
+
+
+@pytest.fixture
+def empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+    """The test runs in a folder of its own."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from pyneuro.cli import check, discover, doctor, explain, ground, init, query, repl, sql, test, train
+from pyneuro.cli.printing import logged_as_notes
 from pyneuro.errors import PyneuroError
 
 INTERRUPTED = 130  # the shell's status for SIGINT
@@ -17,7 +18,8 @@ class UserMistake(click.ClickException):
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with logged_as_notes():
+                return super().invoke(ctx)
         except PyneuroError as error:
             raise UserMistake(str(error)) from error
         except KeyboardInterrupt:

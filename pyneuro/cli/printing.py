@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,6 +21,22 @@ MEMBERS_LISTED = 5
 
 def note(text: str) -> None:
     click.echo(text, err=True)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+@contextmanager
+def logged_as_notes() -> Iterator[None]:
+    """The library makes its remarks through `logging`."""
+    logger, handler = logging.getLogger("pyneuro"), _Notes()
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def note_missing_members(names: Sequence[str]) -> None:
