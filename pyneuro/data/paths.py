@@ -1,0 +1,141 @@
+"""What a DATA argument names: a URL, or a file or folder with options, as in `edges.tsv?header=no`."""
+
+import os
+import re
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Literal
+
+from pyneuro.errors import DataError
+from pyneuro.files import AnyPath, is_tensor_file
+
+Format = Literal["csv", "json", "parquet", "xlsx"]
+
+_FORMATS: dict[str, Format] = {
+    **dict.fromkeys((".csv", ".tsv", ".csv.gz", ".tsv.gz"), "csv"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz"), "json"),
+    ".parquet": "parquet",
+    ".xlsx": "xlsx",
+}
+TABLE_SUFFIXES = tuple(_FORMATS)
+
+_URL = re.compile(r"://|:[^/\\].*@|^\w\w+:.*@|password=")
+_NOT_DATA = re.compile(
+    r"(readme|licen[cs]e|copying|changelog|notes|makefile|requirements|_success|thumbs\.db|desktop\.ini)\b.*"
+    r"|.*\.(md|rst|pdf|docx|html|png|jpe?g|svg|dot|py|ipynb|sh|toml|ya?ml|log|safetensors)",
+    re.IGNORECASE,
+)
+_ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
+_CHOICES: dict[str, dict[str, Any]] = {
+    "header": _ANSWERS,
+    "quote": _ANSWERS,
+    "delimiter": {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "},
+    "decimal": {"point": ".", "comma": ","},
+    "dates": {"dmy": "dmy", "mdy": "mdy"},
+}
+_KINDS = ("integer", "float", "text", "date", "boolean")
+
+
+@dataclass(frozen=True, slots=True)
+class FileOptions:
+    """What the user says about a file. None leaves it to the file."""
+
+    header: bool | None = None
+    quote: bool | None = None
+    delimiter: str | None = None
+    decimal: str | None = None  # the mark
+    dates: str | None = None  # dmy or mdy
+    types: tuple[tuple[str, str], ...] = ()  # columns and their kinds
+
+
+def file_options(given: dict[str, Any], where: str) -> FileOptions:
+    """From the words of a DATA argument, or from the keywords of `Data.load`."""
+    known = [field.name for field in fields(FileOptions)]
+    options: dict[str, Any] = {}
+    for name, value in given.items():
+        if name not in known:
+            raise DataError(f"{where}: there is no option {name}: the options are {', '.join(known)}")
+        if name == "types":
+            options[name] = _types(value, where)
+            continue
+        choices = _CHOICES[name]
+        options[name] = choices.get(str(value).lower(), value)
+        if options[name] not in (*choices.values(), None):
+            raise DataError(f"{where}: {name} must be one of {', '.join(choices)}, not {value!r}")
+    return FileOptions(**options)
+
+
+def _types(given: Any, where: str) -> tuple[tuple[str, str], ...]:
+    if isinstance(given, dict):
+        types = tuple(given.items())
+    else:
+        types = tuple(pair.rpartition(":")[::2] for pair in str(given).split(","))
+    if not all(name and kind in _KINDS for name, kind in types):
+        raise DataError(f"{where}: write types=COLUMN:TYPE,... with each type one of {', '.join(_KINDS)}")
+    return types
+
+
+def is_url(thing: object) -> bool:
+    """Also one that is mistyped, since a message about a missing file would repeat its password."""
+    text = os.fspath(thing) if isinstance(thing, str | os.PathLike) else ""
+    return bool(_URL.search(text)) and not os.path.exists(text)  # noqa: PTH110 (it never raises)
+
+
+def split_options(argument: AnyPath) -> tuple[Path, dict[str, str]]:
+    """A file that has a question mark in its name is taken as it is."""
+    path, mark, options = os.fspath(argument).rpartition("?")
+    if not (path and mark and "=" in options) or os.path.exists(argument):  # noqa: PTH110
+        return Path(argument), {}
+    return Path(path), dict(option.partition("=")[::2] for option in options.split("&"))
+
+
+def plain_path(argument: AnyPath) -> Path | None:
+    """The file or folder, without its options. None for a URL."""
+    return None if is_url(argument) else split_options(argument)[0]
+
+
+def files_read(argument: AnyPath) -> list[Path]:
+    """Every file that `Data.load` may read for this argument. A URL gives none."""
+    path = plain_path(argument)
+    if path is None:
+        return []
+    entries = folder_entries(path) if is_folder(path) else [path]
+    return [
+        file for each in entries for file in (sorted(each.rglob("*.parquet")) if each.is_dir() else [each])
+    ]
+
+
+def table_format(path: Path) -> tuple[str, Format | None]:
+    """The name of a file's table, and the format that its suffix stands for."""
+    suffix = next((suffix for suffix in _FORMATS if path.name.lower().endswith(suffix)), None)
+    return (path.name[: -len(suffix)], _FORMATS[suffix]) if suffix else (path.name.split(".")[0], None)
+
+
+def is_folder(path: Path) -> bool:
+    """A folder of Parquet parts is one table, not a folder of tables."""
+    return os.path.isdir(path) and path.suffix.lower() != ".parquet"  # noqa: PTH112 (it never raises)
+
+
+def folder_entries(folder: Path) -> list[Path]:
+    """The tables and files of facts in a folder."""
+    return [path for path in _visible(folder) if path.suffix.lower() == ".pl" or table_format(path)[1]]
+
+
+def passed_over(folder: Path) -> list[Path]:
+    """What is not read with a folder, though it may be data."""
+    others = sorted(set(_visible(folder)) - set(folder_entries(folder)))
+    return [path for path in others if _may_be_data(path)]
+
+
+def _may_be_data(path: Path) -> bool:
+    if path.is_dir():
+        return any(table_format(inner)[1] for inner in path.glob("*"))
+    return not (_NOT_DATA.fullmatch(path.name) or is_tensor_file(path))
+
+
+def _visible(folder: Path) -> list[Path]:
+    """Excel keeps a lock file, ~$NAME, beside an open workbook."""
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    except OSError as error:
+        raise DataError(f"{folder}: cannot read it: {error.strerror}") from None
