@@ -11,7 +11,7 @@ from pyneuro.data.data import Data
 from pyneuro.data.relation import COMMON, Relation, atom_codes, join_columns, objects
 from pyneuro.data.values import as_labels, as_values, settle_negatives, two_values
 from pyneuro.errors import DataError
-from pyneuro.language.program import Program
+from pyneuro.language.program import ColumnTypes, Program
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,6 +38,7 @@ class BoundData:
     table_columns: dict[tuple[str, int], str] = field(default_factory=dict)
     null_rows: dict[str, int] = field(default_factory=dict)
     unread_tables: tuple[str, ...] = ()
+    column_types: ColumnTypes = field(default_factory=dict)
 
     @property
     def repeated(self) -> dict[str, int]:
@@ -46,17 +47,19 @@ class BoundData:
         return {key: count for key, count in counts.items() if count}
 
 
-def bind(program: Program, data: Data) -> BoundData:
+def bind(program: Program, data: Data, column_types: ColumnTypes | None = None) -> BoundData:
+    """`column_types` are those of the training, which the tables' columns must then have."""
     if data.tables:
         from pyneuro.tables.facts import table_facts
 
-        read = table_facts(program, data, data.counts())
+        read = table_facts(program, data, data.counts(), column_types)
         data = Data(data.relations, data.examples) + read.data
         bound = replace(
             _bind(program, data),
             table_columns=read.columns,
             null_rows=read.null_rows,
             unread_tables=read.unread,
+            column_types=read.column_types,
         )
     else:
         bound = _bind(program, data)

@@ -8,7 +8,7 @@ from pyneuro.errors import DataError
 _LISTED = 20
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip()).casefold()
 
 
@@ -16,7 +16,7 @@ def spelling(name: str, known: Collection[str], what: str) -> str | None:
     """The name itself, or else the one that differs only in case, or by a space or dash for `_`."""
     if name in known:
         return name
-    found = [other for other in known if _folded(other) == _folded(name)]
+    found = [other for other in known if folded(other) == folded(name)]
     if len(found) > 1:
         raise DataError(
             f"{what} {name} could be {' or '.join(map(repr, found))}: quote the one that you mean"
@@ -28,7 +28,7 @@ def nearly(name: str, other: str) -> bool:
     """Whether one looks like a slip for the other. `ring5` and `ring6` are meant to differ."""
     from difflib import SequenceMatcher
 
-    short, long = sorted((_folded(each).replace("_", "") for each in (name, other)), key=len)
+    short, long = sorted((folded(each).replace("_", "") for each in (name, other)), key=len)
     if short == long or (len(short) > 2 and long in (f"{short}s", f"{short}es", f"{short[:-1]}ies")):
         return True
     if len(short) < 4 or re.sub(r"\d", "", short) == re.sub(r"\d", "", long):

@@ -8,6 +8,9 @@ from typing import Any, Literal
 Shape = tuple[int, ...]
 # An argument of a fact: an atom, a number, or a tuple that holds the text of any other term.
 Cell = str | int | float | tuple[str]
+# The name and type of each column read, as in {"sale/2": [["id", "integer"], ["grade", "text"]]}. A column
+# that a query over files reads is under "table.column". Weights keep those of their training.
+ColumnTypes = dict[str, list[list[str]]]
 
 
 def shape_text(shape: Shape) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pyneuro.data import Data
-from pyneuro.language.program import Column, Program
+from pyneuro.language.program import Column, ColumnTypes, Program
 from pyneuro.tables.catalog import Catalog
 from pyneuro.tables.mapping import Mapping, ResolvedColumn, ResolvedSource
 from pyneuro.tables.table import Cells, ColumnSchema, ForeignKey, Kind, TableSchema
@@ -39,7 +39,9 @@ def read(data: Data, table: str, columns: Sequence[str | Column]) -> dict[str, C
         return {c.name: found.cells(name, c.type) for c, name in zip(asked, names, strict=True)}
 
 
-def resolve(program: Program, data: Data) -> dict[str, ResolvedSource]:
+def resolve(
+    program: Program, data: Data, column_types: ColumnTypes | None = None
+) -> dict[str, ResolvedSource]:
     """Where each input that a table gives has its facts, by `source` or by its name."""
     with Catalog(data.tables) as catalog:
-        return Mapping(program, catalog, data.counts()).sources
+        return Mapping(program, catalog, data.counts(), column_types).sources

@@ -1,6 +1,6 @@
 """All the tables of some data, by name, for the time of one reading."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 
@@ -9,6 +9,8 @@ from pyneuro.errors import DataError
 from pyneuro.tables.database import Database, DatabaseReader
 from pyneuro.tables.staging import Staged
 from pyneuro.tables.table import Reader, Store, Table
+
+BeforeCopying = Callable[[Table, Sequence[str]], None]  # a table, and the columns that a query needs
 
 
 class Catalog(ExitStack):
@@ -53,12 +55,12 @@ class Catalog(ExitStack):
             self.used.add(found)
         return self._tables[found]
 
-    def query(self, text: str, label: str) -> Table:
+    def query(self, text: str, label: str, before_copying: BeforeCopying = lambda *_: None) -> Table:
         if text not in self._queries:
-            self._queries[text] = self._query(text, label)
+            self._queries[text] = self._query(text, label, before_copying)
         return self._queries[text]
 
-    def _query(self, text: str, label: str) -> Table:
+    def _query(self, text: str, label: str, before_copying: BeforeCopying) -> Table:
         """It runs in the database that has its tables; otherwise in DuckDB, on copies."""
         from pyneuro.tables.queries import parse_query
 
@@ -77,6 +79,8 @@ class Catalog(ExitStack):
         else:
             query = parse_query(text, "duckdb", label)
             tables = {name.lower(): self.table(name) for name in query.tables}
+            for table in tables.values():
+                before_copying(table, query.columns_among(table.declared))
             reader = self.enter_context(Staged(label, tables, query.names).open())
         assert isinstance(reader, DatabaseReader)
         table = reader.query(query.sql, label)

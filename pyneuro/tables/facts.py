@@ -7,12 +7,12 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.data import Data
-from pyneuro.data.relation import COMMON, Relation, codes
+from pyneuro.data.relation import COMMON, Relation, codes, objects
 from pyneuro.errors import DataError
-from pyneuro.language.program import Program
+from pyneuro.language.program import ColumnTypes, Program
 from pyneuro.tables.catalog import Catalog
 from pyneuro.tables.dates import is_date
-from pyneuro.tables.mapping import Mapping, ResolvedSource, every_column
+from pyneuro.tables.mapping import Mapping, ResolvedColumn, ResolvedSource, every_column
 from pyneuro.tables.table import Cells, Table
 from pyneuro.tables.text import is_number
 
@@ -23,16 +23,21 @@ class TableFacts:
     columns: dict[tuple[str, int], str]  # for messages: an argument's column, by key and position from 1
     null_rows: dict[str, int]
     unread: tuple[str, ...]
+    column_types: ColumnTypes
 
 
-def table_facts(program: Program, data: Data, given: Collection[str]) -> TableFacts:
+def table_facts(
+    program: Program, data: Data, given: Collection[str], trained: ColumnTypes | None
+) -> TableFacts:
     parts, columns, null_rows = [], {}, {}
     with Catalog(data.tables) as catalog:
-        mapping = Mapping(program, catalog, given)
+        mapping = Mapping(program, catalog, given, trained)
         for key, source in mapping.sources.items():
             table = mapping.tables[key]
             part, dropped = _facts(program, key, source, table)
             parts.append(part)
+            if not len(part.relations[0]):
+                mapping.types.note_empty(key)
             if dropped:
                 null_rows[key] = dropped
             for position, column in enumerate(source.columns, 1):
@@ -40,14 +45,14 @@ def table_facts(program: Program, data: Data, given: Collection[str]) -> TableFa
         unread = tuple(name for name in catalog.names() if name not in catalog.used)
     for table in mapping.tables.values():
         table.forget()  # the facts keep it, to say where a row is
-    return TableFacts(Data.join(*parts), columns, null_rows, unread)
+    return TableFacts(Data.join(*parts), columns, null_rows, unread, mapping.types.settled)
 
 
 def _facts(program: Program, key: str, source: ResolvedSource, table: Table) -> tuple[Data, int]:
     """Also how many rows have a NULL."""
     taken = every_column(source)
     table.want(column.name for column in taken)
-    cells = [table.cells(column.name, column.type) for column in taken] or [table.cells("rowid")]
+    cells = [_cells(table, column) for column in taken] or [table.cells("rowid")]
     null = np.logical_or.reduce([each.null for each in cells]) if taken else cells[0].null
     if not source.declared:
         _check_header(key, table, cells)
@@ -68,6 +73,13 @@ def _facts(program: Program, key: str, source: ResolvedSource, table: Table) -> 
     name = key.rpartition("/")[0]
     relation = Relation(name, tuple(kept[:arity]), worlds, values, table.label, rows, table.where)
     return Data([relation], examples), int(null.sum())
+
+
+def _cells(table: Table, column: ResolvedColumn) -> Cells:
+    if (column.stored, column.type) != ("boolean", "text"):
+        return table.cells(column.name, column.type)
+    truths = table.cells(column.name, "boolean")  # which the cells may spell as 1 and 0
+    return Cells(objects(["false", "true"])[truths.values.astype(np.int64)], truths.null, "text")
 
 
 def _check_header(key: str, table: Table, cells: list[Cells]) -> None:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyneuro.errors import DataError
-from pyneuro.language.program import Column, Program, TableSource
+from pyneuro.language.program import Column, ColumnTypes, Program, TableSource
 from pyneuro.tables.catalog import Catalog
 from pyneuro.tables.table import Kind, Table
+from pyneuro.tables.trained_types import Types
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +32,12 @@ class ResolvedSource(TableSource):
 
 
 class Mapping:
-    def __init__(self, program: Program, catalog: Catalog, given: Collection[str]) -> None:
+    def __init__(
+        self, program: Program, catalog: Catalog, given: Collection[str], trained: ColumnTypes | None = None
+    ) -> None:
         """The inputs in `given` have facts from elsewhere, and can do without a table."""
         self.program, self.catalog = program, catalog
+        self.types = Types(trained)
         self.tables: dict[str, Table] = {}
         written: dict[str, TableSource] = {}
         for key, declared in program.inputs.items() if catalog.stores else ():
@@ -56,7 +60,7 @@ class Mapping:
 
     def _table(self, key: str, source: TableSource) -> Table:
         if source.kind == "query":
-            return self.catalog.query(source.name, f"the query of {key}")
+            return self.catalog.query(source.name, f"the query of {key}", self.types.settle_staged)
         return self.catalog.table(source.name)
 
     def _by_name(self, key: str, *, optional: bool) -> TableSource | None:
@@ -65,7 +69,7 @@ class Mapping:
             return None
         table, arity, declared = self.catalog.table(name), int(written), self.program.inputs[key]
         count = arity + (0 if declared.shape is None else math.prod(declared.shape))
-        columns = tuple(Column(column, "any") for column in table.declared)
+        columns = tuple(Column(column, "any") for column in self.types.in_trained_order(key, table))
         if len(columns) == count or (len(columns) == arity and declared.shape == ()):
             return TableSource("table", table.name, columns[:arity], columns[arity:], None, declared.where)
         if optional:
@@ -77,21 +81,21 @@ class Mapping:
 
     def _resolved(self, key: str, source: TableSource) -> ResolvedSource:
         table = self.tables[key]
-
-        def resolved(column: Column, *, is_value: bool = False) -> ResolvedColumn:
-            name = table.column(column.name)
-            stored = table.kind(name)
-            kind: Any = stored if column.type == "any" else column.type
-            if is_value and kind != "date" and column.type != "integer":
-                kind = "float"
-            return ResolvedColumn(name, "text" if kind == "boolean" else kind, stored)
-
+        arity, value_count = len(source.columns), len(source.values)
+        taken = [Column(table.column(column.name), column.type) for column in every_column(source)]
+        kinds = self.types.of_input(key, table, taken, range(arity, arity + value_count))
+        columns = [
+            ResolvedColumn(column.name, "text", kind)
+            if kind == "boolean"
+            else ResolvedColumn(column.name, kind, table.kind(column.name))
+            for column, kind in zip(taken, kinds, strict=True)
+        ]
         return ResolvedSource(
             source.kind,
             table.name or source.name,
-            tuple(map(resolved, source.columns)),
-            tuple(resolved(column, is_value=True) for column in source.values),
-            resolved(source.example) if source.example else None,
+            tuple(columns[:arity]),
+            tuple(columns[arity : arity + value_count]),
+            columns[-1] if source.example else None,
             source.where,
             key in self.program.sources,
             table.primary_key or tuple(table.declared),

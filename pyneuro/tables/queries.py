@@ -1,5 +1,6 @@
 """What the text of a `sql(...)` source says: that it only reads, and what it reads."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import sqlglot
@@ -20,6 +21,9 @@ class Query:
     names: frozenset[str] | None  # in lower case, all that may be columns; None if it may read any
     # For a plain choice of one table's columns: each result's column, in lower case, with * for the rest.
     copies: dict[str, str]
+
+    def columns_among(self, columns: Iterable[str]) -> list[str]:
+        return [column for column in columns if self.names is None or column.lower() in self.names]
 
 
 def parse_query(text: str, dialect: str, label: str) -> Query:

@@ -112,6 +112,10 @@ class Table(ABC):
             )
         return self._kinds[column]
 
+    def assume(self, column: str, kind: Kind) -> None:
+        """From now on the column is of this kind, whatever its cells suggest."""
+        self._kinds[column] = kind
+
     def cells(self, column: str, wanted: str = "any") -> Cells:
         raw, stored = self.raw(column), self.kind(column)
         kind: Any = stored if wanted == "any" else wanted
