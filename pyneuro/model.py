@@ -41,8 +41,7 @@ class Model(nn.Module):
                 path if isinstance(path, Source) else Source(str(path), read_text(path, ModelError))
             )
             self.program = self._source.program
-        standardized = [key for key, each in self.program.inputs.items() if each.statistics]
-        self.weights = Weights(self.program.weights, seed, standardized)
+        self.weights = Weights(self.program.weights, seed, self.program.inputs)
         self.networks = Networks(self.program.networks, networks or {})
 
     @classmethod

@@ -23,10 +23,20 @@ from pyneuro.arrays import (
     take_segments,
 )
 from pyneuro.compiler.merge import equal_rows, equal_segments
-from pyneuro.compiler.plan import Apply, Constant, Node, Operand, Operation, Reduce, Stack, sources_of
+from pyneuro.compiler.plan import (
+    Apply,
+    Constant,
+    Node,
+    Operand,
+    Operation,
+    Reduce,
+    Stack,
+    Standardized,
+    sources_of,
+)
 from pyneuro.compiler.sums import Sum, Term, joined
 from pyneuro.language.functions import find_function
-from pyneuro.language.program import Shape
+from pyneuro.language.program import Member, Shape
 
 # Computes one node whose sources are all constants.
 Fold = Callable[[Node, Sequence[Node]], Array]
@@ -52,12 +62,13 @@ class Builder:
         self.nodes.append(node)
         return Sum(len(index), shape, (Term(len(self.nodes) - 1, index),))
 
-    def constant(self, values: Array) -> Sum:
+    def constant(self, values: Array, statistics: tuple[Member, ...] = ()) -> Sum:
         index = np.arange(len(values))
         if self.merge:
             first, index = equal_rows(values)
             values = values[first] if len(first) < len(values) else values
-        return self.add(Constant(values), len(values), values.shape[1:], index)
+        operation = Standardized(Constant(values), statistics) if statistics else Constant(values)
+        return self.add(operation, len(values), values.shape[1:], index)
 
     def number(self, value: float, count: int) -> Sum:
         if value not in self._numbers:

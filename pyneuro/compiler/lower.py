@@ -10,7 +10,7 @@ from pyneuro.arrays import Array, distinct, groups_of, owners_of, ranges, renumb
 from pyneuro.compiler.builder import Builder, Fold
 from pyneuro.compiler.expressions import Groups, add_all, aggregate, attend, call, spread
 from pyneuro.compiler.passes import absorb_gathers, fuse_layers, join_products, order_products
-from pyneuro.compiler.plan import Feed, Limit, Operand, Plan, Result, State, Weights
+from pyneuro.compiler.plan import Feed, Limit, Operand, Plan, Result, Standardized, State, Weights
 from pyneuro.compiler.schedule import Block, schedule
 from pyneuro.compiler.select import keep_needed
 from pyneuro.compiler.sums import Sum, Term, added, end_to_end
@@ -215,21 +215,16 @@ class _Lowering:
         if len(present) == 0:
             return Sum(len(cells), table.shape[1:], ())
         if slot.key not in self._leaves:
-            self._leaves[slot.key] = self._standardized(self._input(slot.key, table), slot.key)
+            self._leaves[slot.key] = self._input(slot.key, table)
         return self.builder.take(self._leaves[slot.key], cells[present]).moved(present, len(cells))
 
     def _input(self, key: str, table: Array) -> Sum:
-        if key not in self.forest.tensors:
-            return self.builder.constant(table)
-        feed = Feed(key, self.forest.tensors[key].rows)
-        return self.builder.add(feed, len(table), table.shape[1:], np.arange(len(table)))
-
-    def _standardized(self, values: Sum, key: str) -> Sum:
         statistics = self.program.inputs[key].statistics if key else ()
-        for function, member in zip(("-", "multiply"), statistics, strict=False):
-            statistic = self.builder.take(self._weight(member), np.zeros(values.count, np.int64))
-            values = self.builder.apply(function, [values, statistic])
-        return values
+        if key not in self.forest.tensors:
+            return self.builder.constant(table, statistics)
+        feed = Feed(key, self.forest.tensors[key].rows)
+        operation = Standardized(feed, statistics) if statistics else feed
+        return self.builder.add(operation, len(table), table.shape[1:], np.arange(len(table)))
 
     def atoms(self, atoms: Array, shape: Shape) -> Sum:
         terms: list[Term] = []

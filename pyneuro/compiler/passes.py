@@ -12,6 +12,7 @@ from pyneuro.compiler.plan import (
     Operand,
     Plan,
     Reduce,
+    Standardized,
     operands_of,
     renumbered,
     sources_of,
@@ -96,7 +97,7 @@ def absorb_gathers(plan: Plan) -> Plan:
     def can_reorder(number: int, depth: int = 4) -> bool:
         operation = nodes[number].operation
         if readers[number] > 1 or not isinstance(operation, Apply):
-            return readers[number] == 1 and isinstance(operation, Constant | Reduce)
+            return readers[number] == 1 and isinstance(operation, Constant | Standardized | Reduce)
         return (
             depth > 0
             and not is_random(operation)

@@ -70,6 +70,14 @@ class Feed:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Standardized:
+    """Rows of an input, less its mean and times its scale. Only the result is rounded to the float type."""
+
+    facts: Constant | Feed
+    statistics: tuple[Member, ...]  # the mean and the scale
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class State:
     """A fixpoint predicate's atoms, as the last step of its loop left them."""
 
@@ -86,7 +94,7 @@ class Limit:
     settings: Fixpoint
 
 
-Operation = Constant | Weights | Feed | Apply | Stack | Reduce | State | Limit
+Operation = Constant | Weights | Feed | Standardized | Apply | Stack | Reduce | State | Limit
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -136,6 +144,8 @@ class Plan:
                 return f"{function}({', '.join(filter(None, map(str, (*operands, *constants))))})"
             case Feed(key):
                 return f"tensor({key})"
+            case Standardized(facts, (mean, scale)):
+                return f"standardize({self._text(facts)}, {mean.name}, {scale.name})"
             case State(key):
                 return f"state({key})"
             case Limit(states, updates, position):
@@ -145,6 +155,7 @@ class Plan:
                 return f"limit of %{states[position]} ({steps})"
             case Stack(operands):
                 return f"stack({', '.join(map(str, operands))})"
+        assert isinstance(operation, Reduce)
         kind = "sparse" if operation.kind == "sum" else operation.kind
         return f"{kind}(%{operation.source}, {len(operation.index)} entries)"
 

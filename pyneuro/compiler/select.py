@@ -18,6 +18,7 @@ from pyneuro.compiler.plan import (
     Reduce,
     Result,
     Stack,
+    Standardized,
     State,
     Weights,
     operands_of,
@@ -92,12 +93,12 @@ _FIRST_ROW = np.zeros(1, np.int64)
 def cut_rows(node: Node, rows: Array, nodes: Sequence[Node], *, whole: bool) -> Operation:
     """The operation for these rows alone. Every operand gets an index, still into the uncut source."""
     match operation := node.operation:
-        case Constant(values):
-            return operation if whole else Constant(values[rows])
+        case Constant() | Feed():
+            return _cut_facts(operation, rows, whole=whole)
+        case Standardized(facts):
+            return replace(operation, facts=_cut_facts(facts, rows, whole=whole))
         case Weights(members):
             return operation if whole else Weights(members[rows])
-        case Feed(key, given):
-            return Feed(key, given[rows])
         case State():
             return operation
         case Limit(updates=updates):
@@ -123,6 +124,12 @@ def cut_rows(node: Node, rows: Array, nodes: Sequence[Node], *, whole: bool) -> 
         return Constant(np.zeros((len(rows), *node.shape)))
     factors = None if operation.factors is None else operation.factors[entries]
     return replace(operation, offsets=offsets, index=operation.index[entries], factors=factors)
+
+
+def _cut_facts(facts: Constant | Feed, rows: Array, *, whole: bool) -> Constant | Feed:
+    if isinstance(facts, Feed):
+        return Feed(facts.key, facts.rows[rows])
+    return facts if whole else Constant(facts.values[rows])
 
 
 def _cut_operand(operand: Operand, rows: Array, nodes: Sequence[Node]) -> Operand:

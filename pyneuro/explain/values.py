@@ -39,9 +39,9 @@ class Values:
 
         fed = Prepared(graph, self.weights).inputs({})
         plan = lower(self.program, self.forest, atoms, fold, merge=True)
-        computed = assemble(plan, self.weights.reader, self.place)(Run(False, self.network, fed))
+        computed = assemble(plan, self.weights)(Run(False, self.network, fed))
         self.tables = dict(zip(plan.results, computed, strict=True))
-        self._fed = {key: fed[key][self.place.index(own.rows)] for key, own in self.forest.tensors.items()}
+        self._fed = {key: fed[key][own.rows] for key, own in self.forest.tensors.items()}
 
     def atoms(self, key: str, atoms: Array) -> Tensor:
         return self.tables[key][self.place.index(self.rows[atoms])]
@@ -49,8 +49,9 @@ class Values:
     def facts(self, key: str, rows: Array) -> Tensor:
         """As the data has them."""
         if key in self._fed:
-            return self._fed[key][self.place.index(rows)]
-        return self.place.floats(self.forest.inputs[key][rows])
+            return self._fed[key][rows]
+        place = self.place.double if self.program.inputs[key].statistics else self.place
+        return place.floats(self.forest.inputs[key][rows])
 
     def members(self, members: list[Member], declaration: int) -> Tensor:
         return self.weights.reader(members, self.program.weights[declaration].shape, self.place)()
@@ -77,8 +78,5 @@ class Values:
     def _present(self, key: str, cells: Array) -> Tensor:
         if key in self.program.predicates:
             return self.atoms(key, cells)
-        values = self.facts(key, cells)
-        if statistics := self.program.inputs[key].statistics:
-            mean, scale = (self.members([member], member.declaration) for member in statistics)
-            values = (values - mean) * scale
-        return values
+        values, statistics = self.facts(key, cells), self.program.inputs[key].statistics
+        return self.weights.standardize(values, statistics) if statistics else values

@@ -1,6 +1,6 @@
 """Make a plan ready for one device and float type: choose a kernel for each node, and build its indices."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from operator import itemgetter
 
 import numpy as np
@@ -19,19 +19,17 @@ from pyneuro.compiler.plan import (
     Plan,
     Reduce,
     Stack,
+    Standardized,
     State,
     Weights,
     sources_of,
 )
 from pyneuro.errors import ModelError
 from pyneuro.language.functions import IN_PLACE, find_function
-from pyneuro.language.program import Member, Shape
 from pyneuro.runtime.executable import RUN, Code, Routine, Run
 from pyneuro.runtime.fixpoint import Solver
 from pyneuro.runtime.kernels import FamilyProduct, Place, SegmentReduction, SparseMatrix, linear_kernel
-
-# Gives a function that reads some weights as one tensor [members, *shape].
-WeightReader = Callable[[Sequence[Member], Shape, Place], Callable[[], Tensor]]
+from pyneuro.runtime.weights import Weights as Parameters
 
 _MANY_GATHERS = 4
 _FEW_ROWS = 64
@@ -54,7 +52,7 @@ class _Assembler:
         if node not in self.registers:  # a constant becomes a tensor only if something reads it as one
             operation = self.nodes[node].operation
             assert isinstance(operation, Constant)
-            self.registers[node] = self.code.constant(self.place.floats(operation.values))
+            self.registers[node] = self.facts(operation, self.place)
         return self.registers[node]
 
     def operand(self, operand: Operand) -> int:
@@ -109,9 +107,8 @@ class _Assembler:
                 return self.code.step(
                     SegmentReduction(kind, offsets, index, self.place), self.register(source)
                 )
-            case Feed(key, rows):
-                wanted = self.place.index(rows)
-                return self.code.step(lambda run: run.inputs[key].index_select(0, wanted), RUN)
+            case Feed():
+                return self.facts(operation, self.place)
             case State():
                 return self.code.register()
             case Limit():
@@ -124,6 +121,16 @@ class _Assembler:
             if self._is_family_product(operation)
             else self._apply(operation, node)
         )
+
+    def facts(self, operation: Constant | Feed, place: Place) -> int:
+        if isinstance(operation, Constant):
+            return self.code.constant(place.floats(operation.values))
+        wanted = place.index(operation.rows)
+        return self.code.step(lambda run: run.inputs[operation.key].index_select(0, wanted), RUN)
+
+    def standardized(self, operation: Standardized, weights: Parameters) -> int:
+        facts = self.facts(operation.facts, self.place.double)
+        return self.code.step(lambda values: weights.standardize(values, operation.statistics), facts)
 
     def _limit(self, limit: Limit) -> int:
         if limit.states not in self._limits:
@@ -225,8 +232,9 @@ def _add_into(total: Tensor, *others: Tensor) -> Tensor:
     return total
 
 
-def assemble(plan: Plan, read_weights: WeightReader, place: Place) -> Routine:
+def assemble(plan: Plan, weights: Parameters) -> Routine:
     """A routine of a `Run`, which gives the plan's results in their order."""
+    place = weights.place
     assembler = _Assembler(plan.nodes, reader_counts(plan), place)
     gathers: dict[int, list[Operand]] = {}
     for node in plan.nodes:
@@ -238,7 +246,9 @@ def assemble(plan: Plan, read_weights: WeightReader, place: Place) -> Routine:
             continue
         if isinstance(node.operation, Weights):
             members = [plan.members[k] for k in node.operation.members.tolist()]
-            assembler.registers[number] = assembler.code.step(read_weights(members, node.shape, place))
+            assembler.registers[number] = assembler.code.step(weights.reader(members, node.shape, place))
+        elif isinstance(node.operation, Standardized):
+            assembler.registers[number] = assembler.standardized(node.operation, weights)
         else:
             assembler.add(number)
         if len(gathers.get(number, ())) >= _MANY_GATHERS:

@@ -21,6 +21,11 @@ class Place:
         self.device = device
         self.dtype = dtype
 
+    @property
+    def double(self) -> "Place":
+        """The nearest place with double precision, which Apple's GPUs lack."""
+        return Place(torch.device("cpu") if self.device.type == "mps" else self.device, torch.float64)
+
     def index(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 

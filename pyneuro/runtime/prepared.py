@@ -28,7 +28,7 @@ class Prepared:
         self.signature = self.signature_of(weights)
         self.plan = graph.plan
         self.weights = weights
-        self.routine = assemble(graph.plan, weights.reader, self.place)
+        self.routine = assemble(graph.plan, weights)
         self.tensors = graph.forest.tensors
         self.rows = {key: graph.rows(key) for key in graph.keys()}  # noqa: SIM118
         self.proved = {key: graph.proved[rows] for key, rows in self.rows.items()}
@@ -65,10 +65,9 @@ class Prepared:
             given[keys[0]] = (tensor,)
         inputs = {}
         for key, parts in given.items():
-            shape = self.program.inputs[key].shape or ()
-            own = [
-                torch.as_tensor(p).to(self.place.device, self.place.dtype).reshape(-1, *shape) for p in parts
-            ]
+            declared = self.program.inputs[key]
+            shape, place = declared.shape or (), self.place.double if declared.statistics else self.place
+            own = [torch.as_tensor(p).to(place.device, place.dtype).reshape(-1, *shape) for p in parts]
             inputs[key] = own[0] if len(own) == 1 else torch.cat(own)
         return inputs
 

@@ -17,12 +17,14 @@ from pyneuro.compiler.plan import (
     Node,
     Operation,
     Reduce,
+    Result,
     Stack,
+    Standardized,
     State,
     Weights,
     sources_of,
 )
-from pyneuro.runtime.assemble import assemble_node
+from pyneuro.runtime.assemble import assemble, assemble_node
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.prepared import Prepared
 
@@ -118,11 +120,9 @@ class Replay:
             for source in sources_of(node.operation)
         }
         match node.operation:
-            case Constant(values):
-                value = place.floats(values)
-            case Weights(members):
-                named = [prepared.plan.members[k] for k in members.tolist()]
-                value = prepared.weights.reader(named, node.shape, place)()
+            case Constant() | Weights() | Standardized():
+                alone = replace(prepared.plan, nodes=(node,), results={"": Result(0, np.arange(node.rows))})
+                (value,) = assemble(alone, prepared.weights)(self._run)
             case State():
                 value = place.floats(np.zeros((node.rows, *node.shape))).requires_grad_()
             case Limit(_, updates, position):

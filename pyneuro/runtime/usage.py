@@ -17,8 +17,11 @@ class Moments:
 
     @staticmethod
     def of(values: Array) -> "Moments":
-        mean = values.mean(0, dtype=np.float64)
-        return Moments(len(values), mean, ((values - mean) ** 2).sum(0))
+        # Measured from the first row, large numbers that are close together add up without rounding.
+        first = values[0].astype(np.float64)
+        gaps = values - first
+        middle = gaps.mean(0)
+        return Moments(len(values), first + middle, ((gaps - middle) ** 2).sum(0))
 
     def __add__(self, other: "Moments") -> "Moments":
         count, gap = self.count + other.count, other.mean - self.mean
@@ -27,9 +30,10 @@ class Moments:
 
     @property
     def scale(self) -> Array:
-        """One over the standard deviation; one for a column that does not vary."""
+        """One over the standard deviation; one for a column that varies by no more than rounding."""
         deviation = np.sqrt(self.squares / self.count)
-        return 1 / np.where(deviation > 1e-12 * np.abs(self.mean), deviation, 1)
+        rounding = np.minimum(1e-14 * np.abs(self.mean), 1e-3)  # ids near 1e15 that differ by 1 do vary
+        return 1 / np.where(deviation > rounding, deviation, 1)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

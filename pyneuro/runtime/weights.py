@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from pyneuro.arrays import is_identity
 from pyneuro.errors import WeightsError
-from pyneuro.language.program import Member, Shape, Weight
+from pyneuro.language.program import Input, Member, Shape, Weight
 from pyneuro.runtime.initial import first_value, is_written
 from pyneuro.runtime.kernels import Place
 from pyneuro.runtime.usage import Usage
@@ -36,8 +36,14 @@ def decode_members(encoded: Tensor) -> list[str]:
 
 
 class Weights(nn.Module):
-    def __init__(self, declarations: Sequence[Weight], seed: int, standardized: Sequence[str] = ()) -> None:
+    """Inputs' statistics are held in double precision, whatever the float type of the other weights."""
+
+    def __init__(
+        self, declarations: Sequence[Weight], seed: int, inputs: Mapping[str, Input] | None = None
+    ) -> None:
         super().__init__()
+        standardized = {key: each.statistics for key, each in (inputs or {}).items() if each.statistics}
+        self._statistics = {member.declaration for own in standardized.values() for member in own}
         self.declarations = declarations
         self._names = [parameter_name(weight) for weight in declarations]
         self._numbers = {weight.name: number for number, weight in enumerate(declarations)}
@@ -109,7 +115,8 @@ class Weights(nn.Module):
 
     def _replace(self, number: int, values: Tensor) -> None:
         # The Parameter stays the same object, so that an optimiser which holds it goes on working.
-        parameter, place = self._parameter(number), self.place
+        parameter = self._parameter(number)
+        place = self.place.double if number in self._statistics else self.place
         fresh = nn.Parameter(values.to(place.device, place.dtype, copy=True), parameter.requires_grad)
         if parameter.shape == fresh.shape:
             parameter.data, parameter.grad = fresh.data, None
@@ -117,6 +124,18 @@ class Weights(nn.Module):
             # An old graph may still hold the parameter's gradient node, which remembers its shape.
             parameter.data, parameter.grad = fresh.new_empty(0, dtype=torch.complex64), None
             parameter.data = fresh.data
+
+    def _keep_statistic(self, number: int, values: Tensor) -> None:
+        """Never narrowed. Files that hold single precision are standardised in it, as they were trained."""
+        dtype = torch.float64 if torch.float64 in (values.dtype, self.place.dtype) else torch.float32
+        values = values.detach().to(self.place.double.device, dtype, copy=True)
+        self._parameters[self._names[number]] = nn.Parameter(values, requires_grad=False)
+
+    def standardize(self, values: Tensor, statistics: Sequence[Member]) -> Tensor:
+        """`values` are at `place.double`, and the result is at `place`."""
+        mean, scale = (self._parameter(member.declaration) for member in statistics)
+        place = self.place
+        return ((values.to(mean.dtype) - mean) * scale).to(place.device, place.dtype)
 
     def members(self, family: str) -> list[str]:
         """The names of a family's members, in the order of its rows."""
@@ -199,6 +218,8 @@ class Weights(nn.Module):
             parameters, name = self._parameters, self._names[piece]
             if self.declarations[piece].family:
                 return lambda: parameters[name], len(self._parameter(piece))  # type: ignore[return-value]
+            if piece in self._statistics:
+                return lambda: self._parameter(piece).to(place.device, place.dtype).unsqueeze(0), 1
             return lambda: parameters[name].unsqueeze(0), 1  # type: ignore[union-attr]
         value = np.zeros(shape)
         if piece is not None:
@@ -208,11 +229,17 @@ class Weights(nn.Module):
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         before = self.place.dtype
-        super()._apply(fn, recurse)
+        statistics = {number: self._parameter(number) for number in self._statistics}
+        self._parameters.update({self._names[number]: None for number in statistics})  # hidden from `fn`
+        try:
+            super()._apply(fn, recurse)
+        finally:
+            for number, values in statistics.items():
+                self._keep_statistic(number, values)
         if self.place.dtype == torch.float64 != before:
             # A written 0.1 that training has not moved becomes 0.1, not single precision's nearest number.
             for number, weight in enumerate(self.declarations):
-                if is_written(weight):
+                if is_written(weight) and number not in statistics:
                     exact = self.place.floats(first_value(weight, weight.name, self.seed)[None])[0]
                     now = self._parameter(number).data
                     now.copy_(torch.where(now == exact.to(before), exact, now))
@@ -228,6 +255,10 @@ class Weights(nn.Module):
         state = dict(state_dict)
         if not self._families and any(prefix + name in state for name in self._names):
             self._rows = {}  # the statistics come with the other weights
+        for number in self._statistics:
+            given = state.get(prefix + self._names[number])
+            if isinstance(given, Tensor) and given.shape == self.declarations[number].shape:
+                self._keep_statistic(number, given)
         for number in self._families:
             key = prefix + self._names[number]
             if key + MEMBERS in state:

@@ -81,9 +81,14 @@ class RunState:
         return SavedRun(tuple(self.history), best_epoch, copy.copy(self.stopping), stream_epoch, tensors)
 
     def misfit(self, saved: SavedRun) -> str | None:
-        """How the saved weights differ in kind from the model's."""
+        """How the saved weights differ from the model's: in shape or, if they are trained, in type."""
+
+        def kind(name: str, tensor: Tensor) -> str:
+            shape = shape_text(tuple(tensor.shape))
+            return f"{shape} of {tensor.dtype}" if name in self.parameters else shape
+
         ours, theirs = (
-            {name: f"{shape_text(tuple(t.shape))} of {t.dtype}" for name, t in tensors.items()}
+            {name: kind(name, tensor) for name, tensor in tensors.items()}
             for tensors in (self.best[1], under("now.", saved.tensors))
         )
         for name in {**ours, **theirs}:
