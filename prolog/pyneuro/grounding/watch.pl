@@ -8,6 +8,10 @@ The Python thread that waits for a search signals look/0 a hundred times a
 second. That finds where the time goes, and stops a search that has used its
 inferences, at no cost to the search. Prolog's own heartbeat would not do: a
 tight loop never reaches it.
+
+After SWI-Prolog 9.3.14, reading a frame costs as much as the stack is deep, and
+one look can outlast the time between two signals. So each look is timed, and
+signals are passed over until the search has run for 20 times as long.
 */
 
 :- thread_local seconds/2.        % a rule's index, its time so far
@@ -15,19 +19,27 @@ tight loop never reaches it.
 %!  start_clock is det.
 start_clock :-
     statistics(cputime, Now),
-    nb_setval(pyneuro_clock, Now).
+    nb_setval(pyneuro_clock, clock(Now, Now)).      % the last look's end, and when the next is due
 
 %!  look is det.
 look :-
     (   running_query(M)
-    ->  prolog_current_frame(Frame),
-        (   innermost_rule(Frame, 40, M, Index) -> true ; Index = none ),
-        charge(Index),
-        check_budget(Index)
+    ->  statistics(cputime, Now),
+        nb_getval(pyneuro_clock, clock(Last, Due)),
+        (   Now >= Due -> sample(M, Last, Now) ; true )
     ;   start_clock
     ).
 
-% A look at a frame costs its distance from the top of the stack, so the looks are few.
+sample(M, Last, Start) :-
+    prolog_current_frame(Frame),
+    (   innermost_rule(Frame, 40, M, Index) -> true ; Index = none ),
+    charge(Index, Start - Last),
+    statistics(cputime, End),
+    Due is End + 20 * (End - Start),
+    nb_setval(pyneuro_clock, clock(End, Due)),
+    check_budget(Index).
+
+% Only the top frames are read, since each costs at least its distance from the top.
 innermost_rule(Frame, Looks, M, Index) :-
     (   prolog_frame_attribute(Frame, clause, Clause),
         rule_clause(Clause, M, Index)
@@ -37,12 +49,9 @@ innermost_rule(Frame, Looks, M, Index) :-
         innermost_rule(Parent, Left, M, Index)
     ).
 
-charge(Index) :-
-    nb_getval(pyneuro_clock, Last),
-    start_clock,
-    nb_getval(pyneuro_clock, Now),
+charge(Index, Seconds) :-
     (   retract(seconds(Index, Before)) -> true ; Before = 0 ),
-    Total is Before + Now - Last,
+    Total is Before + Seconds,
     assertz(seconds(Index, Total)).
 
 %!  rule_seconds(-Pairs) is det.
