@@ -38,7 +38,7 @@ def assert_adds_up(explanation):
             shares = [each.share for each in step.steps]
             assert sum(shares) == pytest.approx(step.share, abs=2e-4 * sum(map(abs, shares)) + 1e-9)
             sizes = [abs(each.share) for each in step.steps if each.kind != "more"]
-            assert sizes == sorted(sizes, reverse=True)
+            assert sizes == pytest.approx(sorted(sizes, reverse=True), abs=2e-6 * max(sizes))
 
 
 GRAPH = """

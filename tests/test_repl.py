@@ -64,6 +64,13 @@ def weights(prompt):
     return dict(answer.split("=") for answer in prompt.answers("N=V", "current_weight(N, V)"))
 
 
+def test_best_scores_that_differ_by_rounding_are_in_standard_order(prompt, consult):
+    data = "0.3000001 :: x(10).  0.3 :: x(9).  0.2999999 :: x(2).  0.31 :: x(11)."
+    consult(":- input(x/1, []).  y(A) <= x(A).", data)
+    assert prompt.answers("A", "best_score(3, y(A), _)") == ["11", "2", "9"]
+    assert prompt.answers("A", "A = 5, best_score(3, y(A), _)") == []
+
+
 def test_scores_are_those_of_python_and_compose(prompt, consult):
     model = pyneuro.Model(consult((TRAINS / "trains.pl").read_text(), (TRAINS / "data.pl").read_text()))
     graph = model.ground(pyneuro.Data.load(TRAINS / "data.pl"), "eastbound(T)", fix_members=False)

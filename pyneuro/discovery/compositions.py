@@ -27,8 +27,8 @@ class Composition:
 
 
 def rounded(confidence: float) -> float:
-    """A confidence as the file has it."""
-    return float(f"{confidence:.3g}")
+    """A confidence as the file has it. In two steps, so that noise does not decide a half such as 5/16."""
+    return float(f"{float(f'{confidence:.5g}'):.3g}")
 
 
 def write_compositions(
@@ -38,7 +38,7 @@ def write_compositions(
 
     Invented relations are renamed `invented_1`, `invented_2` and so on, but for the names in `keep`.
     """
-    ordered = sorted(compositions, key=lambda each: (-each.confidence * each.support, -each.confidence))
+    ordered = sorted(compositions, key=_rank)
     if not ordered:
         raise TrainingError(
             f"{method} found no rules: it needs labelled pairs that are two or more edges apart"
@@ -76,6 +76,12 @@ def write_compositions(
         detour=DETOUR,
     )
     return Discovered(method, rules, text)
+
+
+def _rank(rule: Composition) -> tuple[float, float, str, str, str]:
+    """By the figures that the file shows, and then by name."""
+    confidence = rounded(rule.confidence)
+    return -round(confidence * rule.support, 9), -confidence, rule.head, rule.first, rule.second
 
 
 def _plainly_named(ordered: Sequence[Composition], real: Collection[str]) -> list[Composition]:

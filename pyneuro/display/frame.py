@@ -6,9 +6,12 @@ import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from pyneuro.bridge import engine
 from pyneuro.display.extras import require
 from pyneuro.language.program import Cell, cell_text
+from pyneuro.ties import first_largest
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -55,7 +58,7 @@ def _scores(answers: Answers) -> dict[str, list[Any]]:
         if names and answer.value is not None:
             for name, score in zip(names, answer.value, strict=True):
                 columns[titles[repr(name)]][row] = score
-            best = names[answer.value.index(max(answer.value))]
+            best = names[first_largest(np.array(answer.value))]
             columns["predicted"][row] = best[0] if isinstance(best, tuple) else best
     return columns
 

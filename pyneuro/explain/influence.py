@@ -16,6 +16,7 @@ from pyneuro.explain.trace import Trace
 from pyneuro.explain.values import Values
 from pyneuro.grounding.forest import ABSENT
 from pyneuro.language.program import Read
+from pyneuro.ties import ranked
 
 _SETTLED = 1e-6  # what is left of a multiplier that goes round a fixpoint's loop
 
@@ -33,7 +34,8 @@ def ranked_facts(trace: Trace, values: Values, multiplier: Tensor) -> tuple[Infl
                 for fact in facts:
                     totals[fact] = totals.get(fact, 0.0) + credit / len(facts)
     influences = [Influence(trace.facts[k].text, total, trace.facts[k].where) for k, total in totals.items()]
-    return tuple(sorted(influences, key=lambda each: (-abs(each.influence), each.fact)))
+    largest = max(map(abs, totals.values()), default=0.0)
+    return tuple(ranked(influences, lambda each: abs(each.influence), lambda each: each.fact, largest))
 
 
 class _Flow:

@@ -18,6 +18,7 @@ from pyneuro.explain.trace import Trace
 from pyneuro.explain.values import Values
 from pyneuro.grounding.forest import ABSENT
 from pyneuro.language.program import Member, Number
+from pyneuro.ties import Levels, ranked
 
 MAX_DEPTH = 100
 _ROUNDING = 1e-4
@@ -41,7 +42,7 @@ def proof_tree(trace: Trace, values: Values, multiplier: Tensor, steps: int) -> 
     if values.program.predicates[key].hidden:  # the rule by which an input is asked
         (root,) = grower.below(root)
     root.step = replace(root.step, text=trace.graph.queries[0])
-    order = itertools.count()
+    order, levels = itertools.count(), Levels(abs(root.step.share))
     queue: list[tuple[float, int, _Node, tuple[object, ...]]] = [(-math.inf, next(order), root, ())]
     for _ in range(steps):
         if not queue:
@@ -50,15 +51,27 @@ def proof_tree(trace: Trace, values: Values, multiplier: Tensor, steps: int) -> 
         node.shown = True
         # In a fixpoint an atom turns up below itself, and is not opened again.
         if len(above) < MAX_DEPTH and (node.atom is None or node.atom not in above):
-            node.below = sorted(grower.below(node), key=lambda each: -abs(each.step.share))
+            node.below = _largest_first(grower.below(node))
             # Half the steps may go to the path of largest shares, so that even a wide proof reaches a fact.
             leads = priority == -math.inf and len(above) + 1 < steps / 2
             opening = (each for each in node.below if each.atom or each.expand)
             first = next(opening, node.below[0]) if leads and node.below else None
-            for each in node.below:
-                rank = -math.inf if each is first else -abs(each.step.share)
-                heapq.heappush(queue, (rank, next(order), each, (*above, node.atom)))
+            for place, each in enumerate(node.below):
+                if each is first or place < steps:
+                    rank = -math.inf if each is first else -levels.of(abs(each.step.share))
+                    heapq.heappush(queue, (rank, next(order), each, (*above, node.atom)))
     return _finished(root)
+
+
+def _largest_first(nodes: list[_Node]) -> list[_Node]:
+    return [nodes[place] for place in _ranks([node.step for node in nodes])]
+
+
+def _ranks(steps: list[Step]) -> list[int]:
+    """The steps' places, by the size of their shares. Ties go by text, and then stay as they were."""
+    sizes = [abs(step.share) for step in steps]
+    names = [(step.text, step.given, place) for place, step in enumerate(steps)]
+    return ranked(range(len(steps)), sizes.__getitem__, names.__getitem__, max(sizes, default=0.0))
 
 
 def _finished(node: _Node) -> Step:
@@ -72,7 +85,7 @@ def _finished(node: _Node) -> Step:
         offset = node.step.share - sum(shares)
         if abs(offset) > _ROUNDING * sum(map(abs, shares)):
             steps.append(Step("offset", "what its functions give for zeros", offset))
-            steps.sort(key=lambda step: -abs(step.share))
+            steps = [steps[place] for place in _ranks(steps)]
         if cut:
             steps.append(Step("more", f"{len(cut):,} more steps", sum(cut)))
     return replace(node.step, value=node.value.tolist(), steps=tuple(steps))

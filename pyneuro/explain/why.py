@@ -19,6 +19,7 @@ from pyneuro.explain.values import Values
 from pyneuro.explain.why_not import failure
 from pyneuro.language.program import Output, cell_text
 from pyneuro.runtime.modes import evaluating
+from pyneuro.ties import first_largest
 
 if TYPE_CHECKING:
     from pyneuro.model import Model
@@ -78,7 +79,8 @@ def _measure(output: Output | None, value: Tensor, component: Component) -> tupl
         names = [cell_text(each) for each in output.classes]
         if component is not None and str(component) not in names:
             raise GroundingError(f"{component} is not a class: they are {', '.join(names)}")
-        position = int(flat.argmax()) if component is None else names.index(str(component))
+        likeliest = int(first_largest(flat.double().softmax(0).numpy(force=True)))
+        position = likeliest if component is None else names.index(str(component))
         # Adding the same to every logit changes no score.
         picked -= 1 / max(1, len(names) - 1)
         picked[position] = 1

@@ -25,6 +25,7 @@ from pyneuro.language.source import Source
 from pyneuro.model import Model
 from pyneuro.repl.facts import Facts, atom
 from pyneuro.repl.weights import carry_over, make_room, members
+from pyneuro.ties import ranked
 
 # A goal at the prompt may backtrack into a model that has been replaced, so its module must stay.
 _sources: list[Source] = []
@@ -73,6 +74,10 @@ class Workspace:
         note_missing_members(model.missing_members(graph))
         answers = (answer for answer in model.predict(graph) if answer.value is not None)
         return [[each.query, each.value, world if alone else each.example or ""] for each in answers]
+
+    def ranks(self, values: list[float]) -> list[int]:
+        """The values' places, counted from 1, the highest first."""
+        return ranked(range(1, len(values) + 1), lambda place: values[place - 1], lambda place: place)
 
     def why(self, goal: str, world: str, options: Mapping[str, Any]) -> str:
         return str(self._state.model.why(self._state.facts.data, goal, example=world or None, **options))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pyneuro.runtime.modes import evaluating
+from pyneuro.ties import first_largest
 from pyneuro.training.feeds import Labelled, collect
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ def _task_metrics(scored: Scored) -> dict[str, float]:
             "r2": metrics.r2_score(labels, scores) if np.ptp(labels) > 0 else math.nan,
         }
     if scored.task == "classes":
-        truth, guess = labels[:, 0].astype(np.int64), scores.argmax(axis=1)
+        truth, guess = labels[:, 0].astype(np.int64), first_largest(scores)
         return {
             "accuracy": metrics.accuracy_score(truth, guess),
             "macro_f1": metrics.f1_score(truth, guess, average="macro", zero_division=0),

@@ -55,17 +55,23 @@ must_have_value(Goal) :-
 
 %!  best_score(+K, +Goal, -Value) is nondet.
 %!  best_score(+K, +Goal, -Value, ?Example) is nondet.
-%   The K answers of score/3 with the highest values, the highest first.
+%   The K answers of score/3 with the highest values, the highest first. Those that differ only by
+%   rounding are in the standard order of terms.
 best_score(K, Goal, Value) :-
     best_score(K, Goal, Value, _).
 
 best_score(K, Goal, Value, Example) :-
     expect(positive_integer, K),
-    limit(K, order_by([desc(Found)], ( score(Goal, Found, Example), must_rank(Goal, Found) ))),
-    Value = Found.
+    findall(Goal-Example-Found, score(Goal, Found, Example), Unsorted),
+    msort(Unsorted, Answers),
+    maplist(answer_number, Answers, Numbers),
+    ask(ranks(Numbers), Places),
+    compound_name_arguments(ByPlace, answers, Answers),
+    limit(K, member(Place, Places)),
+    arg(Place, ByPlace, Goal-Example-Value).
 
-must_rank(Goal, Value) :-
-    (   ( number(Value) ; Value = [Only], number(Only) )
+answer_number(Goal-_-Value, Number) :-
+    (   ( Value = Number ; Value = [Number] ), number(Number)
     ->  true
     ;   refuse_goal('~q has several numbers: pick one with nth0/3, and rank with order_by/2', [Goal])
     ).

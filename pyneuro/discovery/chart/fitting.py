@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from pyneuro.discovery.chart.parser import Chart
+from pyneuro.ties import first_largest
 
 Tick = Callable[[], object]
 
@@ -15,6 +16,7 @@ _JITTER = 0.3
 _DISCOUNT = 0.3  # a rule with fewer uses than this withers
 _WORTH = 0.3  # the log-likelihood that a rule must add to be kept
 _RATE = 0.15
+_DECIMALS = 6  # of what is compared, so that rounding decides no tie
 _PULL = 0.02  # how firmly a confidence is held to its start
 
 
@@ -44,7 +46,7 @@ def grow_grammar(
         uses, stops = by_table * table.detach(), by_stop * stop.detach() + 0.1
         credit = known + uses**2 / (uses + _DISCOUNT) + first * (last / first) ** (step / steps)
         tick()
-    return uses, likelihood.item()
+    return uses, round(likelihood.item(), _DECIMALS)
 
 
 def weigh_rules(chart: Chart, start: Tensor, steps: int, tick: Tick) -> Tensor:
@@ -86,13 +88,14 @@ def count_uses(chart: Chart, table: Tensor) -> Tensor:
     """How often each rule is expected to serve in deriving the training stories' labels."""
     table = table.clone().requires_grad_()
     likelihood = (chart.labels * _with_noise(chart.scores(table)).log()).sum()
-    return torch.autograd.grad(likelihood, table)[0] * table.detach()
+    return (torch.autograd.grad(likelihood, table)[0] * table.detach()).round(decimals=_DECIMALS)
 
 
 def misfit(chart: Chart, table: Tensor) -> float:
     """The share of training stories that the table gets wrong, beyond those whose labels conflict."""
-    best = chart.scores(table).max(1, keepdim=True)
-    right = (chart.labels.gather(1, best.indices) * (best.values > 0)).sum()
+    scores = chart.scores(table)
+    best = torch.from_numpy(first_largest(scores.numpy(force=True)))[:, None]
+    right = (chart.labels * (scores > 0)).gather(1, best).sum()
     return float((chart.labels.amax(1).sum() - right) / chart.labels.sum())
 
 

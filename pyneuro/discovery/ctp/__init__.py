@@ -54,7 +54,8 @@ def discover(
             "raise the option epochs, or lower threshold"
         )
     for rule in records.keys() - numbering.known:
-        records[rule] = Record(scores[rule], records[rule].support)
+        # Training magnifies rounding, so that a third decimal would differ between processors.
+        records[rule] = Record(max(round(scores[rule], 2), 0.01), records[rule].support)
     return numbering.write("ctp", records)
 
 

@@ -12,6 +12,7 @@ from pyneuro.discovery.result import Discovered, Rule
 from pyneuro.errors import ModelError
 from pyneuro.scaffold.names import atom
 from pyneuro.scaffold.text import clause, directives, listed, term
+from pyneuro.ties import ranked
 
 _SURE = 1e-3  # how near 0 or 1 a confidence may start, for its logit to be finite
 
@@ -57,7 +58,8 @@ def write_rules(
 ) -> Discovered:
     """Each confidence becomes the first value of its rule's weight."""
     rules, blocks = [], []
-    for number, found in enumerate(sorted(confidences, key=lambda each: (-confidences[each], each)), 1):
+    ordered = ranked(confidences, confidences.__getitem__, lambda each: each)
+    for number, found in enumerate(ordered, 1):
         head, body = relations[found.head], _body(found.shape, [relations[p] for p in found.path])
         confidence = confidences[found]
         support, derived = tallies.get(found, (0, 0))
