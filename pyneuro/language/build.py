@@ -43,6 +43,9 @@ def build_program(description: dict[str, Any]) -> Program:
             entry["computed"],
             entry["where"],
             tuple(Member(*member) for member in entry.get("statistics", ())),
+            optional=entry.get("optional", False),
+            read_by_rules=entry.get("reader") == "rules",
+            only_for_labels=entry.get("reader") == "labels",
         )
         for entry in description["inputs"]
     }
@@ -89,6 +92,7 @@ def build_program(description: dict[str, Any]) -> Program:
         {entry["key"]: _source(entry) for entry in description.get("sources", ())},
         frozenset((key, position) for key, position in description.get("label_columns", ())),
         {(key, position): where for key, position, where in description.get("read_columns", ())},
+        frozenset(description.get("unused", ())),
         description["splits"],
         description["fingerprint"],
         description.get("context"),
@@ -107,8 +111,16 @@ def _source(entry: Mapping[str, Any]) -> TableSource:
     columns, values, example = (
         tuple(Column(*each) for each in entry[k]) for k in ("columns", "values", "example")
     )
+    flags = entry.get("flags", ())
     return TableSource(
-        entry["kind"], entry["name"], columns, values, next(iter(example), None), entry["where"]
+        entry["kind"],
+        entry["name"],
+        columns,
+        values,
+        next(iter(example), None),
+        entry["where"],
+        distinct="distinct" in flags,
+        earlier_outcomes="earlier_outcomes" in flags,
     )
 
 

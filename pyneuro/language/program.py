@@ -1,7 +1,7 @@
 """The parts of a loaded model. A predicate's key is its name and arity, as in `edge/2`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -146,6 +146,9 @@ class Input:
     where: str
     # Empty, or with `standardize` the fixed weights mean and scale: a rule reads (value - mean) * scale.
     statistics: tuple[Member, ...] = ()
+    optional: bool = False  # its table may be missing
+    read_by_rules: bool = False  # by any route
+    only_for_labels: bool = False  # labels or splits read it, and no rule does
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,6 +167,8 @@ class TableSource:
     values: tuple[Column, ...]  # one for each number of the shape
     example: Column | None  # names each row's world
     where: str
+    distinct: bool = field(default=False, kw_only=True)  # equal rows are meant to be one fact
+    earlier_outcomes: bool = field(default=False, kw_only=True)  # it is meant to read the labels' column
 
 
 @dataclass(frozen=True, slots=True)
@@ -200,6 +205,7 @@ class Program:
     # those of inputs that rules read, each with such a rule's place.
     label_columns: frozenset[tuple[str, int]]
     read_columns: dict[tuple[str, int], str]
+    unused: frozenset[str]  # the keys and table names that the model passes over on purpose
     has_splits: bool
     fingerprint: str  # of its clauses and declarations
     context: str | None  # of its other directives and the user's modules; older saved groundings have none

@@ -99,6 +99,8 @@ class Mapping:
             source.where,
             key in self.program.sources,
             table.primary_key or tuple(table.declared),
+            distinct=source.distinct,
+            earlier_outcomes=source.earlier_outcomes,
         )
 
     def _check_labels_unread(self) -> None:

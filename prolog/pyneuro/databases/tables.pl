@@ -4,12 +4,13 @@
 
 /** <module> The `source` declaration, which ties an input to a table's columns
 
-A source is source(From, Columns, Values, Example). From is table(Name) or
+A source is source(From, Columns, Values, Example, Flags). From is table(Name) or
 query(Text), and each column is Name:Type, with the type `any` if none is given.
+Flags are the options that take no argument, such as `distinct`.
 */
 
 %!  table_source(+Key, +Table, +Columns, +Options, +Where, -Source) is semidet.
-table_source(Key, Table, Written, Options, Where, source(From, Columns, Values, Example)) :-
+table_source(Key, Table, Written, Options, Where, source(From, Columns, Values, Example, Flags)) :-
     (   Table = sql(Query) -> name_atom(Query, Text), From = query(Text)
     ;   name_atom(Table, Name), From = table(Name)
     ),
@@ -17,7 +18,8 @@ table_source(Key, Table, Written, Options, Where, source(From, Columns, Values, 
     (   Key = _/Arity, length(Columns, Arity) -> true ; refuse(model, Where, source_arity(Key)) ),
     optional_columns(value, Options, Where, Values),
     optional_columns(example, Options, Where, Example),
-    Example \= [_, _|_].
+    Example \= [_, _|_],
+    include(atom, Options, Flags).
 
 optional_columns(Name, Options, Where, Columns) :-
     Option =.. [Name, Given],
@@ -41,7 +43,7 @@ name_atom(Given, Name) :-
 
 %!  check_source(+M, +Key, +Source, +Where) is det.
 %   Key is an input, and has a value column for each number of its shape.
-check_source(M, Key, source(_, _, Values, _), Where) :-
+check_source(M, Key, source(_, _, Values, _, _), Where) :-
     (   input(M, Key, Shape, _) -> true ; refuse(model, Where, not_an_input(Key)) ),
     length(Values, Count),
     (   Shape == none -> Wanted = 0 ; foldl(times, Shape, 1, Wanted) ),
@@ -52,8 +54,8 @@ times(Size, Product0, Product) :-
 
 %!  exported_source(+M, -Source) is nondet.
 exported_source(M, _{key: KeyText, kind: Kind, name: Name, columns: Columns, values: Values,
-                     example: Example, where: Place}) :-
-    setting(M, source(Key), source(From, Columns0, Values0, Example0), Where),
+                     example: Example, flags: Flags, where: Place}) :-
+    setting(M, source(Key), source(From, Columns0, Values0, Example0, Flags), Where),
     key_text(Key, KeyText),
     From =.. [Kind, Name],
     maplist(maplist(column_pair), [Columns0, Values0, Example0], [Columns, Values, Example]),

@@ -1,4 +1,5 @@
-:- module(pyneuro_checks, [check_stratified/1, check_labels_unread/1, label_columns/2, read_column/4]).
+:- module(pyneuro_checks,
+          [check_stratified/1, check_labels_unread/1, input_readers/2, label_columns/2, read_column/4]).
 :- use_module('../errors').
 :- use_module('../store').
 :- use_module(goals).
@@ -22,6 +23,35 @@ check_labels_unread(M) :-
     label_columns(M, Columns),
     forall(( Columns \== [], read_column(M, Columns, Key-Position, Where) ),
            refuse(model, Where, reads_labels(Key, Position))).
+
+%!  input_readers(+M, -Readers) is det.
+%   Readers has Key-Reader for each input. Reader is `rules` if a rule reads it by any route,
+%   else `labels` if labels or splits do, else `nothing`.
+input_readers(M, Readers) :-
+    findall(Key, ( neural(M, Key), \+ memo(M, asked_through(_), Key) ), Neural),
+    findall(Key, setting(M, splits, Key, _), Splits),
+    called_from(M, Neural, ByRules),
+    called_from(M, [label|Splits], ByLabels),
+    findall(Key-Reader,
+            ( input(M, Key, _, _),
+              (   ord_memberchk(Key, ByRules) -> Reader = rules
+              ;   ord_memberchk(Key, ByLabels) -> Reader = labels
+              ;   Reader = nothing
+              )
+            ),
+            Readers).
+
+% Keys is the ordered set of Callers and all that they call.
+called_from(M, Callers, Keys) :-
+    sort(Callers, Sorted),
+    called_from(M, Sorted, Sorted, Keys).
+
+called_from(_, [], Keys, Keys) :- !.
+called_from(M, Callers, Seen0, Keys) :-
+    findall(Callee, ( member(Caller, Callers), calls(M, Caller, Callee, _, _) ), Found),
+    sort(Found, Callees),
+    ord_union(Seen0, Callees, Seen, New),
+    called_from(M, New, Seen, Keys).
 
 %!  label_columns(+M, -Columns) is det.
 %   Columns has Key-Position for each argument from which a label is copied.

@@ -22,6 +22,8 @@ form(combine, "combine(Name/Arity, How)").
 form(network, "network(Name/Arity, Shape), with at least one argument").
 form(fixpoint, "fixpoint(Name/Arity), perhaps with [tolerance(T), max_steps(N), contraction(Bound or none)]").
 form(source, "source(Name/Arity, Table, Columns), perhaps with Options").
+form(optional, "optional(Name/Arity)").
+form(unused, "unused(Name/Arity) or unused(Table)").
 form(standardize, "standardize(Name/Arity)").
 form(limit, "limit(Name, PositiveInteger)").
 
@@ -92,7 +94,7 @@ declare_(source(Key, Table, Columns), M, Where) :-
     declare_(source(Key, Table, Columns, []), M, Where).
 declare_(source(Key, Table, Columns, Options), M, Where) :-
     is_key(Key),
-    check_options(Options, [value(_), example(_)], Where),
+    check_options(Options, [value(_), example(_), distinct, earlier_outcomes], Where),
     table_source(Key, Table, Columns, Options, Where, Source),
     set(M, source(Key), Source, Where).
 declare_(network(Name/Arity, Shape), M, Where) :-
@@ -115,6 +117,12 @@ declare_(fixpoint(Key, Options), M, Where) :-
 declare_(standardize(Key), M, Where) :-
     is_key(Key),
     set(M, standardize(Key), true, Where).
+declare_(optional(Key), M, Where) :-
+    is_key(Key),
+    set(M, optional(Key), true, Where).
+declare_(unused(What), M, Where) :-
+    ( atom(What) -> true ; is_key(What) ),
+    set(M, unused(What), true, Where).
 declare_(limit(Name, Size), M, Where) :-
     findall(Known, default_limit(Known, _, _), Names),
     check_choice(limit, Name, Names, Where),
@@ -171,6 +179,8 @@ check_declarations(M) :-
            ),
            refuse(model, Where, network_and_other(Name/Arity))),
     forall(setting(M, source(Key), Source, Where), check_source(M, Key, Source, Where)),
+    forall(( setting(M, optional(Key), _, Where), \+ input(M, Key, _, _) ),
+           refuse(model, Where, not_an_input(Key))),
     forall(setting(M, standardize(Key), _, Where), declare_statistics(M, Key, Where)),
     forall(( about_neural(M, Key, Where), \+ neural(M, Key) ),
            refuse(model, Where, not_neural(Key))),

@@ -15,11 +15,13 @@
 program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predicates: Predicates,
                        rules: Rules, activation: Activation, splits: Splits, fingerprint: Fingerprint,
                        sources: Sources, label_columns: Copied, read_columns: Read, networks: Networks,
-                       context: Context }) :-
+                       context: Context, unused: Unused }) :-
     findall([Name, Shape, Place], ( setting(M, network(Name), _-Shape, Where), where_text(Where, Place) ), Networks),
     findall(Source, exported_source(M, Source), Sources),
     exported_columns(M, Copied, Read),
-    findall(Input, exported_input(M, Input), Inputs),
+    input_readers(M, Readers),
+    findall(Input, exported_input(M, Readers, Input), Inputs),
+    findall(Text, ( setting(M, unused(What), _, _), ( atom(What) -> Text = What ; key_text(What, Text) ) ), Unused),
     findall(Output, exported_output(M, Output), Outputs),
     findall(Weight, exported_weight(M, Weight), Weights),
     findall(Predicate, exported_predicate(M, Predicate), Predicates),
@@ -51,8 +53,11 @@ placed_setting(M, Name, Placed) :-
     ;   Placed = @(none)
     ).
 
-exported_input(M, _{key: Text, shape: Shape, computed: Computed, statistics: Statistics, where: Place}) :-
+exported_input(M, Readers, _{key: Text, shape: Shape, computed: Computed, statistics: Statistics, where: Place,
+                             optional: Optional, reader: Reader}) :-
     input(M, Key, Declared, Where),
+    memberchk(Key-Reader, Readers),
+    ( setting(M, optional(Key), _, _) -> Optional = @(true) ; Optional = @(false) ),
     key_text(Key, Text),
     ( Declared == none -> Shape = @(none) ; Shape = Declared ),
     findall([Name, Index],
