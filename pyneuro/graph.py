@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from functools import partial
 from typing import Any, final
 
 import numpy as np
@@ -14,6 +15,7 @@ from pyneuro.compiler.select import keep_needed
 from pyneuro.errors import DataError, GroundingError, ModelError, TrainingError
 from pyneuro.files import AnyPath
 from pyneuro.grounding.forest import ABSENT, Forest, Queries, Report
+from pyneuro.grounding.marks import Marks, marks_of
 from pyneuro.language.program import Program
 from pyneuro.query_set import Indices, QuerySet, random_generator
 from pyneuro.runtime.assemble import fold
@@ -27,12 +29,13 @@ class Graph(QuerySet):
     """What `Model.ground` returns. It holds no weights, so any model with the same rules can run it."""
 
     def __init__(self, program: Program, forest: Forest, asked: Queries, report: Report, plan: Plan) -> None:
-        super().__init__(program, asked)
+        super().__init__(program, asked, report.column_types)
         self.forest = forest
         self.report = report
         self.plan = plan
         self.file: str | None = None  # where it was loaded from
         self.prepared: Any = None  # the model's cache of this graph as tensors
+        self._marks = Marks(partial(marks_of, program, forest, asked))
 
     @staticmethod
     def compile(program: Program, forest: Forest, asked: Queries, report: Report, *, merge: bool) -> "Graph":
@@ -43,7 +46,11 @@ class Graph(QuerySet):
         return f"Graph({len(self):,} queries, {len(self.plan.nodes):,} operations)"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "prepared": None}
+        return {**self.__dict__, "prepared": None, "noted_in": None}
+
+    @property
+    def marks(self) -> Array:
+        return self._marks.array()
 
     def _results_at(self, chosen: Array) -> dict[str, Result]:
         chosen = chosen[self.proved[chosen]]
@@ -75,7 +82,7 @@ class Graph(QuerySet):
             random = random_generator(seed)
             forest, atoms = sample_forest(self.program, self.forest, asked.atoms, sample, random)
             graph = Graph.compile(self.program, forest, replace(asked, atoms=atoms), self.report, merge=True)
-        graph.file = self.file
+        graph.file, graph._marks = self.file, self._marks.at(chosen)
         return graph
 
     def usage(self) -> Usage:
@@ -96,6 +103,8 @@ class Graph(QuerySet):
         forest, asked = trim_forest(self.program, self.forest, self.asked)
         graph = Graph(self.program, forest, asked, self.report, trim_members(self.plan))
         graph.file = self.file
+        if self.labels:
+            graph._marks = Marks(self.marks)
         return graph
 
     def require_rules(self, program: Program) -> None:
@@ -103,9 +112,10 @@ class Graph(QuerySet):
             subject = "this graph" if self.file is None else f"{self.file}: it"
             raise ModelError(f"{subject} was grounded with other rules: ground the data again")
 
-    def save(self, path: AnyPath) -> None:
-        """Write the queries, their proofs and the rules, atomically."""
-        write_grounding(path, self.program, *trim_forest(self.program, self.forest, self.asked), self.report)
+    def save(self, path: AnyPath, *, force: bool = False) -> None:
+        """Write the queries, their proofs and the rules. `force` replaces a file of another kind."""
+        forest, asked = trim_forest(self.program, self.forest, self.asked)
+        write_grounding(path, self.program, forest, asked, self.report, force=force)
 
     @staticmethod
     def load(path: AnyPath) -> "Graph":

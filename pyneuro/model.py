@@ -1,5 +1,6 @@
 """`Model`: a file of weighted rules, as a torch module."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
@@ -12,18 +13,24 @@ from pyneuro.errors import GroundingError, ModelError
 from pyneuro.explain.results import Explanation, Failure
 from pyneuro.files import AnyPath, read_text
 from pyneuro.graph import Graph
-from pyneuro.grounding.ground import ground
+from pyneuro.grounding.ground import bind_data, ground
 from pyneuro.language.program import Program
 from pyneuro.language.source import Source
+from pyneuro.provenance import Provenance
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.modes import evaluating
 from pyneuro.runtime.networks import Networks
 from pyneuro.runtime.prepared import Prepared
+from pyneuro.runtime.untrained import are_random, have_first_values
+from pyneuro.runtime.usage import Usage
 from pyneuro.runtime.weights import Weights
 from pyneuro.storage.weight_file import load_weights, save_weights
+from pyneuro.trained_labels import TrainedLabels
 
 Modules = Mapping[str, nn.Module]
 Tensors = Mapping[str, Tensor]
+
+_log = logging.getLogger(__name__)
 
 
 class Model(nn.Module):
@@ -43,6 +50,7 @@ class Model(nn.Module):
             self.program = self._source.program
         self.weights = Weights(self.program.weights, seed, self.program.inputs)
         self.networks = Networks(self.program.networks, networks or {})
+        self.provenance = Provenance()
 
     @classmethod
     def from_text(cls, text: str, seed: int = 0, networks: Modules | None = None) -> Self:
@@ -55,7 +63,7 @@ class Model(nn.Module):
         """A model of the rules that a graph was grounded with. It needs no Prolog, and cannot ground."""
         model = cls(graph.program, seed, networks)
         if fix_members and graph.labels:
-            model.weights.fix(graph)
+            model.fix_provisionally(graph.usage())
         return model
 
     def rules_only(self) -> "Model":
@@ -63,6 +71,7 @@ class Model(nn.Module):
         model = Model.__new__(Model)
         nn.Module.__init__(model)
         model._source, model.program, model.weights = self._source, self.program, Weights((), 0)
+        model.provenance = Provenance(column_types=self.provenance.column_types)
         return model
 
     @property
@@ -96,10 +105,28 @@ class Model(nn.Module):
         goals = [queries] if isinstance(queries, str) else queries
         if not 0 <= share[0] < share[1]:
             raise ValueError(f"a share is (k, n) with 0 <= k < n, not {share}")
-        graph = ground(self.source, data, goals, progress=progress, merge=merge, share=share)
+        bound = bind_data(self.source, data, self.provenance.column_types)
+        graph = ground(self.source, bound, goals, progress=progress, merge=merge, share=share)
         if fix_members and graph.labels and not self.weights.fixed:
-            self.weights.fix(graph)
+            self.fix_provisionally(graph.usage())
+            self.provenance.adopt_types(bound.column_types)
         return graph
+
+    def fix_provisionally(self, usage: Usage) -> None:
+        """Take members and statistics from labels that are not split yet. The trainer takes them anew."""
+        self.weights.fix_usage(usage)
+        names = [member.name for each in self.program.inputs.values() for member in each.statistics]
+        self.provenance.provisional = {name: self.weights[name].detach().clone() for name in names}
+
+    def trained_labels(self) -> TrainedLabels:
+        """The labels that the weights were trained on. A gradient that moved no weight is no training."""
+        if self.provenance.labels and have_first_values(self.weights) and self.networks.have_first_values():
+            self.provenance.labels, self.provenance.outputs = TrainedLabels(), set()
+        return self.provenance.labels
+
+    def warn_if_untrained(self) -> None:
+        if are_random(self.program, self.weights):
+            _log.warning("The weights are untrained: they have their first, random values.")
 
     def _prepared(self, graph: Graph) -> Prepared:
         if isinstance(graph, Data):
@@ -107,6 +134,7 @@ class Model(nn.Module):
         prepared: Prepared | None = graph.prepared
         if prepared is None or prepared.signature != Prepared.signature_of(self.weights):
             graph.require_rules(self.program)
+            self.provenance.require_types(graph.column_types, graph.file or "this graph")
             with torch.inference_mode(False):  # the cache may serve a training run next
                 prepared = graph.prepared = Prepared(graph, self.weights)
         return prepared
@@ -130,7 +158,10 @@ class Model(nn.Module):
         prepared = self._prepared(graph)
         if not prepared.complete:
             graph.require_proofs()
-        return prepared.loss(self._run(graph, inputs))
+        loss = prepared.loss(self._run(graph, inputs))
+        if loss.requires_grad and graph.noted_in is not self.provenance.labels:
+            loss.register_hook(lambda _: self.provenance.note(graph))
+        return loss
 
     def predict(self, graph: Graph, inputs: Tensors | None = None) -> Answers:
         """Each query's answer in plain Python, computed in eval mode."""
@@ -166,7 +197,7 @@ class Model(nn.Module):
         """For a goal without a proof, the first goal that fails in each of its rules."""
         from pyneuro.explain.why_not import why_not
 
-        return why_not(self.source, data, goal, example)
+        return why_not(self.source, data, goal, example, self.provenance.column_types)
 
     def missing_members(self, graph: Graph) -> list[str]:
         """The weights that the graph's proofs use and the model does not have. They read as zeros."""
@@ -184,12 +215,15 @@ class Model(nn.Module):
         """Back to the first values, with no members in the families."""
         self.weights.reset(self.weights.seed if seed is None else seed)
         self.networks.reset()
+        self.provenance = Provenance()
 
-    def save(self, path: AnyPath) -> None:
-        save_weights(self, path)
+    def save(self, path: AnyPath, *, force: bool = False) -> None:
+        """`force` replaces a file that is not one of pyneuro's weight files."""
+        save_weights(self, path, force=force)
 
-    def load(self, path: AnyPath) -> None:
-        load_weights(self, path)
+    def load(self, path: AnyPath, *, reuse: bool = False) -> None:
+        """`reuse` takes every weight that fits by name and shape, even if the rules have changed."""
+        load_weights(self, path, reuse=reuse)
 
     def to_dot(self) -> str:
         """The rules, with the predicates and weights that each uses, for Graphviz to draw."""

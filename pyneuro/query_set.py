@@ -1,5 +1,6 @@
 """What is known of some queries apart from their proofs: their texts, worlds, labels and parts."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -11,15 +12,17 @@ import torch
 from pyneuro.arrays import Array
 from pyneuro.errors import TrainingError
 from pyneuro.grounding.forest import ABSENT, Queries
-from pyneuro.language.program import Program
+from pyneuro.language.program import ColumnTypes, Program
 
 Indices = Sequence[int] | Array | torch.Tensor
 
 
 class QuerySet(ABC):
-    def __init__(self, program: Program, asked: Queries) -> None:
+    def __init__(self, program: Program, asked: Queries, column_types: ColumnTypes) -> None:
         self.program = program
         self.asked = asked
+        self.column_types = column_types
+        self.noted_in: object = None  # the last record of trained labels that took these
 
     def __len__(self) -> int:
         return len(self.asked.atoms)
@@ -49,6 +52,11 @@ class QuerySet(ABC):
     @property
     def labels(self) -> dict[str, Array]:
         return self.asked.labels
+
+    @property
+    @abstractmethod
+    def marks(self) -> Array:
+        """For each query, the hashes by which it is known again."""
 
     def rows(self, key: str) -> Array:
         """The positions of one predicate's queries."""
@@ -99,14 +107,20 @@ class QuerySet(ABC):
     def batches(
         self, size: int, shuffle: bool = False, seed: int | None = None, sample: int | None = None
     ) -> Iterator[Self]:
-        """Minibatches of `size` queries, each as `select` makes it."""
+        """Minibatches of `size` queries, each as `select` makes it.
+
+        With a network, a last query that would be alone joins the batch before: batch norm needs two.
+        """
         if size < 1:
             raise TrainingError(f"a batch needs at least one query, not {size}")
         random = random_generator(seed if shuffle or sample else 0)
         order = random.permutation(len(self)) if shuffle else np.arange(len(self))
+        starts = list(range(0, len(self), size))
+        if self.program.networks and len(starts) > 1 and len(self) % size == 1:
+            starts.pop()
         return (
-            self.select(order[start : start + size], sample, int(random.integers(1 << 62)))
-            for start in range(0, len(self), size)
+            self.select(order[start:end], sample, int(random.integers(1 << 62)))
+            for start, end in itertools.pairwise([*starts, len(self)])
         )
 
     def require_proofs(self) -> None:

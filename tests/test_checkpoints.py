@@ -175,10 +175,9 @@ def test_a_damaged_or_foreign_file_is_refused_and_left_alone(tmp_path, saved):
     for content, cause in [
         (flipped, "checksum is wrong"),
         (whole[:-10], "not a whole pyneuro-checkpoint file"),
-        (whole.replace(b'version\\": 1', b'version\\": 2'), "needs a newer pyneuro"),
+        (whole.replace(b'version\\": 2', b'version\\": 3'), "needs a newer pyneuro"),
         ((tmp_path / "weights").read_bytes(), "not a pyneuro-checkpoint file"),
         (b"my notes", "left as it is"),
-        (b"", "left as it is"),
     ]:
         assert cause in refusal(tmp_path / "c", content)
 
@@ -188,7 +187,7 @@ def test_a_folder_that_is_not_there_fails_before_training(tmp_path):
         outcome(checkpoint=tmp_path / "nowhere" / "c", stop_at=1)
 
 
-def test_the_layout_of_version_1(saved):
+def test_the_layout_of_version_2(saved):
     content, model, result = saved
     (length,) = struct.unpack("<Q", content[:8])
     header = json.loads(content[8 : 8 + length])
@@ -198,13 +197,12 @@ def test_the_layout_of_version_1(saved):
     checksum = hashlib.sha256()
     for name, each in sorted(header.items()):
         checksum.update(f"{name} {types[each['dtype']]} {each['shape']}\n".encode() + raw[name])
-    assert about == {"format": "pyneuro-checkpoint", "version": 1, "sha256": checksum.hexdigest()}
+    assert about == {"format": "pyneuro-checkpoint", "version": 2, "sha256": checksum.hexdigest()}
 
     used = [name for name, each in model.named_parameters() if each.requires_grad and "idle" not in name]
     assert set(raw) == {
         "contents",
         "0.random.cpu",
-        "0.losses_at_lowest",
         *(f"0.{part}.{name}" for part in ("now", "best") for name in model.state_dict()),
         *(f"0.adam.{moment}.{name}" for moment in ("step", "exp_avg", "exp_avg_sq") for name in used),
     }
@@ -214,7 +212,7 @@ def test_the_layout_of_version_1(saved):
     contents = json.loads(raw["contents"])
     assert " ".join(contents["made_for"]) == (
         "rules directives or modules lr weight_decay batch_size patience holdout seed sample folds "
-        "Model.seed device ranks data validation data"
+        "Model.seed device ranks data validation data held-out labels"
     )
     losses = [[epoch.train_loss, epoch.valid_loss] for epoch in result.history]
     assert contents["runs"] == [

@@ -76,7 +76,9 @@ def test_train_then_test_and_query():
     tested = run("test", *FILES, "--weights", "w", "--json")
     assert "untrained" not in tested.stderr
     [metrics] = objects(tested)
-    assert metrics["count"] == 40 and metrics["accuracy"] >= 0.95
+    assert metrics == trained
+    [metrics] = objects(run("test", *FILES, "--weights", "w", "--all", "--json"))
+    assert (metrics["part"], metrics["count"]) == ("all", 40) and metrics["accuracy"] >= 0.95
     [answer] = objects(run("query", *FILES, "--weights", "w", "-q", "y(39)", "--json"))
     assert answer == {"query": "y(39)", "value": pytest.approx(1, abs=1e-3)}
 
@@ -175,4 +177,4 @@ def test_ctrl_c_writes_the_best_weights():
             process.kill()
     assert process.returncode == 130 and "Traceback" not in errors
     [metrics] = objects(run("test", *FILES, "--weights", "model.safetensors", "--json"))
-    assert metrics["count"] == 40
+    assert (metrics["part"], metrics["count"]) == ("test", 8)

@@ -23,6 +23,7 @@ PAGES = [
     "docs/tutorial.md",
     "docs/commands.md",
     "docs/python.md",
+    "docs/weights.md",
     "docs/explain.md",
     "docs/notebooks.md",
     "docs/migrating.md",

@@ -193,7 +193,7 @@ def test_weights_that_do_not_fit_change_nothing(grounded, tmp_path, old, new, ca
         (lambda content: content[:-9], "not a whole"),
         (lambda content: b"", "not a whole"),
         (lambda content: content[:-40] + bytes([content[-40] ^ 1]) + content[-39:], "checksum is wrong"),
-        (lambda content: content.replace(b'version\\": 1', b'version\\": 9'), "newer"),
+        (lambda content: content.replace(b'version\\": 2', b'version\\": 9'), "newer"),
         (lambda content: safetensors.torch.save({"m": torch.zeros(1)}), "not a pyneuro-weights"),
     ],
 )
@@ -213,7 +213,7 @@ def test_a_failed_save_leaves_the_old_file(grounded, tmp_path, monkeypatch):
 
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(pyneuro.WeightsError, match="No space"):
-        grounded[0].save(tmp_path / "w")
+        grounded[0].save(tmp_path / "w", force=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

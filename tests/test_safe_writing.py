@@ -44,7 +44,7 @@ def test_a_full_disk(tmp_path, what):
     saved = {"weights": model, "grounding": model.ground(Data.from_text(FACTS))}[what]
     (tmp_path / "old").write_bytes(b"old")
     with pytest.raises(PyneuroError, match="old: cannot write it: File too large"), room_for(100):
-        saved.save(tmp_path / "old")
+        saved.save(tmp_path / "old", force=True)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"old": b"old"}
 
 

@@ -144,7 +144,7 @@ def test_a_damaged_file_never_gives_another_value(build, path):
                 Graph.load(path)
             refused += 1
     assert refused > 100
-    model.save(path)
+    model.save(path, force=True)
     with pytest.raises(DataError, match="not a pyneuro-grounding file"):
         Graph.load(path)
 

@@ -109,18 +109,16 @@ def test_stops_early_and_goes_back_to_the_best_epoch():
     assert result.metrics["loss"] == pytest.approx(result.history[result.best_epoch - 1].valid_loss)
 
 
-def test_one_bad_label_in_a_small_validation_set_is_not_evidence():
-    stopping = EarlyStopping(patience=1)
-    assert stopping.accepts(1.0, np.full(15, 0.3))
-    assert stopping.accepts(0.9, np.array([0.3] * 14 + [3.0]))
-    assert not stopping.exhausted
-    assert not stopping.accepts(0.8, np.linspace(0.35, 0.45, 15))
-    assert stopping.exhausted
+@pytest.mark.parametrize(("labels", "last_kept"), [(15, 6), (159, 0)])
+def test_a_slowly_rising_validation_loss_is_followed_only_as_far_as_one_labels_loss(labels, last_kept):
+    stopping = EarlyStopping(patience=30)
+    kept = [epoch for epoch in range(20) if stopping.accepts(1 / (1 + epoch), 1 + epoch / 100, labels)]
+    assert kept == list(range(last_kept + 1))
 
 
 def test_a_plateau_stops():
     stopping = EarlyStopping(patience=2)
-    assert [stopping.accepts(1.0, np.full(15, 0.3)) for _ in range(3)] == [True, False, False]
+    assert [stopping.accepts(1.0, 0.3, 15) for _ in range(3)] == [True, False, False]
     assert stopping.exhausted
 
 
@@ -186,7 +184,8 @@ def test_several_outputs():
     data = points(100, lambda i, a, b: round(a - b, 3), others)
     metrics = pyneuro.train(model, data, epochs=80, lr=0.1).metrics
     graph = model.ground(data)
-    assert pyneuro.evaluate(model, graph).metrics["loss"] == pytest.approx(model.loss(graph).item(), rel=1e-4)
+    measured = pyneuro.evaluate(model, graph, all_labels=True).metrics["loss"]
+    assert measured == pytest.approx(model.loss(graph).item(), rel=1e-4)
     assert metrics["side/1.accuracy"] >= 0.9 and metrics["p/1.accuracy"] >= 0.9
     assert metrics["y/1.rmse"] < 0.1 and metrics["y/1.r2"] > 0.99
 

@@ -25,8 +25,8 @@ command(reset_facts, [0], reset_facts, 'undo all adding and removing').
 command(load_data, [1], 'load_data(File)', 'add a file, a folder or a database').
 command(current_weight, [2], 'current_weight(Name, Value)', 'each weight and family member').
 command(train_model, [0, 1], 'train_model(Options)', 'train, as with [epochs(50), lr(0.001)]').
-command(save_weights, [1], 'save_weights(File)', 'write the weights').
-command(load_weights, [1], 'load_weights(File)', 'read them').
+command(save_weights, [1, 2], 'save_weights(File)', 'write the weights').
+command(load_weights, [1, 2], 'load_weights(File)', 'read them').
 command(reset_weights, [0], reset_weights, 'go back to their first values').
 command(reload_model, [0], reload_model, 'read the edited model, keeping the weights that fit').
 command(pyneuro_help, [0], pyneuro_help, 'print this').

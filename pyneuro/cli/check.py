@@ -9,12 +9,11 @@ import click
 
 from pyneuro.cli import loading
 from pyneuro.cli.printing import note, print_table
-from pyneuro.cli.writing import NEW_FILE, require_writable
-from pyneuro.errors import PyneuroError
-from pyneuro.files import write_atomically
+from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
+from pyneuro.outputs import DIAGRAM
 
 if TYPE_CHECKING:
-    from pyneuro import Graph, Model
+    from pyneuro import Graph
 
 
 @click.command()
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
     type=NEW_FILE,
     help="Write a picture of the rules, for Graphviz.",
 )
+@force_option
 @loading.progress_option
 def check(
     model_path: Path,
@@ -38,14 +38,18 @@ def check(
     plan: bool,
     expand: bool,
     dot: Path | None,
+    force: bool,
     progress: bool,
 ) -> None:
     """Print MODEL's shapes and weights; with DATA, the facts read and the groundings of each rule."""
     from pyneuro.display.summary import declarations
 
+    outputs = Outputs([model_path, *data_paths], force=force)
+    outputs.reserve(dot, DIAGRAM)
     model = loading.load_model(model_path)
     if dot is not None:
-        _write_picture(model, dot, [model_path, *map(Path, data_paths)])
+        outputs.write(dot, DIAGRAM, model.to_dot().encode())
+        note(f"Wrote {dot}. To draw it: dot -Tsvg -O {shlex.quote(str(dot))}")
     if expand:
         click.echo(model.source.expanded(), nl=False)
         return
@@ -61,12 +65,6 @@ def check(
         click.echo(f"Plan:\n{graph.plan}")
     if not goals:
         graph.require_proofs()
-
-
-def _write_picture(model: Model, path: Path, inputs: list[Path]) -> None:
-    require_writable(path, "the picture", inputs)
-    write_atomically(path, model.to_dot().encode(), PyneuroError)
-    note(f"Wrote {path}. To draw it: dot -Tsvg -O {shlex.quote(str(path))}")
 
 
 def _print_grounding(graph: Graph, asked: str) -> None:

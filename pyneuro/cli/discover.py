@@ -6,10 +6,11 @@ import click
 
 from pyneuro.cli import loading
 from pyneuro.cli.printing import note, print_json, print_table
-from pyneuro.cli.writing import NEW_FILE, require_writable
+from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
 from pyneuro.discovery import METHODS
 from pyneuro.errors import ModelError
 from pyneuro.files import read_text
+from pyneuro.outputs import RULES
 
 RULES_SHOWN = 10
 
@@ -38,6 +39,7 @@ def _options(_context: click.Context, _parameter: click.Parameter, given: tuple[
 @click.option(
     "--set", "options", metavar="NAME=VALUE", multiple=True, callback=_options, help="An option of METHOD."
 )
+@force_option
 @loading.seed_option
 @loading.progress_option
 @loading.json_option
@@ -47,6 +49,7 @@ def discover(
     out: Path,
     known: Path | None,
     options: dict[str, Any],
+    force: bool,
     seed: int,
     progress: bool,
     as_json: bool,
@@ -58,12 +61,13 @@ def discover(
     """
     from pyneuro import discovery
 
-    require_writable(out, "the rules", [*map(Path, data_paths), *([known] if known else [])], is_model=True)
+    outputs = Outputs([*data_paths, known], force=force)
+    outputs.reserve(out, RULES)
     start = None if known is None else read_text(known, ModelError)
     data = loading.load_data(data_paths)
     assert data is not None
     found = discovery.discover(method, data, seed=seed, known=start, progress=progress, **options)
-    found.save(out)
+    outputs.write(out, RULES, found.text.encode())
     if as_json:
         rules = [{"text": r.text, "confidence": r.confidence, "support": r.support} for r in found.rules]
         print_json({"method": method, "rules": rules})

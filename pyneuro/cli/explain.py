@@ -8,11 +8,10 @@ import click
 from pyneuro.cli import loading
 from pyneuro.cli.networks import network_option
 from pyneuro.cli.printing import note, note_missing_members, print_json
-from pyneuro.cli.writing import NEW_FILE, require_writable
-from pyneuro.errors import PyneuroError
+from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
 from pyneuro.explain import text
 from pyneuro.explain.results import Explanation, Failure
-from pyneuro.files import write_atomically
+from pyneuro.outputs import DIAGRAM, PAGE
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -25,7 +24,7 @@ _STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
 @loading.data_argument
 @network_option
 @loading.goals_option
-@loading.weights_option
+@loading.weights_options
 @click.option("--example", metavar="ID", help="Ask in this world alone.")
 @click.option("--component", metavar="C", help="The class, or the position in a vector, to explain.")
 @click.option("--steps", type=click.IntRange(1), help="The size of a proof.  [default: 20; in HTML, 300]")
@@ -33,6 +32,7 @@ _STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
 @click.option("--answers", "most", type=click.IntRange(1), default=10, help="The most answers of one goal.")
 @click.option("--html", type=NEW_FILE, help="Also write a page to this file.")
 @click.option("--dot", type=NEW_FILE, help="Also write the proofs to this file, for Graphviz.")
+@force_option
 @loading.seed_option
 @loading.json_option
 def explain(
@@ -40,6 +40,7 @@ def explain(
     data_paths: tuple[str, ...],
     goals: tuple[str, ...],
     weights: Path | None,
+    reuse: bool,
     example: str | None,
     component: str | None,
     steps: int | None,
@@ -47,13 +48,14 @@ def explain(
     most: int,
     html: Path | None,
     dot: Path | None,
+    force: bool,
     seed: int,
     as_json: bool,
 ) -> None:
     """Print the proof behind each answer of GOAL, and the facts by influence; or why it has no proof."""
-    inputs = [model_path, *map(Path, data_paths), *filter(None, [weights])]
-    for path in filter(None, (html, dot)):
-        require_writable(path, "the explanation", inputs)
+    outputs = Outputs([model_path, *data_paths, weights], force=force)
+    outputs.reserve(html, PAGE)
+    outputs.reserve(dot, DIAGRAM)
     loading.divert_prolog_output()
     loading.import_engine()
     from pyneuro.explain.answers import proved_answers
@@ -62,8 +64,8 @@ def explain(
     from pyneuro.grounding.ground import bind_data
 
     model = loading.load_model(model_path, seed)
-    loading.load_weights(model, weights)
-    bound = bind_data(model.source, loading.load_data(data_paths))
+    loading.load_weights(model, weights, reuse=reuse)
+    bound = bind_data(model.source, loading.load_data(data_paths), model.provenance.column_types)
     printed: list[Explanation | Failure] = []
     paged: list[Explanation | Failure] = []
     sizes = [steps] if steps else [_STEPS_IN_TEXT, _STEPS_IN_HTML] if html else [_STEPS_IN_TEXT]
@@ -86,9 +88,9 @@ def explain(
     if html is not None:
         from pyneuro.display.html import page
 
-        write_atomically(html, page(paged).encode(), PyneuroError)
+        outputs.write(html, PAGE, page(paged).encode())
     if dot is not None:
-        write_atomically(dot, "".join(each.to_dot() for each in printed).encode(), PyneuroError)
+        outputs.write(dot, DIAGRAM, "".join(each.to_dot() for each in printed).encode())
 
 
 def _print(items: Sequence[Explanation | Failure], facts: int, as_json: bool) -> None:

@@ -4,17 +4,20 @@ import click
 
 from pyneuro.cli import loading
 from pyneuro.cli.printing import note
-from pyneuro.cli.writing import NEW_FILE, require_writable
+from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
+from pyneuro.outputs import GROUNDING
 
 
 @click.command()
 @loading.model_argument
 @loading.data_argument
 @click.option("--out", type=NEW_FILE, required=True, help="The file to write.")
+@force_option
 @loading.progress_option
-def ground(model_path: Path, data_paths: tuple[str, ...], out: Path, progress: bool) -> None:
+def ground(model_path: Path, data_paths: tuple[str, ...], out: Path, force: bool, progress: bool) -> None:
     """Prove the labelled atoms of DATA, and save their proofs for `train` and `test`."""
-    require_writable(out, "the grounding", inputs=[model_path, *map(Path, data_paths)])
+    outputs = Outputs([model_path, *data_paths], force=force)
+    outputs.reserve(out, GROUNDING)
     from pyneuro.training.trainer import require_labels
 
     loading.divert_prolog_output()
@@ -22,5 +25,6 @@ def ground(model_path: Path, data_paths: tuple[str, ...], out: Path, progress: b
     graph = model.ground(loading.load_data(data_paths), progress=progress, fix_members=False)
     require_labels(graph)
     graph.require_proofs()
-    graph.save(out)
+    outputs.require_room(out, GROUNDING)
+    graph.save(out, force=force)
     note(f"Wrote the proofs of {len(graph)} labelled atoms to {out}.")

@@ -4,9 +4,8 @@ from typing import Any
 import click
 
 from pyneuro.cli.printing import note
-from pyneuro.cli.writing import require_writable
-from pyneuro.errors import PyneuroError
-from pyneuro.files import write_atomically
+from pyneuro.cli.writing import Outputs, force_option
+from pyneuro.outputs import FIRST_MODEL
 
 COLUMN = "TABLE.COLUMN"
 
@@ -29,7 +28,7 @@ COLUMN = "TABLE.COLUMN"
     default="model.pl",
     help="The file to write, or - for standard output.",
 )
-@click.option("--force", is_flag=True, help="Replace that file if it exists.")
+@force_option
 def init(data_paths: tuple[str, ...], keys: tuple[str, ...], out: Path, force: bool, **options: Any) -> None:
     """Write a first model that predicts a column from the tables in DATA.
 
@@ -39,9 +38,8 @@ def init(data_paths: tuple[str, ...], keys: tuple[str, ...], out: Path, force: b
         if "=" not in key:
             raise click.BadParameter(f"write it as {COLUMN}=TABLE, not {key}", param_hint="--key")
     printed = str(out) == "-"
-    if not printed:
-        require_writable(out, "the model", inputs=list(map(Path, data_paths)), is_model=True)
-        _require_new(out, force)
+    outputs = Outputs(data_paths, force=force)
+    outputs.reserve(None if printed else out, FIRST_MODEL)
     from pyneuro import Data
     from pyneuro.scaffold import first_model
 
@@ -49,11 +47,5 @@ def init(data_paths: tuple[str, ...], keys: tuple[str, ...], out: Path, force: b
     if printed:
         click.echo(text, nl=False)
         return
-    _require_new(out, force)  # reading a large database takes a while
-    write_atomically(out, text.encode(), PyneuroError)
+    outputs.write(out, FIRST_MODEL, text.encode())
     note(f"Wrote {out}. Read what it inferred, then run: pyneuro train {out} DATA")
-
-
-def _require_new(path: Path, force: bool) -> None:
-    if not force and (path.exists() or path.is_symlink()):
-        raise PyneuroError(f"{path} exists: give another file with --out, or replace it with --force")

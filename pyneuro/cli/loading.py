@@ -5,19 +5,21 @@ from __future__ import annotations
 import gc
 import importlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from pyneuro.cli.networks import given_networks
 from pyneuro.cli.printing import note
-from pyneuro.errors import DataError, ModelError
+from pyneuro.errors import DataError, ModelError, WeightsError
 from pyneuro.files import is_tensor_file
 
 if TYPE_CHECKING:
     from pyneuro import Data, Graph, Model
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 class _File(click.Path):
@@ -34,7 +36,9 @@ data_argument = click.argument("data_paths", metavar="[DATA]...", nargs=-1)
 goals_option = click.option(
     "-q", "--query", "goals", metavar="GOAL", multiple=True, required=True, help="May be repeated."
 )
-weights_option = click.option("--weights", type=EXISTING_FILE, help="A file that `train` wrote.")
+untrained_option = click.option(
+    "--untrained", is_flag=True, help="Do without --weights, even if they are random."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON on standard output.")
 device_option = click.option("--device", default="cpu", help="Where to compute, such as cuda or cuda:1.")
 progress_option = click.option(
@@ -43,6 +47,13 @@ progress_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**63 - 1), default=0, help="Seeds everything that is random."
 )
+
+
+def weights_options(command: Command) -> Command:
+    reuse = click.option(
+        "--reuse-weights", "reuse", is_flag=True, help="Take those that fit, though the rules have changed."
+    )
+    return click.option("--weights", type=EXISTING_FILE, help="A file that `train` wrote.")(reuse(command))
 
 
 def import_engine() -> None:
@@ -86,13 +97,26 @@ def load_labelled(model_path: Path, paths: Sequence[str], seed: int) -> tuple[Mo
     return load_model(model_path, seed), Graph.load(saved[0]) if saved else load_data(paths)
 
 
-def load_weights(model: Model, path: Path | None) -> None:
-    from pyneuro.runtime.initial import is_written
+def load_weights(model: Model, path: Path | None, *, reuse: bool) -> None:
+    from pyneuro.runtime.untrained import starts_at_random
 
     if path is not None:
-        model.load(path)
-    elif any(weight.trainable and not is_written(weight) for weight in model.program.weights):
+        model.load(path, reuse=reuse)
+    elif starts_at_random(model.program):
         note("The weights are untrained: give --weights to use trained ones.")
+
+
+def require_weights(model: Model, path: Path | None, *, reuse: bool, untrained: bool) -> None:
+    """For a command whose result would pass for that of a trained model."""
+    from pyneuro.runtime.untrained import starts_at_random
+
+    if path is not None:
+        model.load(path, reuse=reuse)
+    elif not untrained and (starts_at_random(model.program) or list(model.networks.parameters())):
+        raise WeightsError(
+            "the weights are untrained: give --weights with the file that train wrote,"
+            " or --untrained if their first values are meant"
+        )
 
 
 def divert_prolog_output() -> None:

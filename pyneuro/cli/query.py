@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @loading.data_argument
 @network_option
 @loading.goals_option
-@loading.weights_option
+@loading.weights_options
 @click.option("--dtype", type=click.Choice(["float32", "float64"]), default="float32", help="The precision.")
 @loading.seed_option
 @loading.device_option
@@ -30,6 +30,7 @@ def query(
     data_paths: tuple[str, ...],
     goals: tuple[str, ...],
     weights: Path | None,
+    reuse: bool,
     dtype: str,
     seed: int,
     device: str,
@@ -47,7 +48,7 @@ def query(
     model = loading.load_model(model_path, seed).to(find_device(device))
     if dtype == "float64":
         model.double()  # before loading, which would round the file's values
-    loading.load_weights(model, weights)
+    loading.load_weights(model, weights, reuse=reuse)
     graph = model.ground(
         loading.load_data(data_paths), queries=list(goals), progress=progress, fix_members=False
     )

@@ -13,7 +13,8 @@ from pyneuro.cli import loading
     type=click.Choice(["postgres", "mysql", "sqlite", "duckdb"]),
     help="The database to write for. By default, that of DATA.",
 )
-@loading.weights_option
+@loading.weights_options
+@loading.untrained_option
 @click.option("--only", multiple=True, metavar="NAME", help="Make a view of this predicate only. May repeat.")
 @click.option("--prefix", default="pyneuro", help="Starts each view's name, and names PostgreSQL's schema.")
 @click.option(
@@ -24,6 +25,8 @@ def sql(
     data_paths: tuple[str, ...],
     dialect: str | None,
     weights: Path | None,
+    reuse: bool,
+    untrained: bool,
     only: tuple[str, ...],
     prefix: str,
     running: bool,
@@ -34,7 +37,7 @@ def sql(
 
     loading.divert_prolog_output()
     model, data = loading.load_model(model_path), loading.load_data(data_paths) or Data()
-    loading.load_weights(model, weights)
+    loading.require_weights(model, weights, reuse=reuse, untrained=untrained or not running)
     script = export(model, data, dialect, only=only, prefix=prefix)
     if running:
         run(script, data)

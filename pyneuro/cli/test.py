@@ -11,7 +11,11 @@ from pyneuro.cli.printing import print_result
 @loading.model_argument
 @loading.data_argument
 @network_option
-@loading.weights_option
+@loading.weights_options
+@loading.untrained_option
+@click.option(
+    "--all", "all_labels", is_flag=True, help="Measure every label, also those that were trained on."
+)
 @loading.seed_option
 @loading.device_option
 @loading.progress_option
@@ -20,14 +24,19 @@ def test(
     model_path: Path,
     data_paths: tuple[str, ...],
     weights: Path | None,
+    reuse: bool,
+    untrained: bool,
+    all_labels: bool,
     seed: int,
     device: str,
     progress: bool,
     as_json: bool,
 ) -> None:
-    """Measure MODEL on the declared test part of DATA, or else on all its labels."""
+    """Measure MODEL on the test part of DATA, or else on its labels that the weights were not trained on."""
+    from pyneuro.runtime.devices import find_device
     from pyneuro.training import evaluate
 
+    find_device(device)
     model, data = loading.load_labelled(model_path, data_paths, seed)
-    loading.load_weights(model, weights)
-    print_result(evaluate(model, data, device=device, progress=progress), as_json)
+    loading.require_weights(model, weights, reuse=reuse, untrained=untrained)
+    print_result(evaluate(model, data, device=device, progress=progress, all_labels=all_labels), as_json)

@@ -1,22 +1,14 @@
-from __future__ import annotations
-
-import itertools
-import os
-import tempfile
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from pyneuro.cli import loading
+from pyneuro.cli import loading, rescue
 from pyneuro.cli.networks import network_option
-from pyneuro.cli.printing import note, print_result
-from pyneuro.cli.writing import NEW_FILE, require_writable
+from pyneuro.cli.printing import print_result
+from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
 from pyneuro.errors import WeightsError
-
-if TYPE_CHECKING:
-    from pyneuro import Model
+from pyneuro.outputs import CHECKPOINT, PLOT, WEIGHTS
 
 
 @click.command()
@@ -34,6 +26,7 @@ if TYPE_CHECKING:
     type=NEW_FILE,
     help="Draw the losses in a .png, .svg or .pdf file.",
 )
+@force_option
 @click.option("--epochs", type=int, help="The most passes over the data.  [default: 200]")
 @click.option("--lr", type=float, help="Adam's learning rate.  [default: 0.01]")
 @click.option("--weight-decay", type=float, help="L2 penalty.  [default: 0]")
@@ -51,6 +44,7 @@ def train(
     data_paths: tuple[str, ...],
     out: Path | None,
     plot: Path | None,
+    force: bool,
     folds: int | None,
     as_json: bool,
     **given: Any,
@@ -60,7 +54,8 @@ def train(
     DATA may be a file that `ground` wrote, and such a file may stand for both MODEL and DATA.
     Without --out, the weights go to a new file in the current folder, named after the model.
     Cross-validation writes weights only with --out: those of one more run, on all the data.
-    Ctrl-C stops, and writes the best weights so far. With --checkpoint, the same command then resumes.
+    A run that is stopped or fails writes its best weights, beside any earlier file.
+    With --checkpoint, the same command then resumes.
     """
     from pyneuro import distributed, training
     from pyneuro.display.plot import require_plotting, save_plot
@@ -73,64 +68,34 @@ def train(
     settings = Settings(**options)
     find_device(given["device"])
     leads = distributed.rank() == 0  # under torchrun, the others neither print nor write
-    if out and settings.checkpoint and os.path.realpath(out) == os.path.realpath(settings.checkpoint):
-        raise WeightsError(f"cannot write the weights to {out}: it is the checkpoint")
-    if plot and os.path.realpath(plot) in map(os.path.realpath, filter(None, (out, settings.checkpoint))):
-        raise WeightsError(f"cannot write the plot to {plot}: it would replace the weights")
-    inputs = [model_path, *map(Path, data_paths)]
-    if leads and out is not None:
-        require_writable(out, "the weights", inputs)
-    if leads and plot is not None:
-        require_plotting(plot)
-        require_writable(plot, "the plot", inputs)
+    outputs, checkpoint = Outputs([model_path, *data_paths], force=force), given["checkpoint"]
+    if leads:
+        if plot is not None:
+            require_plotting(plot)
+        outputs.reserve(checkpoint, CHECKPOINT)
+        outputs.reserve(out, WEIGHTS)
+        outputs.reserve(plot, PLOT)
     model, data = loading.load_labelled(model_path, data_paths, settings.seed)
     graph = shared_graph(model, data, progress=settings.progress)
+    if leads and force and checkpoint and CHECKPOINT.would_destroy(checkpoint):
+        outputs.write(checkpoint, CHECKPOINT, b"")  # an empty one starts afresh
+
+    named = out or Path(f"{model_path.stem}.safetensors")
     if out is None and (folds is not None or declared_folds(graph)):
         result = training.cross_validate(model, graph, folds=folds, **options)
+    elif not leads:
+        result = training.train(model, graph, folds=folds, **options)
     else:
-        if leads and out is None:
-            require_writable(_free_name(model_path), "the weights", inputs=[])
-        try:
+        if out is None:
+            outputs.reserve(rescue.beside(named), WEIGHTS)
+        with rescue.kept_on_failure(model, named):
             result = training.train(model, graph, folds=folds, **options)
-        except training.TrainingInterrupted as interruption:
-            if leads:
-                _save(model, out or _free_name(model_path), interruption.epoch)
-            raise
         try:
-            if leads:
-                _save(model, out or _free_name(model_path), result.best_epoch)
+            rescue.save(model, out or rescue.beside(named), force=force)
         except WeightsError:
             print_result(result, as_json)
             raise
     if leads:
         print_result(result, as_json)
     if leads and plot is not None:
-        save_plot(result, plot)
-
-
-def _save(model: Model, path: Path, epoch: int | None) -> None:
-    try:
-        model.save(path)
-    except WeightsError as error:
-        if rescued := _save_elsewhere(model, path.name):
-            raise WeightsError(f"{error}. The weights of epoch {epoch} are in {rescued} instead") from None
-        raise
-    note(f"Wrote the weights of epoch {epoch} to {path}.")
-
-
-def _save_elsewhere(model: Model, name: str) -> Path | None:
-    """Another disk may have room, and training cannot be had again for nothing."""
-    for parent in (None, Path.cwd(), Path.home()):  # None is the folder for temporary files
-        with suppress(OSError):
-            folder = Path(tempfile.mkdtemp(prefix="pyneuro-", dir=parent))
-            with suppress(WeightsError):
-                model.save(folder / name)
-                return folder / name
-            folder.rmdir()
-    return None
-
-
-def _free_name(model_path: Path) -> Path:
-    suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-    names = (Path(f"{model_path.stem}{suffix}.safetensors") for suffix in suffixes)
-    return next(name for name in names if not os.path.lexists(name))
+        save_plot(result, plot, force=force)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pyneuro
 from pyneuro.errors import DataError
-from pyneuro.files import AnyPath, write_atomically
+from pyneuro.files import AnyPath
+from pyneuro.outputs import FACTS
 
 Triple = tuple[str, str, str]  # relation, subject, object
 
@@ -30,8 +31,8 @@ class Triples:
     def facts(self) -> "pyneuro.Data":
         return pyneuro.Data.from_text(self.text(), "the training facts")
 
-    def write(self, path: AnyPath) -> None:
-        write_atomically(path, self.text().encode(), DataError)
+    def write(self, path: AnyPath, *, force: bool = False) -> None:
+        FACTS.write(path, self.text().encode(), force=force)
 
 
 def _read(path: Path) -> list[Triple]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import inspect
+from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pyneuro.discovery.result import Discovered, Rule
 from pyneuro.errors import TrainingError
+from pyneuro.outputs import signed
 
 if TYPE_CHECKING:
     from pyneuro import Data
@@ -38,7 +40,7 @@ def discover(
         if kind in _KINDS and not fits:
             raise TrainingError(f"{method}'s option {name} takes {_KINDS[kind]}, not {value!r}")
     found: Discovered = _entry(method)(data, seed=seed, known=known, progress=progress, **options)
-    return found
+    return replace(found, text=signed(found.text))
 
 
 def options_of(method: str) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from pyneuro.errors import ModelError
-from pyneuro.files import AnyPath, write_atomically
+from pyneuro.files import AnyPath
+from pyneuro.outputs import RULES
 
 if TYPE_CHECKING:
     from pyneuro import Model
@@ -26,8 +26,8 @@ class Discovered:
     rules: Sequence[Rule]  # best first
     text: str = field(repr=False)  # the whole model file
 
-    def save(self, path: AnyPath) -> None:
-        write_atomically(path, self.text.encode(), ModelError)
+    def save(self, path: AnyPath, *, force: bool = False) -> None:
+        RULES.write(path, self.text.encode(), force=force)
 
     def model(self, seed: int = 0) -> Model:
         from pyneuro import Model

@@ -16,6 +16,7 @@ from pyneuro.explain import text
 from pyneuro.explain.places import short_places
 from pyneuro.explain.results import Explanation, Failure
 from pyneuro.language.program import Call, Member, Program, parts, shape_text
+from pyneuro.outputs import MARK
 
 if TYPE_CHECKING:
     from pyneuro.language.source import Source
@@ -163,9 +164,10 @@ def _tree(walked: Sequence[tuple[int, object]]) -> Iterator[tuple[str, str]]:
 
 def _digraph(name: str, **look: str) -> graphviz.Digraph:
     font = {"fontname": "Helvetica", "fontsize": "11"}
+    layout = {"rankdir": "LR", "nodesep": "0.15", "labelloc": "t", "ordering": "out"}
     return graphviz.Digraph(
         name,
-        graph_attr={"rankdir": "LR", "nodesep": "0.15", "labelloc": "t", "ordering": "out", **font, **look},
+        graph_attr={"comment": MARK, **layout, **font, **look},
         node_attr={
             "shape": "box",
             "style": "rounded,filled",

@@ -12,6 +12,7 @@ from pyneuro.display import proofs, rule_text, summary
 from pyneuro.explain import text
 from pyneuro.explain.places import short_places
 from pyneuro.explain.results import Explanation, Failure
+from pyneuro.outputs import MARK
 
 if TYPE_CHECKING:
     from pyneuro.answers import Answers
@@ -25,7 +26,7 @@ ANSWERS_LISTED = 20
 
 def page(items: Sequence[Explanation | Failure]) -> str:
     """One file that needs no other."""
-    return _render("page", sections=list(map(_section, items)))
+    return _render("page", mark=MARK, sections=list(map(_section, items)))
 
 
 def of_proof(item: Explanation | Failure) -> str:

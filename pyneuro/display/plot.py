@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import io
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pyneuro.display.extras import require
 from pyneuro.errors import PyneuroError
-from pyneuro.files import AnyPath, write_atomically
+from pyneuro.files import AnyPath
+from pyneuro.outputs import MARK, PLOT
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from pyneuro.training.result import Result
 
-FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "webp")  # those that need no other program
+# The formats that need no other program, each with the option of `savefig` that marks a file as ours.
+FORMATS: dict[str, dict[str, Any]] = {
+    "png": {"metadata": {"Software": MARK}},
+    "svg": {"metadata": {"Creator": MARK}},
+    "pdf": {"metadata": {"Creator": MARK}},
+    "jpg": {"pil_kwargs": {"comment": MARK}},
+    "jpeg": {"pil_kwargs": {"comment": MARK}},
+    "webp": {"pil_kwargs": {"xmp": MARK.encode()}},
+}
 
 
 def require_plotting(path: AnyPath) -> None:
@@ -34,11 +43,11 @@ def plot(result: Result) -> Figure:
     return losses(result)
 
 
-def save_plot(result: Result, path: AnyPath) -> None:
+def save_plot(result: Result, path: AnyPath, *, force: bool = False) -> None:
     require_plotting(path)
     drawn = io.BytesIO()
-    plot(result).savefig(drawn, format=_format(path), dpi=150)
-    write_atomically(path, drawn.getvalue(), PyneuroError)
+    plot(result).savefig(drawn, format=_format(path), dpi=150, **FORMATS[_format(path)])
+    PLOT.write(path, drawn.getvalue(), force=force)
 
 
 def _format(path: AnyPath) -> str:

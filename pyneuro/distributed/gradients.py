@@ -37,6 +37,8 @@ def backward(model: Model, batch: Graph | ShardedGraph | PyneuroError | None) ->
     model.zero_grad()
     if size() == 1:
         return _own_step(model, batch)
+    if isinstance(batch, ShardedGraph):  # the other ranks' labels move these weights too
+        model.provenance.note(batch)
     failure = None
     try:
         own = _own_step(model, batch)

@@ -14,6 +14,7 @@ from pyneuro.distributed.group import everywhere, rank, size
 from pyneuro.errors import TrainingError
 from pyneuro.graph import Graph
 from pyneuro.grounding.forest import Queries
+from pyneuro.grounding.marks import with_one_source
 from pyneuro.model import Model
 from pyneuro.query_set import Indices, QuerySet
 from pyneuro.runtime.usage import Usage
@@ -25,17 +26,23 @@ ELSEWHERE = -1
 class ShardedGraph(QuerySet):
     """`local` is the graph that this rank runs. All ranks must select alike, so with the same seeds."""
 
-    def __init__(self, asked: Queries, local: Graph, local_rows: Array) -> None:
-        super().__init__(local.program, asked)
+    def __init__(self, asked: Queries, local: Graph, local_rows: Array, marks: Array) -> None:
+        super().__init__(local.program, asked, local.column_types)
+        self._marks = marks
         self.local = local
         self._local_rows = local_rows  # each query's position in `local`, or ELSEWHERE
+
+    @property
+    def marks(self) -> Array:
+        return self._marks
 
     def select(self, indices: Indices, sample: int | None = None, seed: int | None = None) -> "ShardedGraph":
         chosen = self._positions(indices)
         rows = self._local_rows[chosen]
         here = rows != ELSEWHERE
         local = self.local.select(rows[here], sample, seed)
-        return ShardedGraph(self._queries_at(chosen), local, np.where(here, np.cumsum(here) - 1, ELSEWHERE))
+        local_rows = np.where(here, np.cumsum(here) - 1, ELSEWHERE)
+        return ShardedGraph(self._queries_at(chosen), local, local_rows, self._marks[chosen])
 
 
 def ground(
@@ -65,8 +72,8 @@ def ground(
     rows = np.full(len(asked.atoms), ELSEWHERE)
     rows[start : start + len(local)] = np.arange(len(local))
     if fix_members and asked.labels and not model.weights.fixed:
-        model.weights.fix_usage(Usage.join(everywhere(local.usage)))
-    return ShardedGraph(asked, local, rows)
+        model.fix_provisionally(Usage.join(everywhere(local.usage)))
+    return ShardedGraph(asked, local, rows, with_one_source(np.concatenate(everywhere(lambda: local.marks))))
 
 
 def _joined(shares: Sequence[Queries]) -> Queries:

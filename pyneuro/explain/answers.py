@@ -8,6 +8,7 @@ from pyneuro.data.prolog import written
 from pyneuro.errors import GroundingError
 from pyneuro.explain.text import in_world
 from pyneuro.grounding.ground import bind_data, ground
+from pyneuro.language.program import ColumnTypes
 from pyneuro.language.source import Source
 
 _LISTED = 3
@@ -22,14 +23,14 @@ class Proved:
         return in_world(self.atom, self.example)
 
 
-def bound_question(source: Source, data: Data | None, goal: str) -> BoundData:
+def bound_question(source: Source, data: Data | None, goal: str, column_types: ColumnTypes) -> BoundData:
     """`predict` takes a Graph and `ground` a list of goals, so both are easily given here."""
     if not isinstance(data, Data | None) or not isinstance(goal, str):
         raise GroundingError(
             "an explanation takes a Data and then one goal as text, "
             f"not {type(data).__name__} and {type(goal).__name__}"
         )
-    return bind_data(source, data)
+    return bind_data(source, data, column_types)
 
 
 def world_of(bound: BoundData, example: str | int | None) -> int | None:

@@ -30,7 +30,7 @@ Component = int | str | None
 def why(
     model: "Model", data: Data | None, goal: str, example: str | int | None, component: Component, steps: int
 ) -> Explanation:
-    bound = bound_question(model.source, data, goal)
+    bound = bound_question(model.source, data, goal, model.provenance.column_types)
     answers = proved_answers(model.source, bound, goal, example)
     if not answers:
         raise GroundingError(str(failure(model.source, bound, goal, example)))

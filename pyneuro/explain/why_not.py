@@ -10,14 +10,16 @@ from pyneuro.errors import GroundingError
 from pyneuro.explain.answers import bound_question, listed, proved_answers, world_of
 from pyneuro.explain.results import FailedRule, Failure
 from pyneuro.grounding.prover import Prover
-from pyneuro.language.program import Program
+from pyneuro.language.program import ColumnTypes, Program
 from pyneuro.language.source import Source
 
 LEVELS = 5  # of neural goals that fail because of others
 
 
-def why_not(source: Source, data: Data | None, goal: str, example: str | int | None) -> Failure:
-    bound = bound_question(source, data, goal)
+def why_not(
+    source: Source, data: Data | None, goal: str, example: str | int | None, column_types: ColumnTypes
+) -> Failure:
+    bound = bound_question(source, data, goal, column_types)
     if answers := proved_answers(source, bound, goal, example):
         raise GroundingError(f"{goal} has a proof, so ask why: {listed(answers)}")
     return failure(source, bound, goal, example)

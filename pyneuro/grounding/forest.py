@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pyneuro.arrays import Array
-from pyneuro.language.program import Member
+from pyneuro.language.program import ColumnTypes, Member
 
 ABSENT = -1  # an optional atom, or a query, without a proof
 
@@ -72,3 +72,4 @@ class Report:
     repeated: dict[str, int] = field(default_factory=dict)  # facts and rows that equal an earlier one
     null_rows: dict[str, int] = field(default_factory=dict)  # rows that gave no fact
     unread_tables: tuple[str, ...] = ()
+    column_types: ColumnTypes = field(default_factory=dict)

@@ -13,16 +13,16 @@ from pyneuro.graph import Graph
 from pyneuro.grounding.assemble import assemble_forest, assemble_queries, first_atoms
 from pyneuro.grounding.forest import Report
 from pyneuro.grounding.prover import Proofs, Prover
-from pyneuro.language.program import Program
+from pyneuro.language.program import ColumnTypes, Program
 from pyneuro.language.shapes import check_memory
 from pyneuro.language.source import Source
 
 _LISTED = 12  # atoms of a long cycle
 
 
-def bind_data(source: Source, data: Data | None) -> BoundData:
+def bind_data(source: Source, data: Data | None, column_types: ColumnTypes | None = None) -> BoundData:
     """The model's own facts and the data, read and checked: ready for any number of groundings."""
-    bound = bind(source.program, source.facts + (data or Data()))
+    bound = bind(source.program, source.facts + (data or Data()), column_types)
     if bound.table_columns:
         from pyneuro.tables.joins import check_joins
 
@@ -32,7 +32,7 @@ def bind_data(source: Source, data: Data | None) -> BoundData:
 
 def ground(
     source: Source,
-    data: Data | BoundData | None,
+    bound: BoundData,
     goals: Sequence[str] | None,
     *,
     progress: bool = False,
@@ -40,7 +40,6 @@ def ground(
     share: tuple[int, int] = (0, 1),
     world: int | None = None,
 ) -> Graph:
-    bound = data if isinstance(data, BoundData) else bind_data(source, data)
     shares = Prover(source, bound, goals, share=share, world=world).run(progress=progress)
     try:
         return compiled(source.program, bound, shares, labelled=goals is None, merge=merge)
@@ -68,6 +67,7 @@ def compiled(
         bound.repeated,
         bound.null_rows,
         bound.unread_tables,
+        bound.column_types,
     )
     return Graph.compile(program, forest, asked, report, merge=merge)
 

@@ -21,5 +21,5 @@ def open_workspace(model: str, data: Sequence[str], weights: str | None) -> Work
     from pyneuro.cli.loading import load_weights
 
     loaded = Model(model)
-    load_weights(loaded, None if weights is None else Path(weights))
+    load_weights(loaded, None if weights is None else Path(weights), reuse=False)
     return Workspace(loaded, data)

@@ -1,13 +1,16 @@
 """Weights that outlive an edit: of the model's text, or of the data that it trains on."""
 
+import copy
 from dataclasses import dataclass, field
 
 import torch
 
 from pyneuro.graph import Graph
+from pyneuro.language.definitions import changed, definitions
 from pyneuro.language.program import Member, Weight, shape_text
 from pyneuro.model import Model
 from pyneuro.runtime.initial import is_written
+from pyneuro.runtime.untrained import members
 from pyneuro.runtime.usage import Moments, Usage
 
 
@@ -16,17 +19,7 @@ class Carried:
     kept: list[str] = field(default_factory=list)
     afresh: list[str] = field(default_factory=list)  # each with the reason
     dropped: list[str] = field(default_factory=list)
-
-
-def members(model: Model) -> list[Member]:
-    """Every weight that has a ground name. Families have none before they are trained or loaded."""
-    found = []
-    for number, weight in enumerate(model.program.weights):
-        if not weight.family:
-            found.append(Member(weight.name, number))
-        elif model.weights.fixed:
-            found += [Member(name, number) for name in model.weights.members(weight.name)]
-    return found
+    changed: list[str] = field(default_factory=list)  # the definitions that the kept weights were trained for
 
 
 def carry_over(old: Model, new: Model) -> Carried:
@@ -42,7 +35,7 @@ def carry_over(old: Model, new: Model) -> Carried:
             carried.kept.append(weight.name)
     kept = [
         Member(member.name, same[declared.name])
-        for member in members(old)
+        for member in members(old.weights)
         if (declared := old.program.weights[member.declaration]).name in same
         and not (declared.family and member.name in new.weights)  # it now has a declaration of its own
     ]
@@ -55,6 +48,9 @@ def carry_over(old: Model, new: Model) -> Carried:
     for name, network in new.networks.named_children():
         network.load_state_dict(old.networks[name].state_dict())
         carried.kept.append(f"the network {name}")
+    new.provenance = copy.deepcopy(old.provenance)
+    if new.trained_labels():
+        carried.changed = changed(new.program, definitions(old.program, sorted(old.provenance.outputs)))
     return carried
 
 
@@ -76,4 +72,4 @@ def make_room(model: Model, training: Graph) -> None:
         for (mean, scale), moments in usage.moments.items()
         if not model.weights[mean.name].any() and (model.weights[scale.name] == 1).all()
     }
-    model.weights.fix_usage(Usage(usage.members.union(members(model)), unmeasured))
+    model.weights.fix_usage(Usage(usage.members.union(members(model.weights)), unmeasured))

@@ -7,24 +7,27 @@ nothing. A world is named as `writeq` prints its id, and the common facts by the
 import copy
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pyneuro.cli import loading
+from pyneuro.cli import loading, rescue
 from pyneuro.cli.printing import note, note_missing_members, print_result
 from pyneuro.data import Data
 from pyneuro.data.data import is_url
+from pyneuro.data.origins import is_read
 from pyneuro.display.rule_text import spaced
-from pyneuro.errors import DataError, ModelError, PyneuroError, WeightsError
-from pyneuro.files import is_tensor_file, read_text
+from pyneuro.errors import DataError, ModelError, PyneuroError
+from pyneuro.files import read_text
 from pyneuro.grounding.ground import bind_data
 from pyneuro.grounding.prover import load_common_facts
-from pyneuro.language.program import Cell, Member
+from pyneuro.language.program import Cell, ColumnTypes, Member
 from pyneuro.language.source import Source
 from pyneuro.model import Model
+from pyneuro.outputs import WEIGHTS
 from pyneuro.repl.facts import Facts, atom
-from pyneuro.repl.weights import carry_over, make_room, members
+from pyneuro.repl.weights import carry_over, make_room
+from pyneuro.runtime.untrained import members
 from pyneuro.ties import ranked
 
 # A goal at the prompt may backtrack into a model that has been replaced, so its module must stay.
@@ -37,6 +40,7 @@ class _State:
     written: Data  # the facts in the model's file
     loaded: Mapping[str, Data]  # by real path, or URL
     facts: Facts
+    column_types: ColumnTypes = field(default_factory=dict)  # as the tables were read
     unsaved: bool = False  # the weights were trained here, and are in no file
 
 
@@ -130,6 +134,8 @@ class Workspace:
         for title, names in ("Kept", carried.kept), ("Afresh", carried.afresh), ("Dropped", carried.dropped):
             if names:
                 note(f"{title}: {', '.join(names)}")
+        if carried.changed:
+            note(f"Changed since the weights were trained, so train again: {', '.join(carried.changed)}")
         for key, output in model.program.outputs.items():
             before = old.program.outputs.get(key, output)
             if (before.task, before.classes) != (output.task, output.classes):
@@ -139,7 +145,7 @@ class Workspace:
         model = self._state.model
         if not model.weights.fixed and any(weight.family for weight in model.program.weights):
             note("The families have no members until you train or load weights.")
-        return [member.name for member in members(model)]
+        return [member.name for member in members(model.weights)]
 
     def weight(self, name: str, declaration: int) -> Any:
         """What a score would read; None for a member that the model does not have."""
@@ -155,6 +161,8 @@ class Workspace:
         from pyneuro.training.trainer import labelled_graph
 
         model = copy.deepcopy(self._state.model)
+        model.provenance.epoch = 0
+        model.provenance.adopt_types(self._state.column_types)
         options = {"seed": model.weights.seed, "progress": True, **options}
         folds = options.pop("folds", None)
         if "checkpoint" in options:
@@ -172,21 +180,40 @@ class Workspace:
                 raise
             self._state = replace(self._state, model=model, unsaved=True)
             raise PyneuroError(f"Interrupted: {interruption}") from None
+        except Exception:
+            if once and model.provenance.epoch:
+                self._keep_failed(model)
+            raise
         self._state = replace(self._state, model=model, unsaved=True)
         note(f"The model holds the weights of epoch {result.best_epoch}.")
         print_result(result, as_json=False)
 
-    def save_weights(self, path: str) -> None:
+    def _keep_failed(self, model: Model) -> None:
+        """The best weights of a failed run never take the place of others that are in no file."""
+        if self._state.unsaved:
+            rescue.save(model, rescue.beside(Path(f"{self._path.stem}.safetensors")))
+        else:
+            self._state = replace(self._state, model=model, unsaved=True)
+            note(f"The model holds the weights of epoch {model.provenance.epoch}.")
+
+    def save_weights(self, path: str, force: bool) -> None:
         file = Path(path).expanduser()
-        if file.is_file() and file.stat().st_size and not is_tensor_file(file):
-            raise WeightsError(f"{path}: this file holds something other than weights: choose another name")
-        self._state.model.save(file)
+        if not force:
+            WEIGHTS.require_room(file, "the options [force(true)]")
+        if is_read(file, [self._path, *self._state.loaded]):
+            raise PyneuroError(
+                f"cannot write the weights to {path}: it would replace one of the files to read"
+            )
+        self._state.model.save(file, force=force)
         self._state = replace(self._state, unsaved=False)
 
-    def load_weights(self, path: str) -> None:
+    def load_weights(self, path: str, reuse: bool) -> None:
         model = copy.deepcopy(self._state.model)
-        model.load(Path(path).expanduser())
-        self._state = replace(self._state, model=model, unsaved=False)
+        model.load(Path(path).expanduser(), reuse=reuse)
+        state = replace(self._state, model=model, unsaved=False)
+        trained = model.provenance.column_types
+        is_read_so = all(trained.get(key, found) == found for key, found in state.column_types.items())
+        self._state = state if is_read_so else _with_facts(state)
 
     def reset_weights(self) -> None:
         model = copy.deepcopy(self._state.model)
@@ -211,7 +238,8 @@ def _take_facts(source: Source) -> Data:
 def _with_facts(state: _State) -> _State:
     """Read the tables that the model needs, once, and lay the edits over all the facts."""
     source = state.model.source
-    bound = bind_data(source, Data.join(state.written, *state.loaded.values()))
+    data = Data.join(state.written, *state.loaded.values())
+    bound = bind_data(source, data, state.model.provenance.column_types)
     read = Data([part for facts in bound.facts.values() for part in facts.parts], bound.examples)
     facts = replace(state.facts, read=read)
     if facts.edited:
@@ -222,4 +250,4 @@ def _with_facts(state: _State) -> _State:
         note(f"Facts that stay added or removed, until reset_facts: {len(facts.edited):,}")
     if bound.passed_over:
         note(f"Passed over, as the model does not declare them: {', '.join(bound.passed_over)}")
-    return replace(state, facts=facts)
+    return replace(state, facts=facts, column_types=bound.column_types)

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping
 
+import torch
 from torch import Tensor, nn
 
 from pyneuro.errors import ModelError
@@ -32,6 +33,12 @@ class Networks(nn.Module):
                     f"cannot reset the lazy weight {name}: run the network once before giving it"
                 )
         self.load_state_dict(self._first)
+
+    def have_first_values(self) -> bool:
+        return all(
+            not nn.parameter.is_lazy(self._first[name]) and torch.equal(now, self._first[name].to(now))
+            for name, now in self.named_parameters()
+        )
 
     def require_all(self) -> None:
         for name in self.declared:

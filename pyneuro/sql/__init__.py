@@ -49,10 +49,12 @@ def export(
         raise ExportError(
             f"the prefix {prefix!r} must be a name of at most 32 letters, digits and underscores"
         )
+    model.warn_if_untrained()
     stages, program = Stages(find_dialect(dialect)), model.program
     weights, keys = Weights(model, stages), _chosen(program, [only] if isinstance(only, str) else only)
     with Catalog(data.tables) as catalog:
-        inputs = Inputs(program, data, catalog, [*data.counts(), *model.source.facts.counts()], stages)
+        given = [*data.counts(), *model.source.facts.counts()]
+        inputs = Inputs(program, data, catalog, given, stages, model.provenance.column_types)
         maker = Views(Logic(model, Clauses(model), inputs, stages), weights, prefix)
         try:
             views = maker.make(keys, required=bool(only))

@@ -8,7 +8,7 @@ import sqlglot
 from sqlglot.errors import ErrorLevel, SqlglotError
 
 from pyneuro.data import Data
-from pyneuro.language.program import Program
+from pyneuro.language.program import ColumnTypes, Program
 from pyneuro.sql.branches import Relation
 from pyneuro.sql.stages import Stages
 from pyneuro.sql.terms import Dynamic, Refusal, bundle, constant
@@ -25,10 +25,16 @@ _NUMBERS = {"integer": r"-?\d{1,18}", "float": r"-?\d+(\.\d+)?([eE][-+]?\d+)?"}
 
 class Inputs:
     def __init__(
-        self, program: Program, data: Data, catalog: Catalog, given: Sequence[str], stages: Stages
+        self,
+        program: Program,
+        data: Data,
+        catalog: Catalog,
+        given: Sequence[str],
+        stages: Stages,
+        column_types: ColumnTypes,
     ) -> None:
         self.stages, self.dialect = stages, stages.dialect
-        self.mapping = Mapping(program, catalog, given)
+        self.mapping = Mapping(program, catalog, given, column_types)
         self.outside = {relation.key: relation.source for relation in data.relations if len(relation)}
         self._relations: dict[str, Relation] = {}
 

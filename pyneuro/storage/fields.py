@@ -23,6 +23,6 @@ def has_type(value: Any, declared: Any) -> bool:
         return all(has_type(getattr(value, name), field) for name, field in _fields(kind).items())
     if kind is dict:
         return all(has_type(key, parts[0]) and has_type(each, parts[1]) for key, each in value.items())
-    if kind is frozenset or parts[-1:] == (...,):
+    if kind in (frozenset, list) or parts[-1:] == (...,):
         return all(has_type(each, parts[0]) for each in value)
     return kind is not tuple or (len(value) == len(parts) and all(map(has_type, value, parts)))

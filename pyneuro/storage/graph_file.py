@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from pyneuro import outputs
 from pyneuro.arrays import Array
 from pyneuro.data.relation import objects
 from pyneuro.errors import DataError, ModelError
@@ -20,14 +21,16 @@ from pyneuro.language.program import Member, Program
 from pyneuro.storage.checks import check_grounding
 from pyneuro.storage.tensor_file import Format
 
-GROUNDING = Format("pyneuro-grounding", 1, DataError)
+GROUNDING = Format("pyneuro-grounding", 1, outputs.GROUNDING)
 
 _QUERY_LISTS = ("texts", "examples", "parts", "reasons")
 
 Grounding = tuple[Program, Forest, Queries, Report]
 
 
-def write_grounding(path: AnyPath, program: Program, forest: Forest, asked: Queries, report: Report) -> None:
+def write_grounding(
+    path: AnyPath, program: Program, forest: Forest, asked: Queries, report: Report, *, force: bool = False
+) -> None:
     contents = {
         "program": program.description,
         "atoms": forest.atom_count,
@@ -41,6 +44,7 @@ def write_grounding(path: AnyPath, program: Program, forest: Forest, asked: Quer
             "repeated": report.repeated,
             "null_rows": report.null_rows,
             "unread_tables": report.unread_tables,
+            "column_types": report.column_types,
         },
     }
     arrays = {
@@ -60,7 +64,7 @@ def write_grounding(path: AnyPath, program: Program, forest: Forest, asked: Quer
     contiguous = {
         name: np.require(_narrowed(array), requirements=("C", "W")) for name, array in arrays.items()
     }
-    GROUNDING.write(path, {name: torch.from_numpy(array) for name, array in contiguous.items()})
+    GROUNDING.write(path, {name: torch.from_numpy(array) for name, array in contiguous.items()}, force=force)
 
 
 def _narrowed(array: Array) -> Array:
@@ -116,5 +120,6 @@ def _parse(contents: Mapping[str, Any], arrays: Mapping[str, Array]) -> Groundin
             dict(report.get("repeated", {})),
             dict(report.get("null_rows", {})),
             tuple(report.get("unread_tables", ())),
+            dict(report.get("column_types", {})),
         ),
     )

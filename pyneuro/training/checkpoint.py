@@ -77,8 +77,12 @@ def open_checkpoint(
     *,
     valid: Labelled | None = None,
     folds: int | None = None,
+    split: str | None = None,
 ) -> Checkpoint | None:
-    """The checkpoint that the settings name, if it is new or was made by this very training."""
+    """The checkpoint that the settings name, if it is new or was made by this very training.
+
+    `split` is a digest of the parts, if they do not follow from the data and the settings alone.
+    """
     if (path := settings.checkpoint) is None:
         return None
     # All that decides the result, but the number of epochs.
@@ -93,6 +97,7 @@ def open_checkpoint(
         "ranks": size(),
         "data": digest(data),
         "validation data": None if valid is None else digest(valid),
+        "held-out labels": split,
     }
     # Only rank 0 touches the file, so the ranks need no folder in common.
     runs = everywhere(lambda: _runs_in(path, made_for, settings.epochs) if rank() == 0 else {})[0]
@@ -100,7 +105,7 @@ def open_checkpoint(
 
 
 def _runs_in(path: AnyPath, made_for: dict[str, Any], epochs: int) -> dict[str, SavedRun]:
-    if not os.path.exists(path):  # noqa: PTH110, as Path.exists raises on some paths
+    if not os.path.exists(path) or os.path.getsize(path) == 0:  # noqa: PTH110, PTH202 (Path.exists may raise)
         write_checkpoint(path, made_for, {})  # a folder that cannot be written fails now
         return {}
     try:
@@ -113,7 +118,7 @@ def _runs_in(path: AnyPath, made_for: dict[str, Any], epochs: int) -> dict[str, 
         if name == _CONTEXT and None in (found.get(name), value):
             continue
         if found.get(name) != value:
-            is_digest = name in ("rules", _CONTEXT, "data", "validation data")
+            is_digest = name in ("rules", _CONTEXT, "data", "validation data", "held-out labels")
             cause = f"other {name}" if is_digest else f"{name}={found.get(name)}, not {value}"
             raise TrainingError(f"{path}: this checkpoint was made with {cause}. {_ADVICE}")
     if (done := max(len(run.history) for run in runs.values())) > epochs:

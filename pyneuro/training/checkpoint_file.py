@@ -7,22 +7,24 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from pyneuro import outputs
 from pyneuro.errors import TrainingError
 from pyneuro.files import AnyPath
 from pyneuro.storage.tensor_file import Format
 from pyneuro.training.state import Epoch, SavedRun, under
 from pyneuro.training.stopping import EarlyStopping
 
-CHECKPOINT = Format("pyneuro-checkpoint", 1, TrainingError)
+CHECKPOINT = Format("pyneuro-checkpoint", 2, outputs.CHECKPOINT)
 
 
 def write_checkpoint(path: AnyPath, made_for: Mapping[str, Any], runs: Mapping[str, SavedRun]) -> None:
     contents = {"made_for": made_for, "runs": [_describe(title, run) for title, run in runs.items()]}
     tensors = {"contents": torch.frombuffer(bytearray(json.dumps(contents).encode()), dtype=torch.uint8)}
     for number, run in enumerate(runs.values()):
-        own = {**run.tensors, "losses_at_lowest": torch.from_numpy(run.stopping.losses_at_lowest)}
         # Copies, since safetensors refuses two names for one tensor.
-        tensors |= {f"{number}.{name}": t.to("cpu", copy=True).contiguous() for name, t in own.items()}
+        tensors |= {
+            f"{number}.{name}": t.to("cpu", copy=True).contiguous() for name, t in run.tensors.items()
+        }
     CHECKPOINT.write(path, tensors)
 
 
@@ -54,11 +56,12 @@ def read_checkpoint(path: AnyPath) -> tuple[dict[str, Any], dict[str, SavedRun]]
 
 def _run(run: Mapping[str, Any], patience: int, prefix: str, tensors: Mapping[str, Tensor]) -> SavedRun:
     own = under(prefix, tensors)
+    own.pop("losses_at_lowest", None)  # only version 1 has it
     train, valid = map(float, run["lowest"])
     return SavedRun(
         tuple(Epoch(number, *losses) for number, losses in enumerate(run["history"], start=1)),
         run["best_epoch"],
-        EarlyStopping(patience, run["waited"], train, valid, own.pop("losses_at_lowest").numpy()),
+        EarlyStopping(patience, run["waited"], train, valid),
         run["stream_epoch"],
         own,
     )

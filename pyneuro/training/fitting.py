@@ -15,10 +15,11 @@ import torch
 from pyneuro import distributed
 from pyneuro.errors import ConvergenceError, TrainingError
 from pyneuro.progress import progress_bar
-from pyneuro.runtime.usage import Usage
 from pyneuro.stream import Stream
+from pyneuro.trained_labels import FITTED, VALIDATED
 from pyneuro.training.blame import ADVICE, blame_measurement, blame_step
 from pyneuro.training.feeds import Batch, Labelled, collect, epochs_of
+from pyneuro.training.fixing import fix_by
 from pyneuro.training.metrics import label_losses, score_labels
 from pyneuro.training.state import Epoch, RunState
 
@@ -53,8 +54,7 @@ def fit(
     # A label without a proof says nothing about when to stop.
     if valid is not None and not isinstance(valid, Stream) and not valid.proved.any():
         valid = None
-    if not model.weights.fixed:
-        model.weights.fix_usage(Usage.join(collect(train, lambda graph: graph.usage())))
+    fix_by(model, train)
     distributed.share_weights(model)
     state = RunState(model, train, settings)
     try:
@@ -62,6 +62,11 @@ def fit(
             if checkpoint is not None:
                 checkpoint.resume(title, state)
             done = len(state.history)
+            # A stream's batches are noted as they come, unless another run or rank has met them.
+            if not isinstance(train, Stream) or done or distributed.size() > 1:
+                _note(model, train, FITTED)
+            if valid is not None:
+                _note(model, valid, VALIDATED)
             epochs = itertools.islice(epochs_of(train, settings), done, settings.epochs)
             shown = settings.progress and distributed.rank() == 0
             with progress_bar(shown, initial=done, total=settings.epochs, desc=title, unit="epoch") as bar:
@@ -76,13 +81,26 @@ def fit(
         if state.best[0]:
             raise TrainingInterrupted(state.best[0]) from None
         raise
+    except (TrainingError, ConvergenceError):
+        if state.safest[0]:
+            state.best = state.safest
+        raise
     finally:
         model.load_state_dict(state.best[1])
+        model.provenance.epoch = state.best[0]
         model.zero_grad()
         model.eval()
         if checkpoint is not None:
             checkpoint.write()
     return state.history, state.best[0]
+
+
+def _note(model: Model, labelled: Labelled, role: int) -> None:
+    if not isinstance(labelled, Stream):
+        model.provenance.note(labelled, role)
+        return
+    for marks in collect(labelled, lambda graph: graph.marks):
+        model.provenance.labels.add(marks, role)
 
 
 def _run_epoch(state: RunState, batches: Iterable[Batch], valid: Labelled | None) -> None:
@@ -102,8 +120,9 @@ def _run_epoch(state: RunState, batches: Iterable[Batch], valid: Labelled | None
     losses = np.empty(0) if valid is None else _validation_losses(state.model, valid, number)
     epoch = Epoch(number, summed / count, float(losses.mean()) if len(losses) else None)
     state.history.append(epoch)
-    stopping = state.stopping
-    if not stopping.patience or epoch.valid_loss is None or stopping.accepts(epoch.train_loss, losses):
+    if not state.stopping.patience or epoch.valid_loss is None:
+        state.keep_as_latest()
+    elif state.stopping.accepts(epoch.train_loss, epoch.valid_loss, len(losses)):
         state.keep_as_best()
 
 

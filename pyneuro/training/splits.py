@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
+import logging
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pyneuro.errors import TrainingError
+from pyneuro.trained_labels import FITTED, UNSEEN
 
 if TYPE_CHECKING:
     from pyneuro import Model
@@ -21,6 +24,8 @@ VALIDATION_SHARE = 0.1
 REGRESSION_STRATA = 5
 NOTHING = np.empty(0, dtype=np.int64)
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Split:
@@ -29,6 +34,7 @@ class Split:
     train: np.ndarray
     valid: np.ndarray
     test: np.ndarray
+    digest: str | None = None  # of the parts, if earlier training has made them other than usual
 
 
 def declared_part(graph: QuerySet, part: str | int) -> np.ndarray:
@@ -49,6 +55,7 @@ class Splitter:
     """Splits one graph: as the model declares, or else by seed and stratified."""
 
     def __init__(self, model: Model, graph: QuerySet, settings: Settings) -> None:
+        self._model = model
         self._graph = graph
         self._settings = settings
         self._rows = np.arange(len(graph))
@@ -56,13 +63,32 @@ class Splitter:
         self._units = _units(graph)
 
     def single(self) -> Split:
+        """No label that the model was trained on is held out."""
+        usual = self._single(np.full(len(self._rows), UNSEEN))
+        if not (trained := self._model.trained_labels()):
+            return usual
+        split = self._single(trained.roles(self._graph.marks))
+        if np.array_equal(split.test, usual.test) and np.array_equal(split.valid, usual.valid):
+            return usual
+        _log.warning(
+            "The weights were trained on some of these labels before. Only the others are held out:"
+            " %d for the test and %d for validation.",
+            len(split.test),
+            len(split.valid),
+        )
+        digest = hashlib.sha256(repr([split.valid.tolist(), split.test.tolist()]).encode()).hexdigest()
+        return Split(split.train, split.valid, split.test, digest)
+
+    def _single(self, roles: np.ndarray) -> Split:
+        may_test, may_validate = roles == UNSEEN, roles != FITTED
         if self._graph.parts is None:
-            test = self._sample(self._rows, self._settings.holdout, FEWEST_FOR_TEST)
-            return self._around(test)
+            test = self._sample(self._rows, self._settings.holdout, FEWEST_FOR_TEST, may_test)
+            return self._with_validation(np.setdiff1d(self._rows, test), test, may_validate)
         train, valid, test = (declared_part(self._graph, part) for part in ("train", "valid", "test"))
         if not len(train):
             raise TrainingError("the declared splits assign no labelled atom to train")
-        return Split(train, valid, test) if len(valid) else self._with_validation(train, test)
+        valid, test = valid[may_validate[valid]], test[may_test[test]]
+        return Split(train, valid, test) if len(valid) else self._with_validation(train, test, may_validate)
 
     def everything(self) -> Split:
         return self._around(NOTHING)
@@ -96,15 +122,25 @@ class Splitter:
     def _around(self, test: np.ndarray) -> Split:
         return self._with_validation(np.setdiff1d(self._rows, test), test)
 
-    def _with_validation(self, rows: np.ndarray, test: np.ndarray) -> Split:
+    def _with_validation(
+        self, rows: np.ndarray, test: np.ndarray, allowed: np.ndarray | None = None
+    ) -> Split:
         share = VALIDATION_SHARE if self._settings.patience else 0.0
-        valid = self._sample(rows, share, FEWEST_FOR_VALIDATION)
+        valid = self._sample(rows, share, FEWEST_FOR_VALIDATION, allowed)
         return Split(np.setdiff1d(rows, valid), valid, test)
 
-    def _sample(self, rows: np.ndarray, share: float, fewest: int) -> np.ndarray:
+    def _sample(self, rows: np.ndarray, share: float, fewest: int, allowed: np.ndarray | None) -> np.ndarray:
+        """A share of the rows; of the `allowed` ones as many, as far as they go."""
         if len(rows) < fewest:
             return NOTHING
-        # Evenly spaced places take the same share of each stratum.
+        usual = self._spaced(rows, share)
+        if allowed is None or allowed[usual].all():
+            return usual
+        rows = rows[allowed[rows]]
+        return self._spaced(rows, min(len(usual) / len(rows), 1.0)) if len(rows) else NOTHING
+
+    def _spaced(self, rows: np.ndarray, share: float) -> np.ndarray:
+        """Evenly spaced places take the same share of each stratum."""
         places = self._places(rows)
         return rows[np.floor((places + 1) * share + 0.5) > np.floor(places * share + 0.5)]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -54,6 +55,8 @@ class RunState:
         self.history: list[Epoch] = []
         # One assignment, so that Ctrl-C cannot part the epoch's number from its weights.
         self.best = (0, self._weights())
+        self.safest = self.best  # the weights that began the epoch with the lowest training loss
+        self._lowest_loss = math.inf
         self._stream = train if isinstance(train, Stream) else None
         self.generators = generators_of(model.weights.place.device)
 
@@ -62,6 +65,13 @@ class RunState:
 
     def keep_as_best(self) -> None:
         self.best = (len(self.history), self._weights())
+
+    def keep_as_latest(self) -> None:
+        """Without validation the last epoch counts as the best, unless the run then diverges."""
+        before, loss = self.best, self.history[-1].train_loss
+        self.keep_as_best()
+        if loss < self._lowest_loss:
+            self.safest, self._lowest_loss = before if before[0] else self.best, loss
 
     def save(self) -> SavedRun:
         """All ranks call this together."""

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import logging
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from pyneuro import distributed
 from pyneuro.distributed import ShardedGraph
@@ -14,12 +11,12 @@ from pyneuro.errors import TrainingError
 from pyneuro.graph import Graph
 from pyneuro.runtime.devices import find_device
 from pyneuro.stream import Stream
-from pyneuro.training.blame import ADVICE, blame_measurement
 from pyneuro.training.checkpoint import Checkpoint, open_checkpoint
-from pyneuro.training.feeds import Grounded, Labelled, collect
+from pyneuro.training.feeds import Grounded, Labelled
 from pyneuro.training.fitting import TrainingInterrupted, fit
-from pyneuro.training.metrics import joined, measure, score_graph, summarise
-from pyneuro.training.result import Part, Result
+from pyneuro.training.measuring import measure_part, measure_unseen
+from pyneuro.training.metrics import summarise
+from pyneuro.training.result import Result
 from pyneuro.training.settings import Settings
 from pyneuro.training.splits import Split, Splitter, declared_folds, declared_part
 
@@ -27,8 +24,6 @@ if TYPE_CHECKING:
     import torch
 
     from pyneuro import Data, Model
-
-_log = logging.getLogger(__name__)
 
 
 def train(
@@ -64,7 +59,8 @@ def train(
     splitter = Splitter(model, graph, settings)
     if folds is None and not declared_folds(graph):
         split = splitter.single()
-        return _run(model, graph, split, settings, "training", open_checkpoint(model, settings, graph))
+        checkpoint = open_checkpoint(model, settings, graph, split=split.digest)
+        return _run(model, graph, split, settings, "training", checkpoint)
     splits = splitter.folds(folds)
     checkpoint = open_checkpoint(model, settings, graph, folds=len(splits))
     validated = _run_folds(model, graph, splits, settings, checkpoint)
@@ -114,14 +110,16 @@ def evaluate(
     *,
     device: str | torch.device | None = None,
     progress: bool = False,
+    all_labels: bool = False,
 ) -> Result:
-    """Measure the model on the declared test part, or without one on all the labelled atoms."""
+    """Measure the declared test part, or else all the labels, less those that the weights were trained on.
+
+    With `all_labels`, none is left out.
+    """
     move(model, device)
-    if isinstance(data, Stream):
-        return _measure(model, data, "test" if model.program.has_splits and data.part == "test" else "all")
-    graph = labelled_graph(model, data, progress=progress)
-    test = declared_part(graph, "test")
-    return _measure(model, graph.select(test), "test") if len(test) else _measure(model, graph, "all")
+    model.warn_if_untrained()
+    labelled = data if isinstance(data, Stream) else labelled_graph(model, data, progress=progress)
+    return measure_part(model, labelled, "all") if all_labels else measure_unseen(model, labelled)
 
 
 def move(model: Model, device: str | torch.device | None) -> None:
@@ -185,24 +183,11 @@ def _train_on(
     history, best_epoch = fit(model, training, valid, settings, title, checkpoint)
     try:
         if test is not None:
-            result = _measure(model, test, "test")
+            result = measure_part(model, test, "test")
         elif valid is not None:
-            result = _measure(model, valid, "valid")
+            result = measure_part(model, valid, "valid")
         else:
-            result = _measure(model, training, "train")
+            result = measure_part(model, training, "train")
     except KeyboardInterrupt:
         raise TrainingInterrupted(best_epoch) from None
     return replace(result, best_epoch=best_epoch, history=tuple(history))
-
-
-def _measure(model: Model, labelled: Labelled, part: Part) -> Result:
-    if not isinstance(labelled, Stream):  # which checks each shard
-        labelled.require_proofs()
-    pieces = collect(labelled, lambda graph: (score_graph(model, graph), model.missing_members(graph)))
-    if not pieces:
-        raise TrainingError("there is no labelled atom to measure")
-    outputs = joined([scored for scored, _ in pieces])
-    if not all(np.isfinite(scored.losses()[scored.proved]).all() for scored in outputs.values()):
-        _log.warning("The measured loss is not finite. %s", blame_measurement(model, labelled) or ADVICE)
-    missing = dict.fromkeys(name for _, names in pieces for name in names)
-    return Result(measure(model, outputs), part, sum(len(s.labels) for s in outputs.values()), tuple(missing))

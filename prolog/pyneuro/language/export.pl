@@ -4,6 +4,7 @@
 :- use_module('../store').
 :- use_module('../variables').
 :- use_module(checks).
+:- use_module(definitions).
 :- use_module(facts).
 :- use_module(modules).
 
@@ -15,7 +16,7 @@
 program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predicates: Predicates,
                        rules: Rules, activation: Activation, splits: Splits, fingerprint: Fingerprint,
                        sources: Sources, label_columns: Copied, read_columns: Read, networks: Networks,
-                       context: Context, unused: Unused }) :-
+                       context: Context, unused: Unused, definitions: Definitions }) :-
     findall([Name, Shape, Place], ( setting(M, network(Name), _-Shape, Where), where_text(Where, Place) ), Networks),
     findall(Source, exported_source(M, Source), Sources),
     exported_columns(M, Copied, Read),
@@ -31,7 +32,8 @@ program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predi
     findall(Entry, ( member(Entry-_, Entries), Entry \= ran(_) ), Terms),
     variant_sha1(Terms, Fingerprint),
     findall(Goal, member(ran(Goal)-_, Entries), Ran),
-    context_digest(M, Ran, Context).
+    context_digest(M, Ran, Context),
+    definitions(M, Entries, Definitions).
 
 % Two inputs may take one column of a table, and only the table can tell.
 exported_columns(M, Copied, Read) :-

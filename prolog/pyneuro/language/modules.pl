@@ -1,4 +1,4 @@
-:- module(pyneuro_modules, [reload_edited/1, context_digest/3, erase_callers/1]).
+:- module(pyneuro_modules, [reload_edited/1, context_digest/3, own_module_term/2, plain_term/2, erase_callers/1]).
 :- use_module('../errors').
 
 /** <module> The other modules that a model uses or adds to
@@ -47,25 +47,34 @@ part(File, Part, Loaded) :-
 %   A digest of Directives, and of the terms in the own modules that M uses by any route.
 %   One of those that had a syntax error is refused.
 context_digest(M, Directives, Context) :-
-    loaded_into(M, Used),
-    own_files(Used, [], Files),
-    findall(Digest,
-            ( member(File, Files),
-              home(File, Module),
-              part(File, Part, _),
-              exists_file(Part),
-              require_whole(Part),
-              setup_call_cleanup(open(Part, read, Stream), findall(Term, term_in(Stream, Module, Term), Terms),
-                                 close(Stream)),
-              digest(Terms, Digest)
-            ),
-            Found),
+    findall(Digest, ( own_file_terms(M, Terms), digest(Terms, Digest) ), Found),
     sort(Found, Digests),
     digest([Digests|Directives], Context).
 
+%!  own_module_term(+M, -Term) is nondet.
+%   Term is written in one of the own modules that M uses by any route.
+own_module_term(M, Term) :-
+    own_file_terms(M, Terms),
+    member(Term, Terms).
+
+own_file_terms(M, Terms) :-
+    loaded_into(M, Used),
+    own_files(Used, [], Files),
+    member(File, Files),
+    home(File, Module),
+    part(File, Part, _),
+    exists_file(Part),
+    require_whole(Part),
+    setup_call_cleanup(open(Part, read, Stream), findall(Term, term_in(Stream, Module, Term), Terms), close(Stream)).
+
 digest(Terms, Digest) :-
-    maplist(mapsubterms(sorted_dict), Terms, Plain),
+    maplist(plain_term, Terms, Plain),
     variant_sha1(Plain, Digest).
+
+%!  plain_term(+Term, -Plain) is det.
+%   Plain is Term with a sorted list of pairs for each dict.
+plain_term(Term, Plain) :-
+    mapsubterms(sorted_dict, Term, Plain).
 
 % A dict keeps its keys in the order of their addresses, which differs between processes.
 sorted_dict(Dict, Tag-Plain) :-

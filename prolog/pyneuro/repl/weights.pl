@@ -1,6 +1,6 @@
 :- module(pyneuro_repl_weights,
-          [ current_weight/2, train_model/0, train_model/1, save_weights/1, load_weights/1, reset_weights/0,
-            reload_model/0 ]).
+          [ current_weight/2, train_model/0, train_model/1, save_weights/1, save_weights/2, load_weights/1,
+            load_weights/2, reset_weights/0, reload_model/0 ]).
 :- use_module('../errors').
 :- use_module('../store').
 :- use_module(options).
@@ -46,14 +46,30 @@ train_model(Options) :-
     ask(train(Passed), _).
 
 %!  save_weights(+File) is det.
+%!  save_weights(+File, +Options) is det.
+%   With force(true), it replaces a file that is not a weight file.
 save_weights(File) :-
+    save_weights(File, []).
+
+save_weights(File, Options) :-
     path_text(File, Text),
-    ask(save_weights(Text), _).
+    only_flag(force, Options, Force),
+    ask(save_weights(Text, Force), _).
 
 %!  load_weights(+File) is det.
+%!  load_weights(+File, +Options) is det.
+%   With reuse(true), it takes the weights that fit, even if the rules have changed.
 load_weights(File) :-
+    load_weights(File, []).
+
+load_weights(File, Options) :-
     path_text(File, Text),
-    ask(load_weights(Text), _).
+    only_flag(reuse, Options, Reuse),
+    changing_facts(ask(load_weights(Text, Reuse), _)).
+
+only_flag(Name, Options, @(Flag)) :-
+    check_options(Options, [Name-boolean], Given),
+    ( get_dict(Name, Given, Flag) -> true ; Flag = false ).
 
 %!  reset_weights is det.
 %   Back to the first values.

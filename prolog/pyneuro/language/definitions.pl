@@ -1,0 +1,102 @@
+:- module(pyneuro_definitions, [definitions/3]).
+:- use_module(library(sha)).
+:- use_module('../store').
+:- use_module(modules).
+
+/** <module> A digest of each predicate's clauses, by which trained weights notice an edit
+
+Weight files hold the digests, so they are made from the terms as written, and
+not from anything that the loader or Prolog makes of them.
+*/
+
+%!  definitions(+M, +Entries, -Definitions) is det.
+%   Definitions has [Key, Digests, Uses] for each predicate that a rule can reach: a digest of each
+%   of its clauses, and the keys that those mention. Facts of inputs, and labels, are data and are left out.
+definitions(M, Entries, Definitions) :-
+    findall(Key-Term, defining_term(M, Entries, Key, Term), Terms),
+    findall(Key-[], input(M, Key, _, _), Inputs),
+    keysort(Terms, Sorted),
+    group_pairs_by_key(Sorted, Grouped),
+    append(Grouped, Inputs, All),
+    sort(1, @<, All, Defined),
+    findall(Name-(Arity-Clauses), member(Name/Arity-Clauses, Defined), Named),
+    group_pairs_by_key(Named, ByName),
+    list_to_assoc(ByName, Index),
+    findall(Key, ( neural(M, Key), \+ memo(M, hidden(Key), _) ), Roots),
+    empty_assoc(Seen),
+    reached(Roots, M, Index, Seen, Definitions).
+
+defining_term(_, Entries, Key, <=(Head, Body)) :-
+    member(clause(<=(Head, Body))-_, Entries),
+    key(Head, Key).
+defining_term(M, _, Key, (Head :- Body)) :-
+    helper(M, Key, clause(Head, Body, _), _).
+defining_term(M, _, Key, (::(Value, Head) :- Body)) :-
+    input(M, Key, _, _),
+    computed(M, Key, clause(Value, Head, Body, _), _).
+defining_term(_, Entries, Key, (:- Goal)) :-
+    ( member(ran(Goal)-_, Entries) ; member(directive(initialization(Goal))-_, Entries) ),
+    distinct(Key, asserted_key(Goal, Key)).
+defining_term(M, _, Key, Term) :-
+    own_module_term(M, Term),
+    clause_key(Term, Key).
+
+asserted_key(Goal, Key) :-
+    sub_term(Call, Goal),
+    compound(Call),
+    compound_name_arguments(Call, Name, [Clause]),
+    memberchk(Name, [assert, asserta, assertz]),
+    clause_key(Clause, Key).
+
+clause_key(Term, Key) :-
+    callable(Term),
+    Term \= (:- _),
+    (   ( Term = (Left :- _) ; Term = (Left => _) ; Term = (Left, _) ; Term = _:Left )
+    ->  clause_key(Left, Key)
+    ;   Term = (Left --> _)
+    ->  clause_key(Left, Name/Written),
+        Arity is Written + 2,
+        Key = Name/Arity
+    ;   name_and_arity(Term, Name, Arity),
+        Key = Name/Arity
+    ).
+
+name_and_arity(Term, Name, Arity) :-
+    ( compound(Term) -> compound_name_arity(Term, Name, Arity) ; atom(Term), Name = Term, Arity = 0 ).
+
+reached([], _, _, _, []).
+reached([Key|Keys], M, Index, Seen, Definitions) :-
+    (   get_assoc(Key, Seen, _)
+    ->  reached(Keys, M, Index, Seen, Definitions)
+    ;   Key = Name/Arity,
+        get_assoc(Name, Index, Arities),
+        memberchk(Arity-Clauses, Arities),
+        maplist(term_digest, Clauses, Digests),
+        findall(Used, ( member(Clause, Clauses), mentioned(Clause, M, Index, Used) ), Found),
+        sort(Found, Uses),
+        maplist(key_text, [Key|Uses], [Text|UseTexts]),
+        Definitions = [[Text, Digests, UseTexts]|Rest],
+        put_assoc(Key, Seen, true, Next),
+        append(Uses, Keys, Agenda),
+        reached(Agenda, M, Index, Next, Rest)
+    ).
+
+% Any term in a body may be a goal, and a closure has fewer arguments than the predicate that it calls.
+mentioned(Clause, M, Index, Name/Arity) :-
+    compound(Clause),
+    compound_name_arguments(Clause, Neck, Sides),
+    memberchk(Neck, [<=, :-, =>, -->]),
+    last(Sides, Body),
+    sub_term(Term, Body),
+    name_and_arity(Term, Name, Written),
+    get_assoc(Name, Index, Arities),
+    member(Arity-_, Arities),
+    ( neural(M, Name/Arity) -> Arity =:= Written ; Arity >= Written ).
+
+term_digest(Term, Digest) :-
+    plain_term(Term, Plain),
+    copy_term(Plain, Copy),
+    numbervars(Copy, 0, _, [functor_name('$variable')]),
+    with_output_to(string(Text), write_term(Copy, [quoted(true), ignore_ops(true), module(system)])),
+    sha_hash(Text, Bytes, []),
+    hash_atom(Bytes, Digest).

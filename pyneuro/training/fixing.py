@@ -1,0 +1,39 @@
+"""Only the training part decides a model's statistics, and which members of its families count."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import torch
+
+from pyneuro.runtime.untrained import has_first_value, members
+from pyneuro.runtime.usage import Usage
+from pyneuro.training.feeds import Labelled, collect
+
+if TYPE_CHECKING:
+    from pyneuro import Model
+
+
+def fix_by(model: Model, train: Labelled) -> None:
+    """Weights that were loaded, trained or set by hand stay as they are."""
+    weights, provisional = model.weights, model.provenance.provisional
+    if weights.fixed and provisional is None:
+        return
+    usage = Usage.join(collect(train, lambda graph: graph.usage()))
+    if provisional is None:
+        weights.fix_usage(usage)
+        return
+    known = members(weights)
+    moments = {
+        statistics: own
+        for statistics, own in usage.moments.items()
+        if all(torch.equal(weights[m.name], provisional[m.name].to(weights[m.name])) for m in statistics)
+    }
+    if moments:
+        weights.fix_usage(Usage(frozenset(known), moments))
+    # A member that training does not meet reads as zeros. It stays, for the graphs that the caller holds.
+    with torch.no_grad():
+        for member in known:
+            declared = weights.declarations[member.declaration]
+            if declared.family and member not in usage.members and has_first_value(weights, member):
+                weights[member.name].zero_()
