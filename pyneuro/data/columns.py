@@ -29,6 +29,15 @@ def seconds_of(moment: date) -> int | float:
     return int(seconds) if seconds.is_integer() else seconds
 
 
+def seconds_column(moments: Array) -> Array:
+    """As `seconds_of`, for an array of datetime64 without NaT. Nanoseconds are dropped."""
+    microseconds = moments.astype("datetime64[us]").view(np.int64)
+    seconds, rest = np.divmod(microseconds, 1_000_000)
+    if not rest.any():
+        return seconds
+    return np.where(rest == 0, seconds.astype(object), (microseconds / 1e6).astype(object))
+
+
 def tensor_array(tensor: Any) -> Array:
     """Half precision is widened, as numpy has no bfloat16."""
     narrow = tensor.is_floating_point() and tensor.itemsize < 4

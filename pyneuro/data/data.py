@@ -1,5 +1,6 @@
 """`Data`: facts that belong to no model yet."""
 
+import logging
 import os
 import re
 from collections import Counter
@@ -11,16 +12,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyneuro.data import paths
 from pyneuro.data.columns import relation_of
+from pyneuro.data.paths import FileOptions, is_url
 from pyneuro.data.relation import COMMON, Relation
 from pyneuro.errors import DataError
-from pyneuro.files import TABLE_SUFFIXES, read_text
+from pyneuro.files import read_text
 
 if TYPE_CHECKING:
     from pyneuro.tables.table import Store
 
 _DATABASE_SUFFIXES = {".sqlite": "sqlite", ".sqlite3": "sqlite", ".duckdb": "duckdb"}
-_URL = re.compile(r"://|:[^/\\].*@|^\w\w+:.*@|password=")
+_UNREAD = re.compile(r".*\.(json|xls[mb]?|ods|feather|arrow|orc|avro|xml|gz|bz2|xz|zst|zip)", re.IGNORECASE)
+_FORMATS = (
+    "Tables are .csv, .tsv and .jsonl files, also as .gz, and .parquet and .xlsx files. Name a database or"
+    " an inner folder by itself, and other text as in edges.txt?delimiter=tab"
+)
+_log = logging.getLogger(__name__)
 
 Names = str | Collection[str]
 
@@ -34,17 +42,22 @@ class Data:
     tables: Sequence["Store"] = ()  # the files, frames and databases that hold tables, all unread
 
     @staticmethod
-    def load(*things: Any) -> "Data":
-        """Take Prolog, CSV and Parquet files, folders of them, and databases by file, URL or connection.
+    def load(*things: Any, **options: Any) -> "Data":
+        """Take files of facts or tables, folders of them, and databases by file, URL or connection.
 
         Nothing in them is run. Tables are read when a model is grounded, as it says which columns it needs.
+        `options` say how files of tables are written: header, quote, delimiter, decimal, dates and types.
+        A path may have its own, as in "edges.tsv?header=no&quote=no".
         """
-        return Data.join(*(part for thing in things for part in _parts(thing)))
+        paths.file_options(options, "Data.load")
+        named = [paths.plain_path(thing) for thing in things if isinstance(thing, str | os.PathLike)]
+        alone = {os.path.realpath(path) for path in named if path}
+        return Data.join(*(part for thing in things for part in _parts(thing, options, alone)))
 
     @staticmethod
     def from_tables(frames: Mapping[str, Any]) -> "Data":
         """Take pandas or polars frames as tables, under the names given."""
-        from pyneuro.tables.files import Frames
+        from pyneuro.tables.frames import Frames
 
         return Data(tables=[Frames(frames)])
 
@@ -157,38 +170,47 @@ def _from_columns(
     return Data([relation], written(ids))
 
 
-def is_url(thing: object) -> bool:
-    """Also one that is mistyped, since a message about a missing file would repeat its password."""
-    text = os.fspath(thing) if isinstance(thing, str | os.PathLike) else ""
-    return bool(_URL.search(text)) and not os.path.exists(text)  # noqa: PTH110 (it never raises)
-
-
-def _parts(thing: Any) -> list[Data]:
+def _parts(thing: Any, keywords: dict[str, Any], alone: Collection[str]) -> list[Data]:
+    """A file that is also given `alone`, perhaps with options, is not read again with its folder."""
     if isinstance(thing, Data):
         return [thing]
     if is_url(thing) or not isinstance(thing, str | os.PathLike):
         from pyneuro.tables.connecting import from_connection, from_url
 
         return [Data(tables=[from_url(os.fspath(thing)) if is_url(thing) else from_connection(thing)])]
-    path = Path(thing)
-    if not path.is_dir() or path.suffix.lower() == ".parquet":
-        return [_from_file(path)]
-    suffixes = (".pl", *TABLE_SUFFIXES)
-    files = sorted(file for file in path.iterdir() if file.suffix.lower() in suffixes and file.name[0] != ".")
-    if not files:
-        raise DataError(f"{path}: this folder has no .pl, .csv, .tsv or .parquet files")
-    return list(map(_from_file, files))
+    path, own = paths.split_options(thing)
+    options = paths.file_options(keywords | own, str(path))
+    if not paths.is_folder(path):
+        return [_from_file(path, options, has_own_options=bool(own))]
+    if options.types:
+        raise DataError(f"{path}: types belong to one file: name it beside the folder, as FILE?types=...")
+    entries = paths.folder_entries(path)
+    others = ", ".join(each.name for each in paths.passed_over(path) if os.path.realpath(each) not in alone)
+    if not entries:
+        found = f". It has {others}" * bool(others)
+        raise DataError(f"{path}: this folder has no .pl files and no tables{found}. {_FORMATS}")
+    if others:
+        _log.warning("%s: not read with this folder: %s. %s", path, others, _FORMATS)
+    return [_from_file(each, options) for each in entries if os.path.realpath(each) not in alone]
 
 
-def _from_file(path: Path) -> Data:
-    if path.suffix.lower() in TABLE_SUFFIXES and path.exists():
-        from pyneuro.tables.files import File
-
-        return Data(tables=[File(path)])
-    if backend := _backend(path):
+def _from_file(path: Path, options: FileOptions, *, has_own_options: bool = False) -> Data:
+    is_table = paths.table_format(path)[1] is not None
+    if not is_table and (backend := _backend(path)):
         from pyneuro.tables.connecting import DatabaseFile
 
+        if has_own_options:
+            raise DataError(f"{path}: a database takes no options")
         return Data(tables=[DatabaseFile(path, backend)])
+    if path.suffix.lower() == ".pl" and has_own_options:
+        raise DataError(f"{path}: a file of facts takes no options")
+    is_said = has_own_options or (options != FileOptions() and path.suffix.lower() != ".pl")
+    if (is_table or is_said) and os.path.exists(path):  # noqa: PTH110 (it never raises)
+        from pyneuro.tables.files import File
+
+        return Data(tables=[File(path, options)])
+    if _UNREAD.fullmatch(path.name) and not is_table:
+        raise DataError(f"{path}: this kind of file is not read. {_FORMATS}")
     return Data.from_text(read_text(path, DataError), str(path))
 
 

@@ -1,86 +1,90 @@
-"""Dates, as seconds since 1970 in UTC."""
+"""Dates that are written as text, as seconds since 1970 in UTC."""
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
-from datetime import datetime, timedelta
 
-from pyneuro.data.columns import seconds_of
-from pyneuro.tables.text import Unreadable
+import numpy as np
 
-_EPOCH, _SECOND = datetime(1970, 1, 1), timedelta(seconds=1)
-_TIME = r"(?:(?:T|,? +)(?P<time>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[AP]M)?"
-_ZONE = r" ?(?P<zone>Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?"
-_YEAR_FIRST, _YEAR_LAST, _DAY_NAME, _NAME_DAY = _FORMS = [
-    re.compile(day + _TIME + _ZONE, re.ASCII | re.IGNORECASE)
-    for day in (
-        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
-        r"(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)\2(?P<year>\d{4}|(?<=/)\d\d)",
-        r"(?P<day>\d\d?)[ -](?P<month>[a-z]{3,9})[ -](?P<year>\d{4}|\d\d)",
-        r"(?P<month>[a-z]{3,9}) (?P<day>\d\d?),? (?P<year>\d{4})",
-    )
-]
-_USUAL = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d)?", re.ASCII)
+from pyneuro.data.columns import seconds_column
+from pyneuro.data.relation import objects
+from pyneuro.tables import duck
+from pyneuro.tables.duck import Masked
+from pyneuro.tables.text import Texts, Unreadable, matches
+
 _NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:size]: k + 1 for k, name in enumerate(_NAMES.split()) for size in (3, 4, 9)}
+_MONTH = "(?:{})".format("|".join(f"{name}|{name[:4]}|{name[:3]}" for name in _NAMES.split()))
+_DAYS = (
+    r"\d{4}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d\d?",
+    r"\d\d?(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{4}|\d\d?/\d\d?/\d\d",
+    rf"\d\d?[ -]{_MONTH}[ -](?:\d{{4}}|\d\d)",
+    rf"{_MONTH} \d\d?,? \d{{4}}",
+)
+_TIME = r"(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?) ?([AP]M)? ?(?:Z|UTC|GMT|([+-])(\d\d)(?::?(\d\d))?)?"
+DATE = rf"(?i:({'|'.join(_DAYS)})(?:(?:T|,? +){_TIME})?)"
+_PARTS = ["day", "time", "half", "sign", "hours", "minutes"]  # the groups of DATE
+_COUNT = r"-?\d+(\.\d+)?"
+_SERIAL = r"([1-9]\d{3}|[1-7]\d{4})(\.\d+)?"
+_DOUBTFUL = {
+    r"\d\d?[ /-]\w+[ /-]\d\d(\D.*)?": "does not say its century",
+    r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d": "could be a day or a count of seconds",
+}
+_ORDERS = {"dmy": "%d %m %Y", "mdy": "%m %d %Y"}
 _ISO = "write dates as 2024-01-31"
 
 
-def moment_of(seconds: float) -> datetime:
-    return _EPOCH + timedelta(seconds=seconds)
-
-
-def _match(text: str) -> re.Match[str] | None:
-    for form in _FORMS:
-        if found := form.fullmatch(text.strip()):
-            return found if found["month"].isdigit() or found["month"].lower() in _MONTHS else None
-    return None
-
-
 def is_date(text: str) -> bool:
-    return bool(_USUAL.fullmatch(text) or _match(text))
+    return bool(re.fullmatch(DATE, text.strip(), re.ASCII))
 
 
 def parse_dates(texts: Collection[str]) -> dict[str, int | float]:
-    if all(map(_USUAL.fullmatch, texts)):
-        with suppress(ValueError):  # the long way finds the cell
-            return {text: (datetime.fromisoformat(text) - _EPOCH) // _SECOND for text in texts}
-    matches = {}
-    for text in texts:
-        if (found := _match(text)) is None:
-            raise Unreadable(text, f"is not a date: {_ISO}")
-        if len(found["year"]) == 2:
-            raise Unreadable(text, f"does not say its century: {_ISO}")
-        matches[text] = found
-    swapped = _month_first({text: found for text, found in matches.items() if found.re is _YEAR_LAST})
-    return {
-        text: _seconds(text, found, swapped and found.re is _YEAR_LAST) for text, found in matches.items()
-    }
+    found = seconds(Texts.of(objects(list(texts)))).tolist() if texts else []
+    return dict(zip(texts, found, strict=True))
 
 
-def _month_first(matches: dict[str, re.Match[str]]) -> bool:
+def seconds(texts: Texts, *, has_counts: bool = False) -> Masked:
+    """With `has_counts`, a number is a count of seconds."""
+    moment = "TRY_CAST(cell AS TIMESTAMP)"
+    if texts.castable != "date":
+        texts = texts.present
+        texts.refuse(f"NOT {matches(f'{DATE}|{_COUNT}' if has_counts else DATE)}", f"is not a date: {_ISO}")
+        for pattern, cause in _DOUBTFUL.items():
+            texts.refuse(matches(pattern), f"{cause}: {_ISO}")
+        if texts.style:
+            texts.refuse(matches(_SERIAL), f"could be a year or a spreadsheet's day: {_ISO}")
+        counted = "make_timestamp(TRY_CAST(TRY_CAST(cell AS DECIMAL(30, 6)) * 1000000 AS BIGINT))"
+        moment = f"CASE WHEN {matches(_COUNT)} THEN {counted} ELSE {_moment(_order(texts))} END"
+    moments = texts.each(moment)
+    if moments.count() < len(moments):
+        texts.refuse(f"{moment} IS NULL AND {texts.is_present}", "is a date that does not exist")
+    return np.ma.array(seconds_column(moments.filled(np.datetime64(0, "us"))), mask=moments.mask)
+
+
+def _order(texts: Texts) -> str:
     """One day above 12 settles it for the column. With dots, the day comes first everywhere."""
-    day_first = [text for text, found in matches.items() if int(found["day"]) > 12 or found["mark"] == "."]
-    month_first = [text for text, found in matches.items() if int(found["month"]) > 12]
+    if texts.style and texts.style.options.dates:
+        return texts.style.options.dates
+    day_first = texts.first(matches(r"(1[3-9]|[23]\d)[-/]\d.*|\d\d?\.\d\d?\..*"))
+    month_first = texts.first(matches(r"\d\d?[-/.](1[3-9]|[23]\d)[-/.].*"))
     if day_first and month_first:
-        raise Unreadable(month_first[0], f"is not a date if the day comes first, as in {day_first[0]!r}")
+        raise Unreadable(month_first, f"is not a date if the day comes first, as in {day_first}")
     if not (day_first or month_first):
-        for text, found in matches.items():
-            if int(found["day"]) != int(found["month"]):
-                raise Unreadable(text, f"could have the day or the month first: {_ISO}")
-    return bool(month_first)
+        remedy = "put ?dates=dmy or ?dates=mdy after the file's name" if texts.style else _ISO
+        differs = rf"{matches(r'[0-9][0-9]?[-/][0-9].*')} AND {_moment('dmy')} <> {_moment('mdy')}"
+        texts.refuse(differs, f"could have the day or the month first: {remedy}")
+    return "mdy" if month_first else "dmy"
 
 
-def _seconds(text: str, found: re.Match[str], swapped: bool) -> int | float:
-    day, month = int(found["day"]), _MONTHS.get(found["month"].lower()) or int(found["month"])
-    if swapped:
-        day, month = month, day
-    written, rest = (found["time"] or "0:00").split(":", 1)
-    hour = int(written) % 12 + 12 * (found["half"].upper() == "PM") if found["half"] else int(written)
-    zone = found["zone"] if found["zone"] and not found["zone"].isalpha() else ""
-    try:
-        return seconds_of(
-            datetime.fromisoformat(f"{found['year']}-{month:02}-{day:02}T{hour:02}:{rest}{zone}")
-        )
-    except ValueError:
-        raise Unreadable(text, "is a date that does not exist") from None
+def _moment(order: str) -> str:
+    """SQL for the timestamp of a cell that matches DATE."""
+    parts = f"regexp_extract(upper(cell), {duck.literal(f'^{DATE}$')}, {_PARTS})"
+    day, time, half, sign, hours, minutes = (f"({parts}).{part}" for part in _PARTS)
+    # Three words or numbers, with the month's name cut to three letters.
+    day = rf"regexp_replace({day}, '([A-Z]{{3}})?[A-Z]*[-/., ]+', '\1 ', 'g')"
+    formats = ["%Y %m %d", _ORDERS[order], "%d %b %Y", "%b %d %Y"]
+    time = f"TRY_CAST(replace(coalesce(nullif({time}, ''), '0:00'), ',', '.') AS TIME)"
+    shift = f"CASE {half} WHEN 'AM' THEN 0 WHEN 'PM' THEN 12 END + hour({time}) % 12 - hour({time})"
+    zone = f"60 * TRY_CAST({sign} || {hours} AS INT) + CAST({sign} || '0' || {minutes} AS INT)"
+    return (
+        f"CAST(try_strptime({day}, {formats}) AS DATE) + {time}"
+        f" + to_minutes(60 * coalesce({shift}, 0) - coalesce({zone}, 0))"
+    )

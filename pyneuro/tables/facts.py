@@ -11,10 +11,8 @@ from pyneuro.data.relation import COMMON, Relation, codes, objects
 from pyneuro.errors import DataError
 from pyneuro.language.program import ColumnTypes, Program
 from pyneuro.tables.catalog import Catalog
-from pyneuro.tables.dates import is_date
 from pyneuro.tables.mapping import Mapping, ResolvedColumn, ResolvedSource, every_column
 from pyneuro.tables.table import Cells, Table
-from pyneuro.tables.text import is_number
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,10 +50,10 @@ def _facts(program: Program, key: str, source: ResolvedSource, table: Table) -> 
     """Also how many rows have a NULL."""
     taken = every_column(source)
     table.want(column.name for column in taken)
-    cells = [_cells(table, column) for column in taken] or [table.cells("rowid")]
+    cells = [_cells(table, column, source) for column in taken] or [table.cells("rowid")]
     null = np.logical_or.reduce([each.null for each in cells]) if taken else cells[0].null
     if not source.declared:
-        _check_header(key, table, cells)
+        table.check_header(by_position=True)
         for column, each in zip(taken, cells, strict=False):
             if each.null.any():
                 raise DataError(
@@ -75,23 +73,11 @@ def _facts(program: Program, key: str, source: ResolvedSource, table: Table) -> 
     return Data([relation], examples), int(null.sum())
 
 
-def _cells(table: Table, column: ResolvedColumn) -> Cells:
+def _cells(table: Table, column: ResolvedColumn, source: ResolvedSource) -> Cells:
     if (column.stored, column.type) != ("boolean", "text"):
-        return table.cells(column.name, column.type)
+        return table.cells(column.name, column.type, distinct=column in (*source.columns, source.example))
     truths = table.cells(column.name, "boolean")  # which the cells may spell as 1 and 0
     return Cells(objects(["false", "true"])[truths.values.astype(np.int64)], truths.null, "text")
-
-
-def _check_header(key: str, table: Table, cells: list[Cells]) -> None:
-    """Nothing else would notice that a file without a header had lost its first row."""
-    if table.style is None:
-        return
-    texts = {text for each in cells if each.kind == "text" for text in each.values.tolist()}
-    if any(is_number(name) or is_date(name) for name in table.declared) or texts >= set(table.declared):
-        raise DataError(
-            f"{table.label}: its first line ({', '.join(table.declared)}) looks like a row: add a line of"
-            f" column names, or if these are the names, list them in :- source({key}, Table, Columns)."
-        )
 
 
 def _worlds(ids: Array) -> tuple[Array, list[str]]:

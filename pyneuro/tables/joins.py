@@ -13,7 +13,8 @@ from pyneuro.bridge import engine
 from pyneuro.data.binding import BoundData
 from pyneuro.errors import DataError
 from pyneuro.tables.dates import is_date, parse_dates
-from pyneuro.tables.text import Unreadable, is_number
+from pyneuro.tables.numbers import is_number
+from pyneuro.tables.text import Unreadable
 
 Origin = tuple[Any, ...]  # as prolog/pyneuro/databases/joins.pl describes; a constant also has its type
 Origins = frozenset[Origin]
@@ -84,16 +85,14 @@ class _Flows:
         return frozenset(origin for origin in reached if origin[0] != "variable")
 
 
-def _loosely(cell: Any) -> Any:
+def _loosely(cell: Any, dates: dict[str, int | float]) -> Any:
     """Equal for cells that a person would take for the same."""
     if not isinstance(cell, str):
         return cell
     text = cell.strip().casefold()
     if _DECIMAL.fullmatch(text):
         return Decimal(text) if float(text).is_integer() else float(text)
-    with suppress(Unreadable):
-        return parse_dates([text])[text] if is_date(text) else {"true": 1, "false": 0}.get(text, text)
-    return text
+    return dates.get(cell, {"true": 1, "false": 0}.get(text, text))
 
 
 def _is_quantity(text: str) -> bool:
@@ -116,7 +115,10 @@ class _Values:
         return {(float, cell) if type(cell) is float else cell for cell in self._cells(side)}
 
     def _loose(self, side: Origin) -> dict[Any, Any]:
-        return {_loosely(cell): cell for cell in dict.fromkeys(self._cells(side))}
+        cells, dates = dict.fromkeys(self._cells(side)), {}
+        with suppress(Unreadable):
+            dates = parse_dates([cell for cell in cells if isinstance(cell, str) and is_date(cell)])
+        return {_loosely(cell, dates): cell for cell in cells}
 
     def _name(self, side: Origin) -> str:
         if side[0] == "constants":

@@ -1,104 +1,119 @@
-"""Find a CSV file's delimiter and header from its first lines, and the line that a row is on."""
+"""Find a file's delimiter and header from its first rows.
+
+DuckDB's sniffer is not asked, as it passes over leading rows that do not fit its guess.
+"""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from pyneuro.errors import DataError
-from pyneuro.files import read_text
-from pyneuro.tables.convert import declared_kind
-from pyneuro.tables.text import Style, has_decimal_comma
+from pyneuro.tables.kinds import declared_kind
+from pyneuro.tables.numbers import shown_mark
+from pyneuro.tables.streams import LONGEST_LINE
+from pyneuro.tables.text import BLANK
 
-BLANK = " \t\u00a0\r\n"
+LOOKED_AT = 1000  # lines
 _DELIMITERS = "\t;|,"  # a comma last: it may be a decimal mark
-_LOOKED_AT = 1000  # rows
 _KEYS = re.compile(r"(primary key)? *(?:foreign key *\[(.+)\.(.+)\])?", re.IGNORECASE)
 
-Record = tuple[int, int, list[str]]  # its first line, its last, and its cells
+
+class Record(NamedTuple):
+    first: int  # line
+    last: int
+    cells: list[str]
+
+
+class BadQuote(Exception):
+    """Its argument is the line on which the row starts."""
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    delimiter: str
-    header: Record
-    types: list[str]  # from a second header line, or empty
-    keys: list[tuple[str | None, ...]]  # from a third: "primary key", and the table and column referred to
+    names: list[str]
     skipped: int  # lines before the first row
-    style: Style
+    types: list[str] = field(default_factory=list)  # from a second header line
+    # From a third: "primary key", and the table and column referred to.
+    keys: list[tuple[str | None, ...]] = field(default_factory=list)
 
 
-def records(path: Path, delimiter: str) -> Iterator[Record]:
-    """Those that are not empty."""
+def records(
+    lines: Iterable[str], delimiter: str, *, quote: bool, strict: bool = True, above: int = 0
+) -> Iterator[Record]:
+    """Those that are not empty. `above` is the number of lines before these."""
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    if quote and delimiter != " ":  # as DuckDB does, allow spaces after a closing quote
+        spaces = re.compile(rf'(?<!")" +(?=[{delimiter}]|$)')
+        lines = (spaces.sub('"', line) if '" ' in line else line for line in lines)
+    mark = '"' if quote else None
+    reader = csv.reader(lines, delimiter=delimiter, quotechar=mark, skipinitialspace=True, strict=strict)
+    line = above
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            reader, line = csv.reader(file, delimiter=delimiter, skipinitialspace=True), 0
-            for cells in reader:
-                cells = [cell.strip(BLANK) for cell in cells]
-                if any(cells):
-                    yield line + 1, reader.line_num, cells
-                line = reader.line_num
-    except (OSError, UnicodeDecodeError):
-        read_text(path, DataError)  # which words the error, with its line
-        raise
-    except csv.Error:  # a cell above the module's limit on size, which DuckDB may yet read
-        return
+        for cells in reader:
+            if "".join(cells).strip(BLANK):
+                yield Record(line + 1, above + reader.line_num, cells)
+            line = above + reader.line_num
+    except csv.Error:
+        if strict:
+            raise BadQuote(line + 1) from None
 
 
-def _usual_width(head: list[Record]) -> tuple[int, int]:
+def _usual_width(head: Iterable[Record]) -> tuple[int, int]:
     """How many records have the commonest width, and that width."""
-    counts = Counter(len(cells) for _, _, cells in head)
+    counts = Counter(len(record.cells) for record in head)
     return max(((count, width) for width, count in counts.items()), default=(0, 1))
 
 
-def _fit(head: list[Record]) -> tuple[bool, int]:
-    count, width = _usual_width(head)
-    return width > 1, count if width > 1 else 0
+def find_delimiter(lines: Sequence[str], *, quote: bool) -> str:
+    text = "".join(lines)
+    heads = {
+        each: list(records(lines, each, quote=quote, strict=False)) for each in _DELIMITERS if each in text
+    }
+    usual = {each: _usual_width(head) for each, head in heads.items()}
+    counts = {each: count for each, (count, width) in usual.items() if width > 1}
+    # Otherwise it has one column, or rows so uneven that only the first line can say.
+    counts = counts or {each: len(h[0].cells) for each, h in heads.items() if h and len(h[0].cells) > 1}
+    return max(counts, key=counts.__getitem__, default="\t")
 
 
-def find_layout(path: Path) -> Layout:
-    heads = {delimiter: list(islice(records(path, delimiter), _LOOKED_AT)) for delimiter in _DELIMITERS}
-    delimiter = max(heads, key=lambda each: _fit(heads[each]))
-    if not _fit(heads[delimiter])[0]:
-        # One column, or rows so uneven that only the first line can say.
-        delimiter = max(heads, key=lambda each: len(heads[each][0][2]) if heads[each] else 0)
-    head = heads[delimiter]
-    if not head:
-        raise DataError(f"{path}: this file is empty: a table needs a line of column names")
-    width = min(_usual_width(head)[1], max(sum(map(bool, cells)) for _, _, cells in head))
-    header, *rows = head[
-        next((k for k, (_, _, cells) in enumerate(head) if not _is_title(cells, width)), 0) :
-    ]
-    types, keys, skipped = _declarations(header, rows)
-    commas = delimiter != "," and any(has_decimal_comma(cell) for _, _, cells in rows for cell in cells)
-    return Layout(delimiter, header, types, keys, skipped, Style(commas))
+def find_layout(head: Sequence[Record], *, has_header: bool) -> Layout:
+    head = [Record(first, last, [cell.strip(BLANK) for cell in cells]) for first, last, cells in head]
+    width = _usual_width(head)[1]
+    if not has_header:
+        first = next((record for record in head if not _is_comment(record.cells, width)), head[0])
+        return Layout([""] * len(first.cells), first.first - 1)
+    width = min(width, max(sum(map(bool, record.cells)) for record in head))
+    header, *rows = head[next((k for k, each in enumerate(head) if not _is_title(each.cells, width)), 0) :]
+    names = header.cells[: max(k for k, name in enumerate(header.cells) if name) + 1]
+    # The relational learning repository's files give types on a second line, and keys on a third.
+    types = rows[0].cells if rows else []
+    if len(types) >= len(names) and all(declared_kind(types[k]) for k, name in enumerate(names) if name):
+        keys = [_KEYS.fullmatch(cell) for cell in rows[1].cells] if len(rows) > 1 else []
+        if keys and all(keys):
+            return Layout(names, rows[1].last, types, [key.groups() for key in keys if key])
+        if len(rows) == 1 or rows[1].first > rows[0].last + 1:  # no keys leave the third line empty
+            return Layout(names, rows[0].last, types)
+    return Layout(names, header.last)
+
+
+def _is_comment(cells: list[str], width: int) -> bool:
+    is_short = sum(map(bool, cells)) < width
+    return cells[0].startswith(("#", "sep=") if is_short else "# ")
 
 
 def _is_title(cells: list[str], width: int) -> bool:
+    filled = sum(map(bool, cells))
     if len(cells) == 2 and not cells[0]:  # pandas gives its index no name
         return False
-    if cells[0].startswith(("#", "sep=")) and sum(map(bool, cells)) < width:
-        return True
-    return sum(map(bool, cells)) * 2 <= width
+    return filled * 2 <= width or (filled < width and _is_comment(cells, width))
 
 
-def _declarations(header: Record, rows: list[Record]) -> tuple[list[str], list[tuple[str | None, ...]], int]:
-    """The relational learning repository's files give types on a second line, and keys on a third."""
-    named = [k for k, name in enumerate(header[2]) if name]
-    if not rows or not all(k < len(rows[0][2]) and declared_kind(rows[0][2][k]) for k in named):
-        return [], [], header[1]
-    keys = [_KEYS.fullmatch(cell) for cell in rows[1][2]] if len(rows) > 1 else []
-    if keys and all(keys):
-        return rows[0][2], [key.groups() for key in keys if key], rows[1][1]
-    # A table without keys leaves the third line empty.
-    has_gap = len(rows) == 1 or rows[1][0] > rows[0][1] + 1
-    return (rows[0][2], [], rows[0][1]) if has_gap else ([], [], header[1])
-
-
-def line_of(path: Path, layout: Layout, row: int) -> int | None:
-    """DuckDB keeps no line numbers, so a message reads the file again."""
-    lines = (first for first, _, _ in records(path, layout.delimiter) if first > layout.skipped)
-    return next(islice(lines, row, None), None)
+def usual_mark(head: Sequence[Record], delimiter: str) -> str | None:
+    """The decimal mark of a file. Semicolons go with either, so there it takes a cell to show it."""
+    if delimiter == ",":
+        return "."
+    marked = {cell.strip(BLANK) for record in head for cell in record.cells if "," in cell or "." in cell}
+    marks = set(map(shown_mark, marked))
+    return "," if "," in marks else "." if "." in marks or delimiter != ";" else None

@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any, ClassVar
 
 from pyneuro.tables import duck
-from pyneuro.tables.convert import Kind, declared_kind
+from pyneuro.tables.kinds import Kind, declared_kind
 from pyneuro.tables.table import CHUNK, Chunk, fetch_chunks
 
 

@@ -1,30 +1,40 @@
 """A DuckDB in memory, for queries over files, frames or several databases."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any
 
+import numpy as np
+
+from pyneuro.arrays import Array
 from pyneuro.errors import DataError
 from pyneuro.tables import duck
+from pyneuro.tables.convert import nulls
 from pyneuro.tables.database import Database
 from pyneuro.tables.sessions import Duckdb
-from pyneuro.tables.table import CHUNK, ROWID, Cells, Table
+from pyneuro.tables.table import ROWID, Chunk, Table
+from pyneuro.tables.text import Texts
 
-_TYPES = {"integer": "BIGINT", "float": "DOUBLE", "text": "VARCHAR", "boolean": "BOOLEAN", "date": "DOUBLE"}
+_DECIMAL_DIGITS = 38  # the most that DuckDB holds
+
+
+class _WholeColumns(Duckdb):
+    def chunks(self, sql: str) -> Iterator[Chunk]:
+        yield duck.fetch_columns(self.connection, sql)
 
 
 class Staged(Database):
     """Copies of the columns that a query names, so that it sees the cells that an input would."""
 
-    session = Duckdb
+    session = _WholeColumns
 
     def __init__(self, label: str, tables: dict[str, Table], names: frozenset[str] | None) -> None:
         self.label, self.tables, self.names = label, tables, names
 
     @contextmanager
     def connect(self) -> Iterator[Any]:
-        with duck.scratch(lambda message: f"{self.label}: {duck.cause(message)}") as connection:
+        with duck.scratch() as connection, duck.worded(lambda cause: f"{self.label}: {cause}"):
             connection.execute("SET enable_external_access = false; SET TimeZone = 'UTC'")
             for name, table in self.tables.items():
                 _copy(connection, name, table, self._columns(table))
@@ -37,26 +47,55 @@ class Staged(Database):
 
 
 def _copy(connection: Any, name: str, table: Table, columns: Sequence[str]) -> None:
-    table.want(columns)
-    cells = [table.cells(column) for column in columns]
     if len(set(map(str.lower, columns))) < len(columns):
         raise DataError(f"{table.label}: SQL cannot tell apart columns whose names differ only in case")
-    taken = ", ".join(
-        f"{_unpacked(each)} AS {duck.quoted(c)}" for c, each in zip(columns, cells, strict=True)
+    table.want(columns)
+    copies, selected = [], []
+    for position, column in enumerate(columns):
+        values, null, sql_type = _typed(table, column)
+        if values.dtype == object:
+            texts = duck.packed_texts(np.ma.array(values, mask=null))
+            copy = duck.keep(connection, f"SELECT CAST({duck.UNPACKED_TEXTS} AS {sql_type}) AS cell", texts)
+        else:
+            connection.register("arrays", {"cell": values, "is_null": null})
+            copy = duck.keep(connection, "SELECT CASE WHEN NOT is_null THEN cell END AS cell FROM arrays")
+            connection.unregister("arrays")
+        copies.append(f"{copy} AS t{position}")
+        # A bare NULL goes with any type, as an empty column should.
+        is_untyped = not table.declared.get(column) and sql_type == "VARCHAR" and null.all()
+        selected.append(f"{'NULL' if is_untyped else f't{position}.cell'} AS {duck.quoted(column)}")
+    rows = " POSITIONAL JOIN ".join(copies)
+    connection.execute(
+        f"CREATE TEMPORARY VIEW {duck.quoted(name)} AS SELECT {', '.join(selected)} FROM {rows}"
     )
-    for start in range(0, max(len(cells[0].values), 1), CHUNK):
-        into = f"INSERT INTO {duck.quoted(name)}" if start else f"CREATE TABLE {duck.quoted(name)} AS"
-        connection.execute(f"{into} SELECT {taken}", [_packed(each, start) for each in cells])
 
 
-# JSON, because DuckDB takes a Python list one slow value at a time, and an array of text only through pandas.
-def _packed(cells: Cells, start: int) -> str:
-    rows = slice(start, start + CHUNK)
-    pairs = zip(cells.values[rows].tolist(), cells.null[rows].tolist(), strict=True)
-    return json.dumps([None if null else str(value) for value, null in pairs])
+def _typed(table: Table, column: str) -> tuple[Array, Array, str]:
+    """The values, where they are NULL, and for values that are text, the type that holds them exactly."""
+    kind, held = table.kind(column), table.held(column)
+    if isinstance(held, np.ndarray) and kind == "date" and held.dtype == "datetime64[ns]":
+        return np.ma.getdata(held), np.ma.getmaskarray(held), ""
+    if kind == "float" and (decimal := _decimal_type(table, column)):
+        cells = table.cells(column, "text")
+        return cells.values, cells.null, decimal
+    cells = table.cells(column, distinct=True)
+    if kind == "date":
+        microseconds = np.rint(cells.values.astype(np.float64) * 1e6).astype(np.int64)
+        return microseconds.view("datetime64[us]"), cells.null, ""
+    return cells.values, cells.null, "HUGEINT" if kind == "integer" else "VARCHAR"
 
 
-def _unpacked(cells: Cells) -> str:
-    huge = cells.kind == "integer" and cells.values.dtype == object
-    cast = f"""CAST(unnest(from_json(?, '["VARCHAR"]')) AS {"HUGEINT" if huge else _TYPES[cells.kind]})"""
-    return f"make_timestamp(CAST({cast} * 1e6 AS BIGINT))" if cells.kind == "date" else cast
+def _decimal_type(table: Table, column: str) -> str | None:
+    """For a column of decimals, whose sums and comparisons must stay exact. Drivers give Decimal or text."""
+    held = table.held(column)
+    if not isinstance(held, np.ndarray) or held.dtype != object:
+        return None
+    cells = held[~nulls(held)].tolist()
+    if not cells or not set(map(type, cells)) <= {Decimal, str}:
+        return None
+    texts = Texts.of(table.cells(column, "text").values)
+    if not texts.all_match(r"(-?\d+(\.\d+)?)?"):
+        return None
+    whole = texts.total("max(strlen(split_part(cell, '.', 1)))")
+    places = texts.total("max(strlen(split_part(cell, '.', 2)))")
+    return f"DECIMAL({_DECIMAL_DIGITS}, {places})" if whole + places <= _DECIMAL_DIGITS else None

@@ -1,7 +1,7 @@
 """What all tables have in common, wherever they are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
@@ -12,13 +12,16 @@ from pyneuro.arrays import Array
 from pyneuro.data.names import hint, spelling
 from pyneuro.data.relation import column_of, join_columns
 from pyneuro.errors import DataError
-from pyneuro.tables.convert import Kind, convert, kind_of
-from pyneuro.tables.text import Style, Unreadable
+from pyneuro.tables import duck
+from pyneuro.tables.convert import Raw, convert, kind_of, nulls
+from pyneuro.tables.kinds import Cells, Kind
+from pyneuro.tables.rounding import check_distinct
+from pyneuro.tables.text import Style, Texts, Unreadable
 
 CHUNK = 50_000  # rows
 ROWID = "rowid"
 
-Chunk = Sequence[Sequence[Any]]  # some rows' Python values, column by column
+Chunk = Sequence[Sequence[Any] | Raw]  # some rows, column by column: Python's values, or whole columns
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,15 +45,6 @@ class TableSchema:
     foreign_keys: tuple[ForeignKey, ...]  # only those that are declared
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Cells:
-    """A column. Dates are seconds. Text is objects, as are huge integers and seconds with fractions."""
-
-    values: Array  # [rows] 0, False or "" where null
-    null: Array  # [rows]
-    kind: Kind
-
-
 class Table(ABC):
     """One reading of a table or query. The columns that are wanted are fetched together, and once."""
 
@@ -63,7 +57,7 @@ class Table(ABC):
         self.primary_key: tuple[str, ...] = ()
         self.foreign_keys: tuple[ForeignKey, ...] = ()
         self._wanted: dict[str, None] = {}
-        self._raw: dict[str, Array] = {}
+        self._raw: dict[str, Raw] = {}
         self._kinds: dict[str, Kind] = {}
 
     @abstractmethod
@@ -88,6 +82,12 @@ class Table(ABC):
         self._wanted |= dict.fromkeys(columns)
 
     def raw(self, column: str) -> Array:
+        """The cells before any conversion."""
+        held = self.held(column)
+        return held.each(held.spelling) if isinstance(held, Texts) else held
+
+    def held(self, column: str) -> Raw:
+        """As `raw`, but a file's text is left in DuckDB."""
         if column not in self._raw:
             self.want([column])
             self._fetch()
@@ -97,7 +97,7 @@ class Table(ABC):
         # All of them again, since a database need not give its rows in the same order twice.
         counted = ROWID not in self.declared and not self.has_own_rowid()
         columns = [c for c in self._wanted if not (counted and c == ROWID)] or [next(iter(self.declared))]
-        pieces: list[list[Array]] = [[] for _ in columns]
+        pieces: list[list[Any]] = [[] for _ in columns]
         for chunk in self.chunks(columns):
             for piece, cells in zip(pieces, chunk, strict=True):
                 piece.append(_packed(cells))
@@ -107,23 +107,36 @@ class Table(ABC):
 
     def kind(self, column: str) -> Kind:
         if column not in self._kinds:
-            self._kinds[column] = self.declared.get(column, "integer") or kind_of(
-                self.raw(column), self.style
-            )
+            self._kinds[column] = self.declared.get(column, "integer") or kind_of(self.held(column))
         return self._kinds[column]
 
     def assume(self, column: str, kind: Kind) -> None:
         """From now on the column is of this kind, whatever its cells suggest."""
         self._kinds[column] = kind
 
-    def cells(self, column: str, wanted: str = "any") -> Cells:
-        raw, stored = self.raw(column), self.kind(column)
+    def is_empty(self, column: str) -> bool:
+        """Whether no cell says what kind the column is."""
+        held = self.held(column)
+        return held.sample is None if isinstance(held, Texts) else bool(nulls(held).all())
+
+    def cells(self, column: str, wanted: str = "any", *, distinct: bool = False) -> Cells:
+        """With `distinct`, as for an argument, cells that differ are never rounded to one float."""
+        raw = self.held(column)
+        as_spelt = wanted == "text" and not self.declared.get(column)
+        stored = "text" if as_spelt else self.kind(column)
         kind: Any = stored if wanted == "any" else wanted
         try:
-            return Cells(*convert(raw, stored, kind, self.style), kind)
+            with duck.worded(lambda cause: f"{self.label}: column {column}: {cause}"):
+                cells = convert(raw, stored, kind)
+                if distinct:
+                    check_distinct(raw, cells)
         except Unreadable as error:
-            row = next(row for row, cell in enumerate(raw.tolist()) if cell == error.cell)
-            raise DataError(f"{self.where(row)}: column {column}: {error}") from None
+            raise DataError(f"{self.where(error.row)}: column {column}: {error}") from None
+        return cells
+
+    def check_header(self, *, by_position: bool) -> None:
+        """Refuse column names that may be a row of data. Only a file can be in that doubt."""
+        return
 
     def forget(self) -> None:
         self._raw.clear()
@@ -131,12 +144,23 @@ class Table(ABC):
     def schema(self) -> TableSchema:
         self.want(name for name, kind in self.declared.items() if kind is None)
         columns = tuple(ColumnSchema(name, self.kind(name)) for name in self.declared)
+        self.check_header(by_position=False)
         self.forget()  # or a whole folder would be in memory at once
         return TableSchema(self.name, columns, self.primary_key, self.foreign_keys)
 
 
-def _packed(cells: Sequence[Any]) -> Array:
+def positions(names: Sequence[str], where: str, remedy: str = "") -> dict[str, int]:
+    found: dict[str, int] = {}
+    for position, name in enumerate(names):
+        if found.setdefault(name, position) != position:
+            raise DataError(f"{where}: two columns are named {name}{remedy}")
+    return found
+
+
+def _packed(cells: Sequence[Any] | Raw) -> Raw:
     """Numbers as an array, and equal texts as one object."""
+    if not isinstance(cells, Sequence):
+        return cells
     if any(type(cell) is str for cell in cells[:20]):
         seen: dict[str, str] = {}
         cells = [seen.setdefault(cell, cell) if type(cell) is str else cell for cell in cells]
@@ -156,6 +180,19 @@ class Reader(ABC):
 
     @abstractmethod
     def table(self, name: str) -> Table: ...
+
+
+class Named(Reader):
+    """Tables that are made when they are asked for."""
+
+    def __init__(self, makers: Mapping[str, Callable[[], Table]]) -> None:
+        self.makers = makers
+
+    def names(self) -> Sequence[str]:
+        return list(self.makers)
+
+    def table(self, name: str) -> Table:
+        return self.makers[name]()
 
 
 class Store(ABC):

@@ -1,112 +1,131 @@
-"""Numbers that are written as text. A column is read as a whole, and an ambiguous one is refused."""
+"""A column of text, held by DuckDB so that each question about it is one query over all its cells."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
-from decimal import Decimal
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from pyneuro.language.program import cell_text
+from pyneuro.arrays import Array
+from pyneuro.data.paths import FileOptions
+from pyneuro.tables import duck
+from pyneuro.tables.duck import Masked
+from pyneuro.tables.kinds import Kind
+
+BLANK = " \t\n\u00a0\ufeff"
+# In a file these are NULL among numbers, dates and booleans. Among words, NA may be Namibia.
+_MISSING = rf"[{BLANK}]*(?i:|\\N|na|n/a|#n/a|nan|null|none|<na>|nat)[{BLANK}]*"
+# The usual spellings, which a cast reads rightly.
+_CASTABLE: dict[Kind, str] = {
+    "integer": r"-?(0|[1-9]\d{0,17})",
+    "float": r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d\d?)?",
+    "date": r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|\+00:00)?)?",
+    "boolean": "(?i:true|false)",
+}
+
+
+class Cell(NamedTuple):
+    row: int
+    text: str
+
+    def __str__(self) -> str:
+        return repr(self.text) if len(self.text) <= 58 else f"{self.text[:55]!r}..."
 
 
 class Unreadable(Exception):
     """A cell that cannot be what it should be. The table adds its place."""
 
-    def __init__(self, cell: Any, cause: str) -> None:
-        shown = repr(cell) if isinstance(cell, str) else cell_text(cell)
-        super().__init__(f"{shown if len(shown) <= 60 else f'{shown[:57]}...'} {cause}")
-        self.cell, self.cause = cell, cause
+    def __init__(self, cell: Cell, cause: str) -> None:
+        super().__init__(f"{cell} {cause}")
+        self.row = cell.row
 
 
 @dataclass(frozen=True, slots=True)
 class Style:
-    """What a CSV file as a whole says about its numbers."""
+    """How a file spells its cells."""
 
-    decimal_commas: bool = False
-
-
-def _number(mark: str, groups: str) -> re.Pattern[str]:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{groups}]\d{{3}})+)" if groups else r"\d+"
-    return re.compile(rf"[+\u2212-]?(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:[eE][+-]?\d{{1,3}})?", re.ASCII)
+    options: FileOptions
+    usual_mark: str | None = "."  # the decimal mark that its first rows suggest, if any
 
 
-_SPACES = " '\u00a0\u202f\u2019"  # between thousands
-_PLAIN = _number(r"\.", "")
-_POINT = _number(r"\.", "," + _SPACES)
-_COMMA = _number(",", "." + _SPACES)
-_WHOLE = re.compile(r"[+\u2212-]?\d+", re.ASCII)
-_PADDED = re.compile(r"0\d", re.ASCII)
-_SIMPLE = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+(?:[eE][+-]?\d\d?)?)?", re.ASCII)
-_FROM_POINT = str.maketrans("\u2212", "-", "," + _SPACES)
-_FROM_COMMA = str.maketrans("\u2212,", "-.", "." + _SPACES)
+def matches(pattern: str, text: str = "cell") -> str:
+    return f"regexp_full_match({text}, {duck.literal(pattern)})"
 
 
-def simple_kind(texts: Collection[str], style: Style | None) -> Literal["integer", "float"] | None:
-    """A short cut for the usual column, which `int` or `float` can read as it is."""
-    if not texts or not all(map(_SIMPLE.fullmatch, texts)):
+@dataclass(eq=False)
+class Texts:
+    """In the SQL that its methods take, `cell` is the text of one row."""
+
+    connection: Any
+    table: str  # made by `duck.keep`
+    column: str
+    style: Style | None  # None outside a file, where no word stands for NULL
+    spelling: str = "cell"  # what a cell is when it is taken as text
+    is_quoted: bool = False  # the file marks its cells as text, so "12" is no number
+
+    @staticmethod
+    def of(texts: Array) -> "Texts":
+        connection = duck.workspace()
+        table = duck.keep(connection, f"SELECT {duck.UNPACKED_TEXTS} AS cell", duck.packed_texts(texts))
+        return Texts(connection, table, "cell", None)
+
+    @property
+    def _rows(self) -> str:
+        return f"(SELECT rowid AS number, {self.column} AS cell FROM {self.table})"
+
+    def __len__(self) -> int:
+        return self.total("count(*)")
+
+    def total(self, aggregate: str) -> Any:
+        return self.connection.execute(f"SELECT {aggregate} FROM {self._rows}").fetchone()[0]
+
+    def each(self, expression: str) -> Masked:
+        return duck.fetch_columns(self.connection, f"SELECT {expression} FROM {self._rows}")[0]
+
+    def first(self, condition: str) -> Cell | None:
+        query = f"SELECT number, cell FROM {self._rows} WHERE {condition} LIMIT 1"
+        found = self.connection.execute(query).fetchone()
+        return Cell(*found) if found else None
+
+    def at(self, row: int) -> Cell:
+        return Cell(row, self.total(f"any_value(cell) FILTER (number = {row})"))
+
+    def all_match(self, pattern: str) -> bool:
+        return not self.first(f"NOT {matches(pattern)}")
+
+    def refuse(self, condition: str, cause: str) -> None:
+        if cell := self.first(condition):
+            raise Unreadable(cell, cause)
+
+    def changed(self, expression: str) -> "Texts":
+        table = duck.keep(self.connection, f"SELECT {expression} AS cell FROM {self._rows}")
+        return Texts(self.connection, table, "cell", self.style)
+
+    @property
+    def is_present(self) -> str:
+        return f"NOT {matches(_MISSING)}" if self.style else "cell IS NOT NULL"
+
+    @cached_property
+    def present(self) -> "Texts":
+        """Without blanks around the cells, and with NULL for the words that stand for it."""
+        return self.changed(f"CASE WHEN {self.is_present} THEN trim(cell, {duck.literal(BLANK)}) END")
+
+    @cached_property
+    def sample(self) -> str | None:
+        """The first cell that is present."""
+        cell = self.first(self.is_present)
+        return cell.text.strip(BLANK) if cell else None
+
+    @cached_property
+    def castable(self) -> Kind | None:
+        """The kind of a column that has only the usual spellings, and so needs no closer look."""
+        style = self.style
+        mark = (style.options.decimal or style.usual_mark) if style else "."
+        for kind, pattern in _CASTABLE.items():
+            may_be = re.fullmatch(pattern, self.sample or "", re.ASCII) and (kind != "float" or mark == ".")
+            if may_be and self.all_match(f"{pattern}|{_MISSING}" if style else pattern):
+                return kind
         return None
-    if "." not in "".join(texts):
-        return "integer"
-    return None if style and style.decimal_commas else "float"
 
-
-def is_number(text: str) -> bool:
-    return bool(_POINT.fullmatch(text) or _COMMA.fullmatch(text))
-
-
-def has_decimal_comma(text: str) -> bool:
-    return "," in text and bool(_COMMA.fullmatch(text)) and not _POINT.fullmatch(text)
-
-
-def is_padded(text: str) -> bool:
-    """As an id such as 007 is."""
-    return bool(_PADDED.match(text))
-
-
-def are_whole(texts: Collection[str], style: Style) -> bool:
-    if all(map(_WHOLE.fullmatch, texts)):
-        return True
-    try:
-        return all(map(_WHOLE.fullmatch, plain_numbers(texts, style).values()))
-    except Unreadable:
-        return False
-
-
-def plain_numbers(texts: Collection[str], style: Style | None) -> dict[str, str]:
-    """Each number as Python spells it. Outside a file, only that spelling is one."""
-    for text in texts:
-        if not (is_number(text) if style else _PLAIN.fullmatch(text.strip())):
-            raise Unreadable(text, "is not a number")
-    table = _FROM_COMMA if style and _uses_commas(texts, style) else _FROM_POINT
-    return {text: text.translate(table) for text in texts}
-
-
-def _uses_commas(texts: Collection[str], style: Style) -> bool:
-    if not style.decimal_commas and not any("," in text or text.count(".") > 1 for text in texts):
-        return False
-    marked = [text for text in texts if "." in text or "," in text]
-    points = [text for text in marked if not _COMMA.fullmatch(text)]
-    commas = [text for text in marked if not _POINT.fullmatch(text)]
-    if points and commas:
-        odd, usual = (points, commas) if len(points) < len(commas) else (commas, points)
-        raise Unreadable(odd[0], f"and {usual[0]!r} have different decimal marks: use one")
-    uses_commas = bool(commas) or (style.decimal_commas and not points)
-    # The other mark parts thousands only if a cell such as 1.234,5 shows it.
-    group = "." if uses_commas else ","
-    if not any(group in text for text in points + commas):
-        for text in marked:
-            if group in text:
-                raise Unreadable(
-                    text,
-                    f"could be {text.replace(group, '')} or a number with three decimals:"
-                    " save the file with one decimal mark and nothing between thousands",
-                )
-    return uses_commas
-
-
-def whole(cell: Any, number: str | float | Decimal) -> int:
-    """Exactly, however long it is."""
-    exact = Decimal(number)
-    if not exact.is_finite() or exact != exact.to_integral_value():
-        raise Unreadable(cell, "is not an integer")
-    return int(exact)
+    def cast(self, sql_type: str) -> Masked:
+        """For a column that is `castable`."""
+        return self.each(f"TRY_CAST(cell AS {sql_type})")

@@ -57,7 +57,7 @@ class Types:
                 _require(table, column, trained)
                 table.assume(column, trained)
             self.settled[entry] = [[column, table.kind(column)]]
-            if all(cell is None for cell in table.raw(column)):
+            if table.is_empty(column):
                 self.note_empty(entry)
 
     def _trained_kinds(self, entry: str, count: int) -> list[Any]:

@@ -1,0 +1,59 @@
+"""Whether the line that was taken for a file's header may be its first row."""
+
+import re
+from itertools import pairwise
+
+from pyneuro.errors import DataError
+from pyneuro.tables import duck
+from pyneuro.tables.dates import is_date
+from pyneuro.tables.numbers import is_number
+from pyneuro.tables.table import Table
+from pyneuro.tables.text import Texts
+
+# A column `user` may stand beside a role "user", and a graph of words may have a node "head".
+_USUAL_NAMES = re.compile(
+    "id|name|key|value|type|kind|class|label|category|group|role|user|item|word|text|title|tag|from|to"
+    "|source|target|head|relation|tail|subject|predicate|object|parent|child|node|.",
+    re.IGNORECASE,
+)
+
+
+def check_header(table: Table, *, by_position: bool) -> None:
+    """Unless columns are taken by position, their names may count, as in 2023, 2024."""
+    table.want(table.declared)
+    if cause := _doubt(table, by_position):
+        raise DataError(
+            f"{table.label}: its first line ({', '.join(table.declared)}) looks like a row, as {cause}."
+            " Put ?header=no after the file's name if it is one, or ?header=yes if it names the columns"
+        )
+
+
+def _doubt(table: Table, by_position: bool) -> str | None:
+    names = list(table.declared)
+    values = [name for name in names if is_number(name) or is_date(name) or name.lower() in ("true", "false")]
+    if values and (by_position or len(values) == len(names) or not _are_counting(values)):
+        return f"{values[0]} is no name"
+    if any(table.kind(name) != "text" for name in names):  # a word above numbers is a name
+        return None
+    columns = {name: texts for name in names if isinstance(texts := table.held(name), Texts)}
+    listed = ", ".join(map(duck.literal, names))
+    again = {
+        name
+        for texts in columns.values()
+        for name in texts.total(f"list(DISTINCT cell) FILTER (cell IN ({listed}))") or ()
+    }
+    for name, texts in columns.items():
+        if name in again and (len(again) == len(names) or not _USUAL_NAMES.fullmatch(name)):
+            return f"{name} is a cell below it too"
+        shape = re.sub(r"\d+", r"\\d+", re.escape(name))
+        if re.search(r"\d", name) and texts.sample and texts.all_match(shape):
+            return f"{name} is spelt like the cells below it"
+    return None
+
+
+def _are_counting(names: list[str]) -> bool:
+    """As years, or numbered features, are."""
+    if all(map(is_date, names)):
+        return len(names) > 2
+    numbers = [int(name) for name in names if name.isdigit()]
+    return len(numbers) == len(names) > 1 and all(b == a + 1 for a, b in pairwise(numbers))
