@@ -133,3 +133,19 @@ def test_from_the_command_line(write, tmp_path):
     assert runner.invoke(main, [*asked, "--network", network]).stdout == "y(5) = 10\n"
     missing = runner.invoke(main, asked)
     assert missing.exit_code == 2 and "--network f=" in missing.stderr
+
+
+def test_batch_norm_trains_where_a_depth_has_a_single_atom():
+    rules = """:- input(x/1, [2]). :- network(bn/1, [2]). :- output(y/1, regression).
+               h(0, I) <= x(I).  h(K, I) <= bn(h(J, I)), K > 0, J is K - 1.
+               y(K-I) <= total(h(K, I)).
+               [1, 2] :: x(a). [3, 8] :: x(b).  1 :: y(1-a). 1 :: y(1-b). 0 :: y(2-a)."""
+    norm, twin = nn.BatchNorm1d(2), nn.BatchNorm1d(2)
+    model = pyneuro.Model.from_text(rules, networks={"bn": norm})
+    scores = model(graph := model.ground())
+    first = twin(torch.tensor([[1.0, 2], [3, 8]]))
+    expected = dict(zip(["y(1-a)", "y(1-b)"], first.sum(1), strict=True))
+    expected["y(2-a)"] = twin.eval()(first[:1]).sum()
+    torch.testing.assert_close(dict(zip(graph.queries, scores, strict=True)), expected)
+    model.loss(graph).backward()
+    assert norm.training and norm.weight.grad.any()

@@ -3,6 +3,7 @@
 The torch code sees a leading axis of rows on every argument. An argument with one row stands for all rows.
 """
 
+import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from pyneuro.errors import ModelError
 from pyneuro.language.program import Shape, shape_text
 
 SCALARS: tuple[Shape, ...] = ((), (1,))
+LAYER_NORM_EPSILON = 1e-5
 
 
 class Mismatch(Exception):
@@ -59,6 +61,11 @@ def _aligned(operation: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Ten
 def same_rows(tensors: tuple[Tensor, ...]) -> list[Tensor]:
     rows = max(len(tensor) for tensor in tensors)
     return [tensor if len(tensor) == rows else tensor.expand(rows, *tensor.shape[1:]) for tensor in tensors]
+
+
+def widened(tensor: Tensor) -> Tensor:
+    """In single precision or more."""
+    return tensor if tensor.dtype == torch.float64 else tensor.float()
 
 
 def is_matrix_product(left: Shape, right: Shape) -> bool:
@@ -183,8 +190,14 @@ def _number_shape(shape: Shape, number: Any) -> Shape:
 def _limit_norm(tensor: Tensor, bound: float) -> Tensor:
     """Scaled down, if need be, until it stretches no vector by more than the bound."""
     matrices = tensor.reshape(len(tensor), tensor.shape[1] if tensor.ndim > 1 else 1, -1)
-    norms = torch.linalg.matrix_norm(matrices.nan_to_num(), 2).clamp(min=max(bound, 1e-30))
-    return _aligned(torch.mul)(tensor, bound / norms)
+    norms = torch.linalg.matrix_norm(widened(matrices).nan_to_num(), 2).clamp(min=max(bound, 1e-30))
+    return _aligned(torch.mul)(tensor, bound / norms).to(tensor.dtype)
+
+
+def layer_norm(tensor: Tensor) -> Tensor:
+    """Not torch's own, whose third derivatives are wrong, as are its second ones over forward mode."""
+    centred = widened(tensor) - widened(tensor).mean(-1, keepdim=True)
+    return (centred * (centred.square().mean(-1, keepdim=True) + LAYER_NORM_EPSILON).rsqrt()).to(tensor.dtype)
 
 
 def _root(tensor: Tensor) -> Tensor:
@@ -222,7 +235,7 @@ _OVER_LAST_AXIS: dict[str, Callable[[Tensor], Tensor]] = {
     "softmax": lambda tensor: tensor.softmax(-1),
     "log_softmax": lambda tensor: tensor.log_softmax(-1),
     "normalize": lambda tensor: F.normalize(tensor, dim=-1),
-    "layer_norm": lambda tensor: F.layer_norm(tensor, tensor.shape[-1:]),
+    "layer_norm": layer_norm,
 }
 _PAIRS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "+": torch.add,
@@ -280,24 +293,59 @@ def written_functions() -> list[list[str | int]]:
     return [[f.name, "any" if f.arity is None else f.arity] for f in _functions.values() if f.written]
 
 
-def register_function(name: str, function: Callable[..., Tensor], arity: int = 1) -> None:
+def register_function(name: str, function: Callable[..., Tensor], arity: int | None = None) -> None:
     """Let the models that are loaded from now on call `function` as `name`.
 
     Each argument has a leading axis of rows. A row of the result must depend on that row of the arguments
-    alone, and not on chance: equal rows are computed once.
+    alone, and not on chance: equal rows are computed once. Without `arity`, a rule may give it as many
+    arguments as its signature takes.
     """
     if name in _RESERVED:
         raise ModelError(f"cannot register {name}: the language uses that name")
 
     def shape(*shapes: Shape) -> Shape:
-        try:
-            result = function(*(torch.ones(2, *shape) for shape in shapes))
-        except Exception as error:
-            raise Mismatch(f"raised {error!r}") from None
-        _need(isinstance(result, Tensor) and result.shape[:1] == (2,), "must return a tensor, row for row")
-        return tuple(result.shape[1:])
+        found = set()
+        for rows in (2, 3):  # with one count, a scalar's rows could pass for a vector's components
+            try:
+                result = function(*(torch.ones(rows, *shape) for shape in shapes))
+            except Exception as error:
+                raise Mismatch(f"raised {error!r}") from None
+            found.add(tuple(result.shape[1:]) if isinstance(result, Tensor) else ())
+            by_row = isinstance(result, Tensor) and result.shape[:1] == (rows,) and len(found) == 1
+            _need(by_row, "must return a tensor, row for row")
+        return found.pop()
 
-    _functions[name, arity] = Function(name, arity, shape, lambda *tensors: function(*same_rows(tensors)))
+    arities = _arities(name, function, arity)
+    if arities == [None]:  # earlier functions of this name would hide it
+        for key in [key for key in _functions if key[0] == name]:
+            del _functions[key]
+    for each in arities:
+        _functions[name, each] = Function(name, each, shape, lambda *tensors: function(*same_rows(tensors)))
+
+
+def _arities(name: str, function: Callable[..., Tensor], arity: int | None) -> list[int | None]:
+    """The numbers of arguments that a rule may give it. None stands for any number."""
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # torch's built-in functions have none
+        return [arity]
+    except TypeError:
+        raise ModelError(f"cannot register {name}: {function!r} is not a function") from None
+
+    def takes(count: int) -> bool:
+        try:
+            signature.bind(*range(count))
+        except TypeError:
+            return False
+        return count > 0
+
+    most = len(signature.parameters)
+    if arity is None and takes(most + 1):
+        return [None]
+    if counts := [count for count in (range(most + 1) if arity is None else [arity]) if takes(count)]:
+        return list(counts)
+    wanted = "one or more positional arguments" if arity is None else f"{arity} positional arguments"
+    raise ModelError(f"cannot register {name}: its signature {signature} does not take {wanted}")
 
 
 def describe_mismatch(name: str, shapes: list[Shape], mismatch: Mismatch) -> str:

@@ -1,10 +1,12 @@
 """The torch modules that a model's rules call as functions."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import torch
 from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
 
 from pyneuro.errors import ModelError
 from pyneuro.language.functions import SCALARS, same_rows
@@ -55,12 +57,14 @@ class Networks(nn.Module):
 
     def forward(self, name: str, *arguments: Tensor) -> Tensor:
         declared, batch = self.declared[name], same_rows(arguments)
+        network, rows = self[name], len(batch[0])
+        torch.clear_autocast_cache()  # or a whole training under autocast would use the first step's weights
         try:
-            result = self[name](*batch)
+            with _running_statistics(network) if rows == 1 else nullcontext():
+                result = network(*batch)
         except RuntimeError as error:
             shapes = " and ".join(shape_text(tuple(each.shape[1:])) for each in batch)
             raise ModelError(f"{declared.where}: the network {name} failed on {shapes}: {error}") from error
-        rows = len(batch[0])
         allowed = SCALARS if declared.shape in SCALARS else (declared.shape,)
         if not isinstance(result, Tensor) or result.shape not in [(rows, *shape) for shape in allowed]:
             found = shape_text(tuple(result.shape)) if isinstance(result, Tensor) else type(result).__name__
@@ -69,3 +73,21 @@ class Networks(nn.Module):
                 f" {shape_text((rows, *declared.shape))}, but gave {found}"
             )
         return result.reshape(rows, *declared.shape)
+
+
+@contextmanager
+def _running_statistics(network: nn.Module) -> Iterator[None]:
+    """A batch norm that gets one value for each channel normalises it as in evaluation mode.
+
+    However large the batch, a rare predicate or the top of a recursion may have a single atom.
+    """
+
+    def choose_mode(norm: nn.Module, arguments: tuple[Tensor, ...]) -> None:
+        norm.train(arguments[0].numel() > arguments[0].shape[1])
+
+    with ExitStack() as afterwards:
+        for module in network.modules():
+            if isinstance(module, _BatchNorm) and module.training:
+                afterwards.callback(module.train)
+                afterwards.callback(module.register_forward_pre_hook(choose_mode).remove)
+        yield
