@@ -8,7 +8,7 @@ import pyneuro
 from pyneuro import Data, Model
 from pyneuro.errors import TrainingError
 from pyneuro.training import TrainingInterrupted
-from pyneuro.training.metrics import Scored, summarise
+from pyneuro.training.metrics import summarise
 from pyneuro.training.settings import Settings
 from pyneuro.training.splits import Splitter
 from pyneuro.training.stopping import EarlyStopping
@@ -233,15 +233,6 @@ def test_an_unproved_label_stops_training_unless_the_output_allows_it():
     allowed = model_of(LINEAR.replace("binary", "binary, [unproved(0)]"))
     result = pyneuro.train(allowed, data, epochs=2, batch_size=1)
     assert result.count == 11 and math.isfinite(result.metrics["loss"])
-
-
-def test_losses_of_each_task():
-    binary = Scored("binary", np.array([[0.5], [0.25]]), np.array([[1.0], [0.0]]), proved=None)
-    classes = Scored("classes", np.array([[0.2, 0.8]]), np.array([[1.0]]), proved=None)
-    regression = Scored("regression", np.array([[1.0, 2.0]]), np.array([[0.0, 0.0]]), proved=None)
-    assert binary.losses() == pytest.approx(-np.log([0.5, 0.75]))
-    assert classes.losses() == pytest.approx(-np.log([0.8]))
-    assert regression.losses() == pytest.approx([2.5])
 
 
 def test_a_fold_in_which_a_metric_is_undefined_is_left_out_of_its_mean():

@@ -216,6 +216,6 @@ class Builder:
 
 
 def is_random(operation: Operation) -> bool:
-    if not isinstance(operation, Apply):
+    if not isinstance(operation, Apply) or operation.function == "linear":
         return False
     return find_function(operation.function, len(operation.operands) + len(operation.constants)).random

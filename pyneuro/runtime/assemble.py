@@ -1,6 +1,7 @@
 """Make a plan ready for one device and float type: choose a kernel for each node, and build its indices."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
 
 import numpy as np
@@ -28,7 +29,16 @@ from pyneuro.errors import ModelError
 from pyneuro.language.functions import IN_PLACE, find_function
 from pyneuro.runtime.executable import RUN, Code, Routine, Run
 from pyneuro.runtime.fixpoint import Solver
-from pyneuro.runtime.kernels import FamilyProduct, Place, SegmentReduction, SparseMatrix, linear_kernel
+from pyneuro.runtime.kernels import (
+    FamilyProduct,
+    Place,
+    SegmentExtreme,
+    SparseMatrix,
+    fused_layer_norm,
+    linear_kernel,
+)
+from pyneuro.runtime.products import SegmentProduct
+from pyneuro.runtime.transforms import is_transforming
 from pyneuro.runtime.weights import Weights as Parameters
 
 _MANY_GATHERS = 4
@@ -41,7 +51,7 @@ class _Assembler:
         self.nodes = nodes
         self.readers = readers
         self.place = place
-        self.code = Code()
+        self.code = Code(place.dtype)
         self.looped: dict[int, State] = {}  # the nodes that depend on a loop's state
         self._limits: dict[tuple[int, ...], int] = {}
         self.registers: dict[int, int] = {}
@@ -103,10 +113,11 @@ class _Assembler:
             case Reduce("sum", source, offsets, index, factors):
                 matrix = SparseMatrix(offsets, index, factors, self.nodes[source].rows, self.place)
                 return self.code.step(matrix, self.register(source))
+            case Reduce("product", source, offsets, index):
+                product = SegmentProduct(offsets, index, self.nodes[source].rows, self.place)
+                return self.code.step(product, self.register(source))
             case Reduce(kind, source, offsets, index):
-                return self.code.step(
-                    SegmentReduction(kind, offsets, index, self.place), self.register(source)
-                )
+                return self.code.step(SegmentExtreme(kind, offsets, index, self.place), self.register(source))
             case Feed():
                 return self.facts(operation, self.place)
             case State():
@@ -162,7 +173,7 @@ class _Assembler:
             if self._is_scratch(operand, node):
                 return self.code.step(_add_into, registers.pop(position), *registers)
         function = find_function(name, len(registers) + len(constants))
-        run = function.run
+        run: Callable[..., Tensor] = fused_layer_norm if name == "layer_norm" else function.run
         if name == "network":
             return self.code.step(lambda now, *tensors: now.network(constants[0], *tensors), RUN, *registers)
         if function.random:
@@ -193,7 +204,10 @@ class _Assembler:
             return self.code.step(lambda w, *b: activate(_add_into(sparse(w.T), *b)), *weights)
         rows = self.nodes[vectors.node].rows if vectors.index is None else len(vectors.index)
         linear = linear_kernel(rows, self.nodes[matrix.node].shape[0], self.place)
-        return self.code.step(lambda *tensors: activate(linear(*tensors)), self.operand(vectors), *weights)
+        cast = self.place.cast  # first, as a sigmoid in autocast's few digits soon gives exactly 1
+        return self.code.step(
+            lambda *tensors: activate(cast(linear(*tensors))), self.operand(vectors), *weights
+        )
 
     def _sparse_constant(self, operand: Operand) -> SparseMatrix | None:
         source = self.nodes[operand.node]
@@ -227,15 +241,17 @@ class _Assembler:
 
 
 def _add_into(total: Tensor, *others: Tensor) -> Tensor:
+    if is_transforming():  # vmap cannot add a batch into a single tensor
+        return sum(others, total)
     for other in others:
         total.add_(other)
     return total
 
 
-def assemble(plan: Plan, weights: Parameters) -> Routine:
-    """A routine of a `Run`, which gives the plan's results in their order."""
+def assemble(plan: Plan, weights: Parameters, kept: Sequence[int] = ()) -> Routine:
+    """A routine of a `Run`, which gives the plan's results in their order, and then the `kept` nodes."""
     place = weights.place
-    assembler = _Assembler(plan.nodes, reader_counts(plan), place)
+    assembler = _Assembler(plan.nodes, reader_counts(plan) + Counter(kept), place)
     gathers: dict[int, list[Operand]] = {}
     for node in plan.nodes:
         for operand in assembler.gathers(node.operation):
@@ -253,7 +269,8 @@ def assemble(plan: Plan, weights: Parameters) -> Routine:
             assembler.add(number)
         if len(gathers.get(number, ())) >= _MANY_GATHERS:
             assembler.gather_together(number, gathers[number])
-    return assembler.code.finish([assembler.operand(Operand(r.node, r.index)) for r in plan.results.values()])
+    results = [*(Operand(each.node, each.index) for each in plan.results.values()), *map(Operand, kept)]
+    return assembler.code.finish([assembler.operand(each) for each in results])
 
 
 def assemble_node(node: Node, nodes: Sequence[Node], place: Place) -> Routine:
@@ -261,7 +278,7 @@ def assemble_node(node: Node, nodes: Sequence[Node], place: Place) -> Routine:
     assembler = _Assembler(nodes, {}, place)
     assembler.registers = {source: assembler.code.register() for source in sources_of(node.operation)}
     results, code = [assembler.operation(node)], assembler.code
-    return Routine(code.steps, [RUN, *assembler.registers.values()], results, code.constants)
+    return Routine(code.steps, [RUN, *assembler.registers.values()], results, code.constants, place.dtype)
 
 
 def fold(node: Node, nodes: Sequence[Node]) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import torch
 from torch import Tensor
 
 RUN = 0  # the register that holds the `Run`
@@ -22,7 +23,11 @@ class Run:
 
 
 class Routine:
-    """Steps from some registers to others. A register is cleared after its last use."""
+    """Steps from some registers to others. A register is cleared after its last use.
+
+    Every step's result is cast to one float type. So autocast, a network or a registered function may
+    compute in another, and no later step meets a mixture.
+    """
 
     def __init__(
         self,
@@ -30,7 +35,9 @@ class Routine:
         given: Sequence[int],
         results: Sequence[int],
         constants: Mapping[int, Any],
+        dtype: torch.dtype,
     ) -> None:
+        self.dtype = dtype
         self.steps, self.given, self.results, self.constants = steps, given, results, constants
         last_use = {argument: at for at, (_, arguments, _) in enumerate(steps) for argument in arguments}
         self.expired: list[list[int]] = [[] for _ in steps]
@@ -40,7 +47,10 @@ class Routine:
     def __call__(self, *given: Any) -> list[Tensor]:
         registers = {**self.constants, **dict(zip(self.given, given, strict=True))}
         for (function, arguments, target), expired in zip(self.steps, self.expired, strict=True):
-            registers[target] = function(*[registers[argument] for argument in arguments])
+            result = function(*[registers[argument] for argument in arguments])
+            if isinstance(result, Tensor) and result.dtype != self.dtype:
+                result = result.to(self.dtype)
+            registers[target] = result
             for register in expired:
                 del registers[register]
         return [registers[register] for register in self.results]
@@ -49,7 +59,8 @@ class Routine:
 class Code:
     """Steps as they are being written. Each reads some registers and writes a new one."""
 
-    def __init__(self) -> None:
+    def __init__(self, dtype: torch.dtype) -> None:
+        self.dtype = dtype
         self.steps: list[Step] = []
         self.constants: dict[int, Tensor] = {}
         self.count = RUN + 1
@@ -77,7 +88,7 @@ class Code:
         outside = sorted(
             {*updates, *(each for _, arguments, _ in body for each in arguments)} - inside - {RUN}
         )
-        return Routine(body, [RUN, *states, *outside], updates, {}), outside
+        return Routine(body, [RUN, *states, *outside], updates, {}, self.dtype), outside
 
     def finish(self, results: Sequence[int]) -> Routine:
-        return Routine(self.steps, [RUN], results, self.constants)
+        return Routine(self.steps, [RUN], results, self.constants, self.dtype)

@@ -1,23 +1,35 @@
 """The limit of iterating a map from zero, differentiated implicitly (Scarselli et al., 2009).
 
-No step of the iteration is kept for the backward pass, which instead solves u = g + J'u at the limit.
+No step of the iteration is kept. With J the Jacobian of one step at the limit, a gradient g becomes the
+solution of u = g + J'u, and a tangent t that of u = t + Ju. Each of those is again the limit of a loop, and
+is differentiated in the same way, which gives derivatives of any order.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
+from torch.autograd.forward_ad import unpack_dual
 
-from pyneuro.errors import ConvergenceError
+from pyneuro.errors import ConvergenceError, ModelError
 from pyneuro.language.program import Fixpoint, Shape
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.kernels import Place
+from pyneuro.runtime.transforms import (
+    is_batched_gradient,
+    plain,
+    pullback,
+    pushforward,
+    tracking_outer_tangents,
+)
 
 _POWER_STEPS = 8
 _PENALTY = 10.0
+
+Step = Callable[[Tensor], Tensor]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,35 +43,60 @@ class Solver:
     place: Place
 
     def __call__(self, run: Run, *outside: Tensor) -> list[Tensor]:
-        def step(flat: Tensor) -> Tensor:
-            return torch.cat([part.reshape(-1) for part in self.body(run, *self._states(flat), *outside)])
+        def step_of(*given: Tensor) -> Step:
+            def step(flat: Tensor) -> Tensor:
+                # In autocast's few digits, the steps would never settle.
+                with torch.autocast(self.place.device.type, enabled=False):
+                    return torch.cat(
+                        [part.reshape(-1) for part in self.body(run, *self._states(flat), *given)]
+                    )
+
+            return step
 
         size = sum(torch.Size(shape).numel() for shape in self.shapes)
-        with torch.no_grad():
-            limit = self.converge(step, torch.zeros(size, device=self.place.device, dtype=self.place.dtype))
-        if not torch.is_grad_enabled():
-            return self._states(step(limit))
-        image = step(limit.requires_grad_())
-
-        def pull(vector: Tensor, *, differentiable: bool = False) -> Tensor:
-            """The transposed Jacobian of one step, times a vector."""
-            if not image.requires_grad:
-                return torch.zeros_like(vector)
-            return torch.autograd.grad(
-                image, limit, vector, retain_graph=True, create_graph=differentiable, materialize_grads=True
-            )[0]
-
-        if run.penalties is not None and self.settings.contraction is not None:
-            run.penalties += self._penalty(pull, limit, self.settings.contraction)
-        return self._states(_AtLimit.apply(image, self, pull))
+        loop = _Loop(step_of, size, self.place, self.settings, f"the fixpoint of {self.keys}")
+        limit = loop.limit(*outside)
+        if run.penalties is not None and self.settings.contraction is not None and torch.is_grad_enabled():
+            run.penalties += self._penalty(step_of(*outside), limit.detach(), self.settings.contraction)
+        return self._states(limit)
 
     def _states(self, flat: Tensor) -> list[Tensor]:
         parts = flat.split([torch.Size(shape).numel() for shape in self.shapes])
         return [part.view(shape) for part, shape in zip(parts, self.shapes, strict=True)]
 
-    def converge(self, step: Callable[[Tensor], Tensor], state: Tensor, what: str = "") -> Tensor:
-        noise = 8 * torch.finfo(state.dtype).eps
-        tolerance = self.settings.tolerance or (1e-11 if state.dtype == torch.float64 else 1e-5)
+    def _penalty(self, step: Step, limit: Tensor, bound: float) -> list[Tensor]:
+        """What pushes the map back once the direction that it stretches most is stretched past the bound."""
+        pull = _transposed_jacobian(step, limit)
+        vector = self.place.floats(np.random.default_rng(0).standard_normal(len(limit)))
+        with torch.no_grad():
+            for _ in range(_POWER_STEPS):
+                vector = torch.nn.functional.normalize(pull(vector), dim=0)
+            too_far = pull(vector).norm() > bound
+        return [_PENALTY * too_far * pull(vector.detach()).norm()] if plain(too_far).any() else []
+
+
+def _transposed_jacobian(step: Step, state: Tensor) -> Step:
+    pull = pullback(step, state)
+    return lambda vector: pull(vector)[0]
+
+
+@dataclass(frozen=True, slots=True)
+class _Loop:
+    step_of: Callable[..., Step]  # of all the tensors that a step reads, apart from the state
+    size: int
+    place: Place
+    settings: Fixpoint
+    name: str
+
+    def limit(self, *given: Tensor) -> Tensor:
+        limit: Tensor = _Limit.apply(self, *given)
+        return limit
+
+    def converge(self, *given: Tensor) -> Tensor:
+        step, dtype = self.step_of(*given), self.place.dtype
+        state = torch.zeros(self.size, device=self.place.device, dtype=dtype)
+        noise = 8 * torch.finfo(dtype).eps
+        tolerance = self.settings.tolerance or (1e-11 if dtype == torch.float64 else 1e-5)
         before = 0.0
         for _ in range(self.settings.max_steps):
             state, last = step(state), state
@@ -68,41 +105,84 @@ class Solver:
             if change <= noise or (
                 change < before and change * max(1, change / (before - change)) <= tolerance
             ):
-                return state
+                return step(state)
             if before <= change <= min(tolerance, 8 * noise) and before > 0:  # rounding is all that is left
-                return state
+                return step(state)
             if change != change:
                 break
             before = change
         raise ConvergenceError(
-            f"{self.settings.where}: {what}the fixpoint of {self.keys} does not converge within"
+            f"{self.settings.where}: {self.name} does not converge within"
             f" {self.settings.max_steps} steps: the last one changed it by {change:.2g}. Make its rules a"
             " contraction, as with limit_norm(Weight, 0.9) and a mean, or raise max_steps(N)"
         )
 
-    def _penalty(self, pull: Callable[..., Tensor], limit: Tensor, bound: float) -> list[Tensor]:
-        """What pushes the map back once the direction that it stretches most is stretched past the bound."""
-        vector = torch.randn(len(limit), generator=torch.Generator().manual_seed(0)).to(limit.detach())
-        for _ in range(_POWER_STEPS):
-            vector = torch.nn.functional.normalize(pull(vector), dim=0)
-        if pull(vector).norm() <= bound:
-            return []
-        return [_PENALTY * pull(vector, differentiable=True).norm()]
+    def solve(
+        self, jacobian: Callable[[Step, Tensor], Step], vector: Tensor, limit: Tensor, given: Sequence[Tensor]
+    ) -> Tensor:
+        """The solution of u = vector + Ju, where `jacobian` gives J from a step and the limit."""
+
+        def step_of(unit: Tensor, limit: Tensor, *given: Tensor) -> Step:
+            times = jacobian(self.step_of(*given), limit)
+            return lambda state: unit + times(state)
+
+        if is_batched_gradient(vector):
+            raise ModelError(
+                f"{self.settings.where}: {self.name} cannot take the batched gradients of torch.autograd:"
+                " leave out vectorize=True or is_grads_batched=True, or use torch.func"
+            )
+        scale = vector.detach().abs().max()
+        if not plain(scale).isfinite().all():  # the trainer names the cause
+            return vector
+        scale = scale.masked_fill(scale == 0, 1)  # the tolerance is for numbers near 1
+        loop = replace(self, step_of=step_of, name=f"the gradient of {self.name}")
+        return scale * loop.limit(vector / scale, limit, *given)
+
+    def step_by(self, limit: Tensor, given: Sequence[Tensor], moving: Sequence[int]) -> Callable[..., Tensor]:
+        """One step from the limit, as a function of the given tensors at the positions `moving`."""
+
+        def step(*moved: Tensor) -> Tensor:
+            tensors = dict(enumerate(given)) | dict(zip(moving, moved, strict=True))
+            return self.step_of(*tensors.values())(limit)
+
+        return step
 
 
-class _AtLimit(torch.autograd.Function):
-    """Passes one step's result on, and gives that step the gradient of all the steps before it too."""
+class _Limit(torch.autograd.Function):
+    @staticmethod
+    def forward(loop: _Loop, *given: Tensor) -> Tensor:
+        return loop.converge(*given)
 
     @staticmethod
-    def forward(ctx: Any, image: Tensor, solver: Solver, pull: Callable[[Tensor], Tensor]) -> Tensor:
-        ctx.solver, ctx.pull = solver, pull
-        return image.clone()
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+        ctx.loop, *given = inputs
+        ctx.save_for_backward(output, *given)
+        ctx.save_for_forward(output, *given)
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        scale = gradient.abs().max()
-        if not 0 < scale < torch.inf:
-            return gradient, None, None
-        unit = gradient / scale
-        return scale * ctx.solver.converge(lambda u: unit + ctx.pull(u), unit, "the gradient of "), None, None
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        limit, *given = ctx.saved_tensors
+        moving = [position for position, needed in enumerate(ctx.needs_input_grad[1:]) if needed]
+        total = ctx.loop.solve(_transposed_jacobian, gradient, limit, given)
+        pull = pullback(ctx.loop.step_by(limit, given, moving), *(given[position] for position in moving))
+        gradients = dict(zip(moving, pull(total), strict=True))
+        return None, *map(gradients.get, range(len(given)))
+
+    @staticmethod
+    def jvp(ctx: Any, _: None, *tangents: Tensor) -> Tensor:
+        with tracking_outer_tangents():
+            limit, *given = (unpack_dual(each).primal for each in ctx.saved_tensors)
+            push = pushforward(ctx.loop.step_by(limit, given, range(len(given))), *given)
+            total: Tensor = ctx.loop.solve(pushforward, push(*tangents), limit, given)
+            return total
+
+    @staticmethod
+    def vmap(info: Any, axes: tuple[int | None, ...], loop: _Loop, *given: Tensor) -> tuple[Tensor, int]:
+        """One loop for the whole batch, whose states lie end to end."""
+        each = torch.func.vmap(lambda state, *own: loop.step_of(*own)(state), (0, *axes[1:]))
+
+        def step_of(*batch: Tensor) -> Step:
+            return lambda flat: each(flat.view(info.batch_size, -1), *batch).flatten()
+
+        limits = replace(loop, step_of=step_of, size=info.batch_size * loop.size).limit(*given)
+        return limits.view(info.batch_size, -1), 0

@@ -12,6 +12,8 @@ from torch import Tensor
 
 from pyneuro.arrays import Array, offsets_of, owners_of, stable_order, starts_of_runs
 from pyneuro.compiler.passes import NARROW
+from pyneuro.language.functions import LAYER_NORM_EPSILON, layer_norm
+from pyneuro.runtime.transforms import is_batched_gradient, is_transforming, outside_transforms, pullback
 
 
 class Place:
@@ -25,6 +27,9 @@ class Place:
     def double(self) -> "Place":
         """The nearest place with double precision, which Apple's GPUs lack."""
         return Place(torch.device("cpu") if self.device.type == "mps" else self.device, torch.float64)
+
+    def cast(self, tensor: Tensor) -> Tensor:
+        return tensor if tensor.dtype == self.dtype else tensor.to(self.dtype)
 
     def index(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)
@@ -41,6 +46,32 @@ def linear_kernel(rows: int, outputs: int, place: Place) -> Callable[..., Tensor
 def _narrow_linear(vectors: Tensor, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
     product = matrix @ vectors.T if bias is None else torch.addmm(bias.unsqueeze(1), matrix, vectors.T)
     return product.T.contiguous()
+
+
+def fused_layer_norm(tensor: Tensor) -> Tensor:
+    """torch's fast kernel gives values and plain gradients, and the formula all other derivatives."""
+    return layer_norm(tensor) if is_transforming() else _LayerNorm.apply(tensor)
+
+
+class _LayerNorm(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, tensor: Tensor) -> Tensor:
+        result, mean, scale = torch.native_layer_norm(
+            tensor, tensor.shape[-1:], None, None, LAYER_NORM_EPSILON
+        )
+        ctx.save_for_backward(tensor, mean, scale)
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        tensor, mean, scale = ctx.saved_tensors
+        # Under CUDA's autocast, the kernel has widened a narrow tensor.
+        if torch.is_grad_enabled() or is_transforming() or gradient.dtype != tensor.dtype:
+            return pullback(layer_norm, tensor)(gradient.to(tensor.dtype))[0]
+        gradients: tuple[Tensor, ...] = torch.ops.aten.native_layer_norm_backward(
+            gradient, tensor, tensor.shape[-1:], mean, scale, None, None, (True, False, False)
+        )
+        return gradients[0]
 
 
 class SparseMatrix:
@@ -60,7 +91,7 @@ class SparseMatrix:
     def transposed(self) -> "SparseMatrix":
         offsets, index, factors = self._arrays
         order = stable_order(index)
-        with torch.inference_mode(False):
+        with outside_transforms():
             return SparseMatrix(
                 offsets_of(np.bincount(index, minlength=self._columns)),
                 owners_of(offsets)[order],
@@ -71,12 +102,21 @@ class SparseMatrix:
 
     def times(self, dense: Tensor) -> Tensor:
         flat = dense.detach().reshape(len(dense), -1).contiguous()
-        factors = self.factors if self.factors is None else self.factors.to(flat.dtype)
-        product = torch.embedding_bag(flat, self.index, self.offsets, False, 0, False, factors, True)[0]
+        product = torch.embedding_bag(flat, self.index, self.offsets, False, 0, False, self.factors, True)[0]
         return product if dense.ndim == 2 else product.view(-1, *dense.shape[1:])
 
     def __call__(self, dense: Tensor) -> Tensor:
+        if is_transforming() or is_batched_gradient(dense):
+            return self._times_in_steps(dense)
         return _SparseProduct.apply(dense, self) if dense.requires_grad else self.times(dense)
+
+    def _times_in_steps(self, dense: Tensor) -> Tensor:
+        """Slower, by operations that every transform of torch supports."""
+        entries = dense.index_select(0, self.index)
+        if self.factors is not None:
+            entries = entries * self.factors.view(-1, *[1] * (dense.ndim - 1))
+        owners = self._place.index(owners_of(self._arrays[0]))
+        return entries.new_zeros(len(self.offsets) - 1, *dense.shape[1:]).index_add(0, owners, entries)
 
 
 class _SparseProduct(torch.autograd.Function):
@@ -90,15 +130,11 @@ class _SparseProduct(torch.autograd.Function):
         return ctx.matrix.transposed(gradient), None
 
 
-class SegmentReduction:
-    """The max, min or product of each segment's rows. Tied extremes share their gradient evenly."""
+class SegmentExtreme:
+    """The max or min of each segment's rows. Tied extremes share their gradient evenly."""
 
     def __init__(self, kind: str, offsets: Array, index: Array, place: Place) -> None:
-        self.kind, self.start = {
-            "max": ("amax", -math.inf),
-            "min": ("amin", math.inf),
-            "product": ("prod", 1),
-        }[kind]
+        self.kind, self.start = ("amax", -math.inf) if kind == "max" else ("amin", math.inf)
         self.rows = len(offsets) - 1
         self.owners = place.index(owners_of(offsets))
         self.index = place.index(index)

@@ -1,7 +1,7 @@
 """A graph as tensors for one model's weights, on its device and in its float type."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +12,10 @@ from pyneuro.errors import DataError, GroundingError, TrainingError
 from pyneuro.language.functions import SCALARS
 from pyneuro.runtime.assemble import assemble
 from pyneuro.runtime.executable import Run
-from pyneuro.runtime.tasks import mean_loss, scores_of
+from pyneuro.runtime.kernels import Place
+from pyneuro.runtime.probabilities import Recomputation
+from pyneuro.runtime.tasks import losses_of, scores_of
+from pyneuro.runtime.transforms import is_transforming, outside_transforms
 from pyneuro.runtime.weights import Weights
 
 if TYPE_CHECKING:
@@ -22,21 +25,27 @@ if TYPE_CHECKING:
 class Prepared:
     """It holds nothing of the graph itself, which holds it: so a batch is freed as soon as it is dropped."""
 
+    @outside_transforms()
     def __init__(self, graph: "Graph", weights: Weights) -> None:
         self.program = graph.program
         self.place = weights.place
         self.signature = self.signature_of(weights)
         self.plan = graph.plan
         self.weights = weights
-        self.routine = assemble(graph.plan, weights)
+        self.recomputations = {
+            key: Recomputation(graph.plan, key, self.place)
+            for key in graph.labels
+            if key in graph.plan.results and self.program.outputs[key].task == "probability"
+        }
+        self.kept = sorted({node for each in self.recomputations.values() for node in each.given})
+        self.routine = assemble(graph.plan, weights, self.kept)
         self.tensors = graph.forest.tensors
         self.rows = {key: graph.rows(key) for key in graph.keys()}  # noqa: SIM118
         self.proved = {key: graph.proved[rows] for key, rows in self.rows.items()}
         self.complete = all(proved.all() for proved in self.proved.values())
+        wide = Place(self.place.device, torch.promote_types(self.place.dtype, torch.float32))
         self.labels = {
-            key: (self.place.index if labels.dtype.kind == "i" else self.place.floats)(
-                labels[self.proved[key]]
-            )
+            key: (wide.index if labels.dtype.kind == "i" else wide.floats)(labels[self.proved[key]])
             for key, labels in graph.labels.items()
         }
 
@@ -71,11 +80,31 @@ class Prepared:
             inputs[key] = own[0] if len(own) == 1 else torch.cat(own)
         return inputs
 
-    def _values(self, run: Run) -> dict[str, Tensor]:
-        return dict(zip(self.plan.results, self.routine(run), strict=True))
+    def _values(self, run: Run) -> tuple[dict[str, Tensor], dict[int, Tensor]]:
+        """Those of the results, and those of the kept nodes."""
+        tensors, count = self.routine(run), len(self.plan.results)
+        return (
+            dict(zip(self.plan.results, tensors[:count], strict=True)),
+            dict(zip(self.kept, tensors[count:], strict=True)),
+        )
 
     def scores(self, run: Run) -> dict[str, Tensor]:
-        values = self._values(run)
+        return self._scores(self._values(run)[0])
+
+    def scores_and_losses(self, run: Run) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+        """From one run: the scores, and for each output the losses of its labels that have a proof."""
+        values, kept = self._values(run)
+        return self._scores(values), self._losses(values, kept)
+
+    def _losses(self, values: Mapping[str, Tensor], kept: Mapping[int, Tensor]) -> dict[str, Tensor]:
+        losses = {}
+        for key, labels in self.labels.items():
+            if len(labels):
+                recompute = partial(self.recomputations[key], kept) if key in self.recomputations else None
+                losses[key] = losses_of(self.program.outputs[key], values[key], labels, recompute)
+        return losses
+
+    def _scores(self, values: Mapping[str, Tensor]) -> dict[str, Tensor]:
         scores = {}
         for key, proved in self.proved.items():
             output = self.program.outputs.get(key)
@@ -115,18 +144,11 @@ class Prepared:
                 " not have: its members were fixed by other data"
             )
         run.penalties = [] if run.training else None
-        values = self._values(run)
-        count = sum(len(labels) for labels in self.labels.values())
-        losses = [
-            (mean_loss(self.program.outputs[key], values[key], labels), len(labels) / count)
-            for key, labels in self.labels.items()
-            if len(labels)
-        ]
-        if len(losses) == 1:
-            total = losses[0][0]
-        else:
-            total = sum((loss * share for loss, share in losses), self.place.floats(np.zeros(1)).sum())
+        losses = list(self._losses(*self._values(run)).values()) or [self.place.floats(np.zeros(1))]
+        total = (losses[0] if len(losses) == 1 else torch.cat(losses)).mean()
         for penalty in run.penalties or ():  # it steers the weights, and leaves the figure as it is
             total = total + (penalty - penalty.detach())
         # A batch whose proofs happen to use no weight must not break the loop that calls backward().
-        return total if total.requires_grad or not torch.is_grad_enabled() else total.requires_grad_()
+        if torch.is_grad_enabled() and not total.requires_grad and not is_transforming():
+            total.requires_grad_()
+        return total

@@ -1,13 +1,21 @@
 """What an output's task makes of its values: a score, and a loss."""
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from pyneuro.errors import GroundingError
+from pyneuro.language.functions import widened
 from pyneuro.language.program import Output
+from pyneuro.runtime.scaled import Anchored, Scaled
+from pyneuro.runtime.transforms import plain
 
 _ROUNDING = 1e-4  # how far a sum of probabilities may stray outside [0, 1]
+# For a label whose probability is exactly 0, as in torch's binary_cross_entropy.
+_IMPOSSIBLE_LOSS = 100.0
+_IMPOSSIBLE_SLOPE = 1e12
 
 
 def scores_of(output: Output, values: Tensor) -> Tensor:
@@ -15,24 +23,56 @@ def scores_of(output: Output, values: Tensor) -> Tensor:
     if output.task == "binary":
         return values.sigmoid()
     if output.task == "classes":
-        return values.softmax(1)
+        return values.softmax(1).to(values.dtype)  # autocast may widen it
     if output.task == "probability":
-        outside = (values < -_ROUNDING) | (values > 1 + _ROUNDING)
+        numbers = plain(values)
+        outside = (numbers < -_ROUNDING) | (numbers > 1 + _ROUNDING)
         if outside.any():
             raise GroundingError(
-                f"{output.where}: this output is a probability, but its rules give {values[outside][0]:g}"
+                f"{output.where}: this output is a probability, but its rules give {numbers[outside][0]:g}"
             )
         return values + (values.clamp(0, 1) - values).detach()
     return values
 
 
-def mean_loss(output: Output, values: Tensor, labels: Tensor) -> Tensor:
+def losses_of(
+    output: Output, values: Tensor, labels: Tensor, recompute: Callable[[], Anchored] | None = None
+) -> Tensor:
+    """[labels] the squared error or the cross-entropy, in single precision or more.
+
+    `recompute` gives a probability's values without their rounding.
+    """
+    if output.task == "probability":
+        return _probability_losses(scores_of(output, values), labels, recompute)
+    values = widened(values).reshape(len(values), *output.shape)
     if output.task == "classes":
-        return F.cross_entropy(values, labels)
+        return F.cross_entropy(values, labels, reduction="none")
     if output.task == "binary":
-        return F.binary_cross_entropy_with_logits(values.reshape(-1), labels)
-    scores = scores_of(output, values)
-    if output.task == "regression":
-        return F.mse_loss(scores, labels)
-    # binary_cross_entropy raises on NaN, which the trainer reports better.
-    return scores.sum() if torch.isnan(scores).any() else F.binary_cross_entropy(scores.clamp(0, 1), labels)
+        return F.binary_cross_entropy_with_logits(values, labels, reduction="none")
+    errors = F.mse_loss(values, labels, reduction="none")
+    return errors.flatten(1).mean(1) if output.shape else errors
+
+
+def _probability_losses(scores: Tensor, labels: Tensor, recompute: Callable[[], Anchored] | None) -> Tensor:
+    """Not torch's binary_cross_entropy, which flattens below 1e-12, and which CUDA's autocast refuses."""
+    limits = torch.finfo(scores.dtype)
+    # A side that the label gives no weight is taken as certain, so that its logarithm is 0.
+    yes, no = widened(scores).where(labels > 0, 1), widened(scores).where(labels < 1, 0)
+    rounded = (yes < limits.tiny**0.5) | (no > 1 - 1000 * limits.eps)
+    if not plain(rounded).any() or plain(scores).isnan().any():
+        return -labels * yes.log() - (1 - labels) * (-no).log1p()
+    exact = recompute() if recompute else Anchored.of(scores.cpu().double())
+    exact = Anchored.arranged(torch.flatten, [exact])
+    opposite = Anchored.of(torch.ones_like(exact.whole)) - exact
+    surprises = [_surprise(each.scaled()).to(labels) for each in (exact, opposite)]
+    return labels * surprises[0] + (1 - labels) * surprises[1]
+
+
+def _surprise(probability: Scaled) -> Tensor:
+    """Minus the logarithm."""
+    impossible = probability.mantissa <= 0
+    logarithm = Scaled(probability.mantissa.masked_fill(impossible, 1), probability.exponent).log()
+    value = probability.over(0)
+    return torch.where(
+        impossible, _IMPOSSIBLE_LOSS - _IMPOSSIBLE_SLOPE * (value - value.detach()), -logarithm
+    )

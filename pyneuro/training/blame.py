@@ -19,7 +19,7 @@ from pyneuro.runtime.executable import Run
 from pyneuro.runtime.modes import evaluating
 from pyneuro.runtime.prepared import Prepared
 from pyneuro.runtime.replay import Fault, Replay, bad_rows, trace_back
-from pyneuro.runtime.tasks import mean_loss
+from pyneuro.runtime.tasks import losses_of
 from pyneuro.training.feeds import Batch, Labelled, collect
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def _blame(model: Model, graph: Graph, *, training: bool) -> str | None:
     for key, result in graph.plan.results.items():
         rows = replay.values[result.node].detach().requires_grad_()
         values = rows[result.index]
-        loss = mean_loss(model.program.outputs[key], values, prepared.labels[key])
+        loss = losses_of(model.program.outputs[key], values, prepared.labels[key]).mean()
         if loss.isfinite():
             if training:
                 seeds[result.node] = seeds.get(result.node, 0) + torch.autograd.grad(loss, rows)[0]

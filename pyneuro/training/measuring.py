@@ -41,7 +41,7 @@ def measure_part(
     if not pieces:
         raise TrainingError("there is no labelled atom to measure")
     outputs = joined([scored for scored, _ in pieces])
-    if not all(np.isfinite(scored.losses()[scored.proved]).all() for scored in outputs.values()):
+    if not all(np.isfinite(scored.losses).all() for scored in outputs.values()):
         _log.warning("The measured loss is not finite. %s", blame_measurement(model, labelled) or ADVICE)
     missing = dict.fromkeys(name for _, names in pieces for name in names)
     return Result(measure(model, outputs), part, sum(len(s.labels) for s in outputs.values()), tuple(missing))

@@ -1,4 +1,4 @@
-"""Losses for each label, and each task's usual metrics."""
+"""Scores and losses for each label, and each task's usual metrics."""
 
 from __future__ import annotations
 
@@ -16,9 +16,6 @@ from pyneuro.training.feeds import Labelled, collect
 if TYPE_CHECKING:
     from pyneuro import Graph, Model
 
-# Keeps the loss finite where a float32 score has rounded to 0 or 1.
-SMALLEST_PROBABILITY = 1e-7
-
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Scored:
@@ -27,16 +24,7 @@ class Scored:
     task: str
     scores: np.ndarray  # [labels, components]
     labels: np.ndarray  # [labels, components], or [labels, 1] of class indices
-    proved: np.ndarray  # [labels]
-
-    def losses(self) -> np.ndarray:
-        """[labels] the squared error or the cross-entropy."""
-        if self.task == "regression":
-            return np.square(self.scores - self.labels).mean(axis=1)
-        scores = self.scores.clip(SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)
-        if self.task == "classes":
-            return -np.log(np.take_along_axis(scores, self.labels.astype(np.int64), axis=1)[:, 0])
-        return -(self.labels * np.log(scores) + (1 - self.labels) * np.log1p(-scores)).mean(axis=1)
+    losses: np.ndarray  # [labels that have a proof]
 
 
 def score_labels(model: Model, labelled: Labelled) -> dict[str, Scored]:
@@ -48,20 +36,20 @@ def joined(pieces: Sequence[dict[str, Scored]]) -> dict[str, Scored]:
     outputs = {}
     for key in dict.fromkeys(key for piece in pieces for key in piece):
         own = [piece[key] for piece in pieces if key in piece]
-        arrays = zip(*((each.scores, each.labels, each.proved) for each in own), strict=True)
+        arrays = zip(*((each.scores, each.labels, each.losses) for each in own), strict=True)
         outputs[key] = Scored(own[0].task, *map(np.concatenate, arrays))
     return outputs
 
 
 def score_graph(model: Model, graph: Graph) -> dict[str, Scored]:
     with evaluating(model):
-        scores = model.scores(graph)
+        scores, losses = model._prepared(graph).scores_and_losses(model._run(graph, None))
     return {
         key: Scored(
             model.program.outputs[key].task,
             scores[key].cpu().double().numpy().reshape(len(labels), -1),
             np.asarray(labels, dtype=np.float64).reshape(len(labels), -1),
-            graph.proved[graph.rows(key)],
+            losses[key].cpu().double().numpy() if key in losses else np.zeros(0),
         )
         for key, labels in graph.labels.items()
         if len(labels)
@@ -69,8 +57,8 @@ def score_graph(model: Model, graph: Graph) -> dict[str, Scored]:
 
 
 def label_losses(outputs: dict[str, Scored]) -> np.ndarray:
-    """A loss for each label that has a proof. Their mean is `Model.loss`, but for SMALLEST_PROBABILITY."""
-    return np.concatenate([np.empty(0), *(scored.losses()[scored.proved] for scored in outputs.values())])
+    """A loss for each label that has a proof. Their mean is `Model.loss`."""
+    return np.concatenate([np.empty(0), *(scored.losses for scored in outputs.values())])
 
 
 def measure(model: Model, outputs: dict[str, Scored]) -> dict[str, float]:
@@ -104,7 +92,7 @@ def _task_metrics(scored: Scored) -> dict[str, float]:
         return {
             "mae": metrics.mean_absolute_error(labels, scores),
             "rmse": math.sqrt(metrics.mean_squared_error(labels, scores)),
-            "r2": metrics.r2_score(labels, scores) if np.ptp(labels) > 0 else math.nan,
+            "r2": metrics.r2_score(labels, scores) if np.ptp(labels, axis=0).any() else math.nan,
         }
     if scored.task == "classes":
         truth, guess = labels[:, 0].astype(np.int64), first_largest(scores)
