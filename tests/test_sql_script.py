@@ -39,10 +39,11 @@ def table(database):
 
 
 def objects(database):
-    if database.dialect == "sqlite":
-        return sorted(database.rows("SELECT name FROM sqlite_master"))
+    """Their names, without the digest that tells one version from another."""
     own = {"mysql": "table_schema = DATABASE()"}.get(database.dialect, "table_name LIKE '%pyneuro%'")
-    return sorted(database.rows(f"SELECT table_name FROM information_schema.tables WHERE {own}"))
+    catalog = f"SELECT table_name FROM information_schema.tables WHERE {own}"
+    rows = database.rows("SELECT name FROM sqlite_master" if database.dialect == "sqlite" else catalog)
+    return sorted(re.sub(r"__[0-9a-f]{8}", "__", name) for (name,) in rows)
 
 
 def test_a_later_script_replaces_the_earlier_one(model, database):
@@ -84,6 +85,54 @@ def test_a_name_that_is_taken_stops_the_script(model, database, kind):
         with suppress(Exception):
             database.rows(statement)
     assert database.rows(f"SELECT * FROM {name}") == [(5,)]
+
+
+@pytest.mark.parametrize("carries_on", [False, True])
+def test_a_failed_script_leaves_the_earlier_views_working(model, database, carries_on):
+    table(database)
+    database.table("y", "a INTEGER", [(1,)])
+    database.deploy(model(database))
+    before, made = database.view("h/0"), objects(database)
+    later = RULES.replace("sum(g(_))", "sum(g(X)), y(X)") % "[]" + " :- input(y/1)."
+    script = sql.export(model(database, later, seed=1), database.data)
+    database.rows("ALTER TABLE y RENAME TO gone")
+    if carries_on:
+        for statement in script.split(";\n\n"):
+            with suppress(Exception):
+                database.rows(statement)
+    else:
+        with pytest.raises(ExportError, match=r"\by\b"):
+            sql.run(script, database.connection)
+    assert_same(database.view("h/0"), before)
+    assert len(database.view("g/1")) == 40
+    database.rows("ALTER TABLE gone RENAME TO y")
+    assert database.check(model(database, seed=2)) == 41
+    assert objects(database) == made
+
+
+def test_a_failed_script_keeps_the_callers_own_work(model, database):
+    table(database)
+    script = sql.export(model(database), database.data)
+    database.rows("CREATE TABLE pyneuro_h (mine INTEGER)")
+    database.rows("BEGIN")
+    database.insert("pyneuro_h", [(5,)])
+    with pytest.raises(ExportError, match="pyneuro did not make it"):
+        sql.run(script, database.connection)
+    assert database.rows("SELECT * FROM pyneuro_h") == [(5,)]
+
+
+def test_a_view_of_the_same_name_elsewhere_is_left_alone(model, database):
+    elsewhere = {
+        "sqlite": ["ATTACH ':memory:' AS other"],
+        "duckdb": ["CREATE SCHEMA other", "SET search_path = 'main,other'"],
+    }
+    if database.dialect not in elsewhere:
+        pytest.skip("its script looks in one place, or stops at any such view")
+    table(database)
+    for statement in [*elsewhere[database.dialect], "CREATE VIEW other.pyneuro_h AS SELECT 5"]:
+        database.rows(statement)
+    assert database.check(model(database)) == 41
+    assert database.rows("SELECT * FROM other.pyneuro_h") == [(5,)]
 
 
 def test_postgres_keeps_other_functions_and_dependent_views(model, postgres):

@@ -12,9 +12,10 @@ from pyneuro.sql.clauses import Clauses
 from pyneuro.sql.dialects import find_dialect
 from pyneuro.sql.inputs import Inputs
 from pyneuro.sql.logic import Logic
+from pyneuro.sql.mysql import Mysql
 from pyneuro.sql.postgres import Postgres
 from pyneuro.sql.running import only_database, run
-from pyneuro.sql.script import Duckdb, Mysql, Sqlite
+from pyneuro.sql.script import Duckdb, Sqlite
 from pyneuro.sql.stages import Stages
 from pyneuro.sql.views import Views
 from pyneuro.sql.weights import Weights
@@ -72,7 +73,7 @@ def export(
     notes = [f"Written by pyneuro for {stages.dialect.name}."]
     notes += [f"{view.name} scores the rows of {view.questions}." for view in views if view.questions]
     notes += [f"{key} has no view: {why}." for key, why in maker.left_out.items()]
-    return _SCRIPTS[stages.dialect.name](stages, views, prefix).text(notes)
+    return _SCRIPTS[stages.dialect.name](stages, views, inputs.sources(), prefix).text(notes)
 
 
 def _chosen(program: Program, only: Sequence[str]) -> list[str]:

@@ -28,11 +28,12 @@ _FLOAT_FUNCTIONS = {
     "exp/1": ("CASE WHEN {0} < -700 THEN 0e0 ELSE EXP({0}) END", "{0} < 709"),
 }
 _WHOLE = {
-    "///2": "({0} {quotient} {1})",
+    "///2": "{0}",
     "rem/2": "({0} % {1})",
     "mod/2": "(({0} % {1} + {1}) % {1})",
-    "div/2": "(({0} - ({0} % {1} + {1}) % {1}) {quotient} {1})",
+    "div/2": "({0} - ({0} % {1} + {1}) % {1})",
 }
+_QUOTIENTS = ("///2", "div/2")  # of these, the above is the dividend
 _NAMED: dict[Term, Term] = {constant("pi"): constant(math.pi), constant("e"): constant(math.e)}
 _LONGEST = 100_000  # characters: some functions repeat their argument, and `is` can be chained
 
@@ -93,7 +94,8 @@ class Arithmetic:
             if joint == "float":
                 raise Refusal(f"{term.name} needs integers")
             operands = [self._whole(first), self._nonzero(self._whole(last))]
-            return Dynamic("integer", _WHOLE[key].format(*operands, quotient=self.dialect.quotient))
+            sql = _WHOLE[key].format(*operands)
+            return Dynamic("integer", self.dialect.divided(sql, operands[1]) if key in _QUOTIENTS else sql)
         if key in _ROUNDINGS:
             rounded = self.dialect.cast(_ROUNDINGS[key].format(first.sql), "integer")
             return first if joint == "integer" else Dynamic("integer", rounded)

@@ -1,7 +1,7 @@
 """How each database spells names, constants, types and the few functions that differ."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
@@ -10,6 +10,7 @@ from pyneuro.sql.terms import Constant, Dynamic, Refusal, Term
 
 # Exact, and minding trailing spaces. MariaDB runs only the first comment, and MySQL only the second.
 MYSQL_COLLATION = "COLLATE /*M! utf8mb4_nopad_bin */ /*!80017 utf8mb4_0900_bin */"
+_WIDE = {"postgres": "NUMERIC(65, 0)", "mysql": "DECIMAL(65, 0)", "duckdb": "HUGEINT"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,11 @@ class Dialect:
     tables: int  # in one join
     # Where a subquery is copied for each use, the most characters that one view may expand to.
     expansion: int | None = None
+    wide: bool = False  # whether `integer` holds more than 64 bits
+
+    def widened(self) -> "Dialect":
+        """For a model that reads integers beyond 64 bits. SQLite has none."""
+        return replace(self, integer=_WIDE[self.name], wide=True) if self.name in _WIDE else self
 
     def identifier(self, name: str) -> str:
         if not name or not name.isprintable():
@@ -57,13 +63,19 @@ class Dialect:
         return self.cast(self.literal(term), term.type)
 
     def literal(self, term: Constant) -> str:
-        if term.type == "integer" and not -(1 << 63) <= term.value < 1 << 63:
+        if term.type == "integer" and not (self.wide or -(1 << 63) <= term.value < 1 << 63):
             raise Refusal(f"{term.value} does not fit in 64 bits")
         if term.type == "other" or (term.type == "float" and not math.isfinite(term.value)):
             raise Refusal(f"{term.value} has no SQL type")
         if term.type == "text":
             return self.string(term.value)
         return str(term.value) if term.type == "integer" else real(term.value)
+
+    def divided(self, left: str, right: str) -> str:
+        """The quotient of two integers, toward zero."""
+        if self.wide and self.name != "duckdb":  # they are decimals
+            return self.cast(f"({left} - {left} % {right}) / {right}", "integer")
+        return f"({left} {self.quotient} {right})"
 
     def extreme(self, which: str, left: str, right: str) -> str:
         """`which` is max or min. Neither operand may be NULL."""

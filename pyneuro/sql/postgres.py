@@ -6,11 +6,12 @@ from pyneuro.sql.dialects import real
 from pyneuro.sql.script import MARK, TAKEN, Script, digest
 from pyneuro.sql.stages import Stage
 from pyneuro.sql.views import View, sql_type
+from pyneuro.tables import sessions
 
 # Compiling thousands of products takes longer than running them.
-_SETTINGS = (
-    "LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET jit = off SET extra_float_digits = 1"
-    " SET plan_cache_mode = force_generic_plan"
+_SETTINGS = "LANGUAGE plpgsql STABLE SET search_path FROM CURRENT" + "".join(
+    f" SET {setting}"
+    for setting in ("jit = off", "plan_cache_mode = force_generic_plan", *sessions.Postgres.SETTINGS)
 )
 
 
@@ -46,9 +47,10 @@ class Postgres(Script):
         yield self._block(f"IF {missing} THEN CREATE SCHEMA {schema}; END IF;")
         for stage in self.tables:
             yield f"DROP TABLE IF EXISTS {self.table_name(stage)}"
-            yield from self.constants(stage)
+            yield from self.constants(stage, self.table_name(stage))
             yield f"ANALYZE {self.table_name(stage)}"
         yield from self.questions()
+        yield self._trial()
         for view in self.views:
             yield from self._view(view)
         yield "COMMIT"
@@ -56,11 +58,32 @@ class Postgres(Script):
     def _block(self, body: str, variables: str = "") -> str:
         return f"DO {_quoted(f'{variables}BEGIN {body} END')}"
 
+    def _trial(self) -> str:
+        """A function's mistakes show only when it is called, so try what it reads of the user's."""
+        asked = [
+            f"(SELECT {', '.join(view.arguments)} FROM {self.dialect.identifier(view.questions)})"
+            for view in self.views
+            if view.questions
+        ]
+        return self._block(
+            "\n".join(f"PERFORM FROM {rows} AS t LIMIT 0;" for rows in [*self.sources, *asked])
+        )
+
     def _functions(self, view: View) -> str:
         name, string = view.key.rpartition("/")[0], self.dialect.string
         return (
             f"pronamespace = to_regnamespace({string(self.dialect.identifier(self.prefix))}) AND"
             f" (proname::text, pronargs) IN (({string(name)}, {len(view.types)}), ({string(view.key)}, 0))"
+        )
+
+    def _other_arities(self, view: View) -> str:
+        """Our functions from a model in which the predicate of this view had other arguments."""
+        name, string = view.key.rpartition("/")[0], self.dialect.string
+        if view.name != f"{self.prefix}_{name}":  # the name has several arities, each with its own view
+            return "FALSE"
+        return (
+            f"pronamespace = to_regnamespace({string(self.dialect.identifier(self.prefix))})"
+            f" AND regexp_replace(proname, '/[0-9]+$', '') = {string(name)} AND strpos(prosrc, '{MARK}') > 0"
         )
 
     def _guard(self) -> str:
@@ -88,7 +111,7 @@ class Postgres(Script):
         returns = f"RETURNS TABLE ({', '.join(f'{column} {kind}' for column, kind in columns)})"
         signature = f"{MARK} {digest(returns)}"
         # Replacing keeps the grants, and the user's own views on this one, but cannot change a column.
-        changed = _functions_without(signature, self._functions(view))
+        changed = _functions_without(signature, f"({self._functions(view)}) OR ({self._other_arities(view)})")
         yield self._block(
             f"FOR stale IN {changed} LOOP DROP VIEW IF EXISTS {name};"
             " EXECUTE 'DROP FUNCTION ' || stale; END LOOP;",

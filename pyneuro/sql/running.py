@@ -28,8 +28,7 @@ def run(script: str, database: Any) -> None:
         raise ExportError(f"{store.label} needs a script that pyneuro exported for {dialect}")
     try:
         with store.worded(store.label), _writable(store) as connection:
-            if dialect == "sqlite":
-                connection.commit()
+            connection.commit()  # so that a failure does not undo the caller's own work
             # DuckDB's cursor is another connection.
             cursor = connection if dialect == "duckdb" else connection.cursor()
             try:

@@ -23,14 +23,21 @@ def digest(*texts: str) -> str:
 
 
 class Script:
-    def __init__(self, stages: Stages, views: Sequence[View], prefix: str) -> None:
+    create = "CREATE"
+
+    def __init__(self, stages: Stages, views: Sequence[View], sources: Sequence[str], prefix: str) -> None:
+        """`sources` are the inputs' rows, each as it may stand after FROM."""
         self.stages, self.dialect, self.views, self.prefix = stages, stages.dialect, views, prefix
-        # A later export of the same predicates replaces these, and another model's leaves them alone.
-        self.private = f"{prefix}__{digest(*sorted(view.name for view in views))}"
+        self.sources = sources
         queries = " ".join(sql for view in views for sql in (view.select, *view.given.values()))
         self.needed = stages.below(queries)
+        self.private = f"{prefix}__{self.version()}"
         tables = [stage for stage in self.needed if stage.rows]
         self.tables = {stage: f"{self.private}_t{n}" for n, stage in enumerate(tables)}
+
+    def version(self) -> str:
+        """A later export of the same predicates replaces the tables. Another model's leaves them be."""
+        return digest(*sorted(view.name for view in self.views))
 
     def statements(self) -> Iterator[str]:
         raise NotImplementedError
@@ -69,18 +76,17 @@ class Script:
         text = f"VARCHAR({max(longest, 1)})" if longest <= 191 else "TEXT"
         return {
             "text": f"{text} CHARACTER SET utf8mb4 {MYSQL_COLLATION}",
-            "integer": "BIGINT",
+            "integer": self.dialect.integer if self.dialect.wide else "BIGINT",
             "float": "DOUBLE",
         }[kind]
 
-    def constants(self, stage: Stage) -> Iterator[str]:
-        name = self.table_name(stage)
+    def constants(self, stage: Stage, name: str) -> Iterator[str]:
         types = [
             self.column_type(cells[0].type, max(len(str(cell.value)) for cell in cells))
             for cells in zip(*stage.rows, strict=True)
         ]
         columns = [f"{column} {kind}" for column, kind in zip(stage.columns, types, strict=True)]
-        yield f"CREATE TABLE {name} ({MARK} INTEGER, {', '.join(columns)})"
+        yield f"{self.create} TABLE {name} ({MARK} INTEGER, {', '.join(columns)})"
         for start in range(0, len(stage.rows), _BATCH):
             rows = (", ".join(map(self.dialect.literal, row)) for row in stage.rows[start : start + _BATCH])
             values = ",\n".join(f"(1, {row})" for row in rows)
@@ -98,15 +104,12 @@ class Script:
                 )
                 yield f"CREATE TABLE IF NOT EXISTS {self.dialect.identifier(view.questions)} ({columns})"
 
-    def replacements(self) -> Iterator[str]:
+    def creations(self) -> Iterator[str]:
         for stage in self.tables:
-            yield f"DROP TABLE IF EXISTS {self.table_name(stage)}"
-            yield from self.constants(stage)
+            yield from self.constants(stage, self.table_name(stage))
         yield from self.questions()
         for view in self.views:
-            name = self.dialect.identifier(view.name)
-            yield f"DROP VIEW IF EXISTS {name}"
-            yield f"CREATE VIEW {name} AS {self.query(view.select)}"
+            yield f"{self.create} VIEW {self.dialect.identifier(view.name)} AS {self.query(view.select)}"
 
     @property
     def names(self) -> list[str]:
@@ -123,20 +126,33 @@ class Sqlite(Script):
             f"CONSTRAINT {self.dialect.identifier(name + TAKEN)} CHECK (name <> {self.dialect.string(name)})"
             for name in self.names
         )
+        views = [self.dialect.identifier(view.name) for view in self.views]
         yield "BEGIN"
         yield (
             "CREATE TEMP TABLE pyneuro_taken AS SELECT name FROM (SELECT name, sql FROM sqlite_master"
             f" UNION ALL SELECT name, sql FROM sqlite_temp_master) WHERE INSTR(sql, '{MARK}') = 0"
         )
-        yield f"CREATE TEMP TABLE pyneuro_guard (name TEXT COLLATE NOCASE, {checks})"
+        yield f"CREATE TEMP TABLE pyneuro_guard (name TEXT NOT NULL COLLATE NOCASE, {checks})"
         yield "INSERT INTO temp.pyneuro_guard SELECT name FROM temp.pyneuro_taken"
-        yield from self.replacements()
-        # SQLite's shell carries on after an error, so this undoes what it has done since.
+        # Without `main`, a name may be that of something in an attached database.
+        yield from (f"DROP VIEW IF EXISTS main.{name}" for name in views)
+        yield from (f"DROP TABLE IF EXISTS main.{self.table_name(stage)}" for stage in self.tables)
+        yield from self.creations()
+        # SQLite finds the mistakes in a view only when a statement reads it. This one stops short of that.
+        yield "CREATE TEMP TABLE pyneuro_sound (name TEXT)"
+        for name in views:
+            yield f"INSERT INTO temp.pyneuro_sound SELECT IIF(changes() < 0, (SELECT 1 FROM {name}), NULL)"
+        # Its shell carries on after an error, so these undo what it has done since.
         yield "INSERT OR ROLLBACK INTO temp.pyneuro_guard SELECT name FROM temp.pyneuro_taken"
-        yield from ("DROP TABLE temp.pyneuro_guard", "DROP TABLE temp.pyneuro_taken", "COMMIT")
+        unsound = f"(SELECT COUNT(*) FROM temp.pyneuro_sound) < {len(views)}"
+        yield f"INSERT OR ROLLBACK INTO temp.pyneuro_guard SELECT NULL WHERE {unsound}"
+        yield from (f"DROP TABLE temp.pyneuro_{name}" for name in ("guard", "taken", "sound"))
+        yield "COMMIT"
 
 
 class Duckdb(Script):
+    create = "CREATE OR REPLACE"  # DROP would look along the search path, too
+
     def statements(self) -> Iterator[str]:
         own = "database_name IN (current_database(), 'temp') AND schema_name = current_schema()"
         yield "BEGIN"
@@ -146,52 +162,5 @@ class Duckdb(Script):
             f" WHERE lower(name) IN ({self.listed([name.lower() for name in self.names])})"
             f" AND NOT contains(sql, '{MARK}')"
         )
-        yield from self.replacements()
+        yield from self.creations()
         yield "COMMIT"
-
-
-class Mysql(Script):
-    """Each stage is a view: MariaDB allows only 64 in a WITH, and would merge them."""
-
-    def statements(self) -> Iterator[str]:
-        quoted = self.dialect.identifier
-        names = {stage.number: self.table_name(stage) for stage in self.tables}
-        definitions: dict[str, str] = {}
-        for stage in (stage for stage in self.needed if not stage.rows):
-            sql = with_names(stage.sql, names.__getitem__)
-            names[stage.number] = quoted(definitions.setdefault(sql, f"{self.private}_{len(definitions)}"))
-        views = [(name, sql) for sql, name in definitions.items()]
-        views += [(view.name, with_names(view.select, names.__getitem__)) for view in self.views]
-        every = self.listed([*self.tables.values(), *(name for name, _ in views)])
-
-        yield "SET NAMES utf8mb4"
-        yield from self._run(
-            f"COALESCE((SELECT CONCAT('DO `', REPLACE(MIN(table_name), '`', ''), '{TAKEN}`')"
-            f" FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name IN ({every})"
-            f" AND table_name NOT IN ({self._marked('views')})"
-            f" AND table_name NOT IN ({self._marked('columns')})), 'DO 0')"
-        )
-        # There is no transaction, and a client may carry on after an error: so each drop checks again.
-        for view in self.views:  # first, so that no query sees half of one model and half of another
-            yield from self._drop("VIEW", "views", view.name)
-        for stage, name in self.tables.items():
-            yield from self._drop("TABLE", "columns", name)
-            yield from self.constants(stage)
-        yield from self.questions()
-        for name, sql in views:
-            yield from self._drop("VIEW", "views", name)
-            yield f"CREATE ALGORITHM = TEMPTABLE VIEW {quoted(name)} AS {marked(sql)}"
-
-    def _marked(self, catalog: str) -> str:
-        test = f"column_name = '{MARK}'" if catalog == "columns" else f"INSTR(view_definition, '{MARK}')"
-        return (
-            f"SELECT table_name FROM information_schema.{catalog} WHERE table_schema = DATABASE() AND {test}"
-        )
-
-    def _drop(self, kind: str, catalog: str, name: str) -> Iterator[str]:
-        own = f"{self._marked(catalog)} AND table_name = {self.dialect.string(name)}"
-        drop = self.dialect.string(f"DROP {kind} {self.dialect.identifier(name)}")
-        return self._run(f"IF(EXISTS ({own}), {drop}, 'DO 0')")
-
-    def _run(self, text: str) -> Iterator[str]:
-        yield from (f"SET @pyneuro = {text}", "PREPARE pyneuro FROM @pyneuro", "EXECUTE pyneuro")

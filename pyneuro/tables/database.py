@@ -8,10 +8,13 @@ from typing import Any
 
 from pyneuro.errors import DataError
 from pyneuro.tables.duck import cause
+from pyneuro.tables.kinds import Cells, Kind
 from pyneuro.tables.sessions import Session
+from pyneuro.tables.sql_types import is_any_number
 from pyneuro.tables.table import ROWID, Chunk, ForeignKey, Reader, Store, Table
 
 _DRIVERS = ("sqlite3", "duckdb", "_duckdb", "psycopg", "psycopg2", "pymysql", "MySQLdb", "sqlalchemy")
+_WHOLE = "numeric(65,0)"  # a bare NUMERIC that is a key, or a sum of integers
 
 
 class Database(Store):
@@ -49,6 +52,7 @@ class Database(Store):
 class DatabaseReader(Reader):
     def __init__(self, database: Database, session: Session) -> None:
         self.database, self.session = database, session
+        self._known: dict[str, list[Any]] = {}  # each table's columns and their types
 
     def names(self) -> Sequence[str]:
         with self.database.worded(self.database.label):
@@ -57,7 +61,7 @@ class DatabaseReader(Reader):
     def table(self, name: str) -> Table:
         label = f"{self.database.label}, table {name}"
         with self.database.worded(label):
-            table = _Rows(self, name, label, self.session.quoted(name), self.session.table_columns(name))
+            table = _Rows(self, name, label, self.session.quoted(name), self._columns(name))
             keys = self.session.rows(self.session.KEYS, name)
         for _, rows in groupby(keys, key=lambda row: row[0]):
             _, columns, parents, references = zip(*rows, strict=True)
@@ -70,7 +74,42 @@ class DatabaseReader(Reader):
     def query(self, sql: str, label: str) -> Table:
         rows = f"({sql}\n) AS q"
         with self.database.worded(label):
-            return _Rows(self, "", label, rows, self.session.query_columns(rows))
+            return _Rows(self, "", label, rows, self._completed(self.session.query_columns(rows), sql))
+
+    def _columns(self, table: str) -> list[Any]:
+        if table not in self._known:
+            # Noted first, since a view may mention its own name.
+            self._known[table] = self.session.table_columns(table)
+            self._known[table] = self._refined(table, self._known[table])
+        return self._known[table]
+
+    def _refined(self, table: str, columns: list[Any]) -> list[Any]:
+        if (definition := self.session.definition(table)) is not None:
+            found = self._completed([(name, "") for name, _ in columns], definition)
+            return [(name, type_ or given) for (name, type_), (_, given) in zip(found, columns, strict=True)]
+        if not any(is_any_number(type_) for _, type_ in columns):
+            return columns
+        keys = {row[1] for row in self.session.rows(self.session.KEYS, table)}
+        return [(name, _WHOLE if is_any_number(type_) and name in keys else type_) for name, type_ in columns]
+
+    def _completed(self, columns: list[Any], sql: str) -> list[Any]:
+        """With the types that the database leaves open, where they follow from the query and its tables."""
+        if not any(not type_ or is_any_number(type_) for _, type_ in columns):
+            return columns
+        from pyneuro.tables.query_types import query_types  # sqlglot is slow to import
+
+        names = {name.lower(): name for name in self.names()}
+        types = query_types(
+            sql, self.session.dialect, lambda name: dict(self._columns(names[name])) if name in names else {}
+        )
+        if len(types) != len(columns):
+            return columns
+        return [
+            (name, self._settled(given, found)) for (name, given), found in zip(columns, types, strict=True)
+        ]
+
+    def _settled(self, given: str, found: str) -> str:
+        return _WHOLE if is_any_number(given) and self.session.kind(found) == "integer" else given or found
 
 
 class _Rows(Table):
@@ -82,6 +121,30 @@ class _Rows(Table):
         if len(self.types) < len(columns):
             raise DataError(f"{label}: two of its columns have one name: rename one with AS")
         super().__init__(name, label, {c: self.session.kind(type_) for c, type_ in self.types.items()})
+
+    def kind(self, column: str) -> Kind:
+        # SQLite stores 3.0 as 3 in a bare NUMERIC, but people also keep dates there, as text.
+        if (
+            column not in self._kinds
+            and self.declared.get(column) is None
+            and is_any_number(self.types.get(column, ""))
+        ):
+            cells = self.raw(column)
+            if cells.dtype != object or str not in set(map(type, cells)):
+                self.assume(column, "float")
+        return super().kind(column)
+
+    def cells(self, column: str, wanted: str = "any", *, distinct: bool = False) -> Cells:
+        cells = super().cells(column, wanted, distinct=distinct)
+        if distinct and cells.kind == "float" and is_any_number(self.types.get(column, "")):
+            for row in (abs(cells.values) >= 2**53).nonzero()[0].tolist():
+                cell = self.raw(column)[row : row + 1].item()
+                if not isinstance(cell, str) and cell != cells.values[row].item():
+                    raise DataError(
+                        f"{self.where(row)}: column {column}: a float cannot hold all the digits of {cell}:"
+                        f" write {column}:integer or {column}:text"
+                    )
+        return cells
 
     def has_own_rowid(self) -> bool:
         return bool(self.name)

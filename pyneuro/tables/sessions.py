@@ -8,11 +8,12 @@ import re
 import uuid
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any, ClassVar
 
 from pyneuro.tables import duck
 from pyneuro.tables.kinds import Kind, declared_kind
+from pyneuro.tables.sql_types import is_any_number, mysql_type
 from pyneuro.tables.table import CHUNK, Chunk, fetch_chunks
 
 
@@ -29,7 +30,8 @@ class Session:
         self.connection = connection
 
     @abstractmethod
-    def read_only(self) -> AbstractContextManager[None]: ...
+    def read_only(self) -> AbstractContextManager[None]:
+        """Meanwhile the session's time zone is UTC."""
 
     def cursor(self) -> AbstractContextManager[Any]:
         return closing(self.connection.cursor())
@@ -48,12 +50,25 @@ class Session:
         return self.rows(self.COLUMNS, table)
 
     def query_columns(self, rows: str) -> list[tuple[str, str]]:
-        """Names, and types where they are known."""
+        """The names and types of what may stand after FROM. A type is empty if the database gives none."""
         with self.cursor() as cursor:
             cursor.execute(f"SELECT * FROM {rows} LIMIT 0")
-            names = [(column[0], "") for column in cursor.description]
+            columns = list(
+                zip((column[0] for column in cursor.description), self._types(cursor), strict=True)
+            )
             cursor.fetchall()
-            return names
+            return columns
+
+    def _types(self, cursor: Any) -> list[str]:
+        return [""] * len(cursor.description)
+
+    def definition(self, view: str) -> str | None:
+        """The SQL of a view whose columns' types the database does not work out."""
+        return None
+
+    def is_zoned(self, sql_type: str) -> bool:
+        """Whether a query sees its times in the session's zone."""
+        return "with time zone" in sql_type.lower() and self.kind(sql_type) == "date"
 
     def quoted(self, name: str) -> str:
         return duck.quoted(name, self.mark)
@@ -99,6 +114,18 @@ class Sqlite(Session):
         cursor.row_factory = None
         return closing(cursor)
 
+    def definition(self, view: str) -> str | None:
+        views = "SELECT * FROM sqlite_temp_master UNION ALL SELECT * FROM sqlite_master"
+        found = self.rows(f"SELECT sql FROM ({views}) WHERE type = 'view' AND name = ?", view)
+        return found[0][0] if found else None
+
+    def table_columns(self, table: str) -> list[Any]:
+        """A type may have any name, and the rules of affinity say what that means."""
+        return [
+            (name, type_ if self.kind(type_) else next(_affinities(type_), type_))
+            for name, type_ in super().table_columns(table)
+        ]
+
     def has_rowid(self, table: str) -> bool:
         import sqlite3
 
@@ -106,6 +133,11 @@ class Sqlite(Session):
             return self.rows(f"SELECT t.rowid FROM {self.quoted(table)} t LIMIT 1") != [(None,)]
         except sqlite3.OperationalError:  # a view, or WITHOUT ROWID
             return False
+
+
+def _affinities(sql_type: str) -> Iterator[str]:
+    signs = {"integer": r"\bINT\b", "text": "CHAR|CLOB|TEXT", "real": "REAL|FLOA|DOUB"}
+    return (name for name, sign in signs.items() if re.search(sign, sql_type.upper()))
 
 
 class Duckdb(Session):
@@ -124,6 +156,23 @@ class Duckdb(Session):
 
     @contextmanager
     def read_only(self) -> Iterator[None]:
+        with self._in_utc(), self._transaction():
+            yield
+
+    @contextmanager
+    def _in_utc(self) -> Iterator[None]:
+        import duckdb
+
+        zone = self.rows("SELECT current_setting('TimeZone')")[0][0]
+        self.rows("SET SESSION TimeZone = 'UTC'")
+        try:
+            yield
+        finally:
+            with suppress(duckdb.TransactionException):  # a failed query has aborted the user's transaction
+                self.rows(f"SET SESSION TimeZone = {duck.literal(zone)}")
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
         # Outside a transaction, each statement has a number of its own.
         if self.rows("SELECT txid_current()") == self.rows("SELECT txid_current()"):
             yield
@@ -156,6 +205,13 @@ class Duckdb(Session):
 
 class Postgres(Session):
     dialect = "postgres"
+    # What a query's result would otherwise owe to the session. Exported functions have the same.
+    SETTINGS = (
+        "TimeZone = 'UTC'",
+        "DateStyle = 'ISO'",
+        "IntervalStyle = 'postgres'",
+        "extra_float_digits = 1",
+    )
     TABLES = """
         SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
         WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition AND pg_table_is_visible(c.oid)
@@ -183,7 +239,8 @@ class Postgres(Session):
         else:  # all tables as of one moment
             start = "BEGIN; " * self.connection.autocommit + "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             end = "ROLLBACK" * self.connection.autocommit
-        self.rows(f"{start}; SET TRANSACTION READ ONLY")
+        settings = "".join(f"; SET LOCAL {setting}" for setting in self.SETTINGS)
+        self.rows(f"{start}; SET TRANSACTION READ ONLY{settings}")
         try:
             yield
         finally:
@@ -206,8 +263,20 @@ class Postgres(Session):
             yield list(zip(*rows, strict=True))
         self.rows(f"CLOSE {name}")
 
+    def _types(self, cursor: Any) -> list[str]:
+        codes = ", ".join(str(column.type_code) for column in cursor.description)
+        listed = f"unnest(ARRAY[{codes}]::oid[]) WITH ORDINALITY AS t(code, place)"
+        names = self.rows(f"SELECT format_type(code, NULL) FROM {listed} ORDER BY place")
+        # For a NUMERIC without a size, psycopg gives None, and psycopg2 65535.
+        return [
+            f"numeric({column.precision},{column.scale})"
+            if name == "numeric" and 0 < (column.precision or 0) <= 1000
+            else name
+            for column, (name,) in zip(cursor.description, names, strict=True)
+        ]
+
     def kind(self, sql_type: str) -> Kind | None:
-        return None if sql_type in ("", "numeric") else declared_kind(sql_type) or "text"
+        return "float" if is_any_number(sql_type) else declared_kind(sql_type) or "text"
 
     def readable(self, column: str, sql_type: str) -> str:
         # The cast also drops the padding of CHAR(n), as PostgreSQL's own comparisons do.
@@ -248,8 +317,20 @@ class Mysql(Session):
 
         return closing(self.connection.cursor(SSCursor))
 
+    def _types(self, cursor: Any) -> list[str]:
+        if not type(self.connection).__module__.startswith("pymysql"):
+            return super()._types(cursor)
+        # The description leaves out whether a number is unsigned, and whether a string is binary.
+        fields = cursor._result.fields
+        return [mysql_type(f.type_code, f.length, f.scale, f.flags, f.charsetnr) for f in fields]
+
+    def is_zoned(self, sql_type: str) -> bool:
+        return sql_type.startswith("timestamp")
+
     def kind(self, sql_type: str) -> Kind | None:
-        return (declared_kind(sql_type) or "text") if sql_type and sql_type[:3] != "bit" else None
+        if sql_type.startswith("bit"):
+            return "integer"
+        return (declared_kind(sql_type) or "text") if sql_type else None
 
     def readable(self, column: str, sql_type: str) -> str:
         if sql_type.startswith("bit"):
