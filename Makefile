@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: setup test test-install demo bench lint format
+.PHONY: setup test test-install test-oldest demo bench lint format
 
 # The script returns at once when there is nothing to do.
 setup:
@@ -12,6 +12,10 @@ test: setup
 # Installs the last commit as a user would, twice. It downloads every dependency, and takes minutes.
 test-install: setup
 	SWIPL="$$(realpath $(BIN)/swipl)" PYTHON=$(BIN)/python sh scripts/test-install.sh
+
+# The tests with each dependency at its lowest allowed version. The first run downloads several GB.
+test-oldest: setup
+	PYTHON=$(BIN)/python sh scripts/test-oldest.sh -n auto --maxprocesses 4 $(ARGS)
 
 demo: setup
 	@$(BIN)/python examples/demo.py
