@@ -109,8 +109,8 @@ def test_stops_early_and_goes_back_to_the_best_epoch():
     assert result.metrics["loss"] == pytest.approx(result.history[result.best_epoch - 1].valid_loss)
 
 
-@pytest.mark.parametrize(("labels", "last_kept"), [(15, 6), (159, 0)])
-def test_a_slowly_rising_validation_loss_is_followed_only_as_far_as_one_labels_loss(labels, last_kept):
+@pytest.mark.parametrize(("labels", "last_kept"), [(15, 19), (45, 4), (159, 0)])
+def test_a_slowly_rising_validation_loss_is_followed_only_on_few_labels(labels, last_kept):
     stopping = EarlyStopping(patience=30)
     kept = [epoch for epoch in range(20) if stopping.accepts(1 / (1 + epoch), 1 + epoch / 100, labels)]
     assert kept == list(range(last_kept + 1))
