@@ -46,8 +46,9 @@ class QuerySet(ABC):
 
     @cached_property
     def parts(self) -> list[str | int] | None:
-        """What `splits` says of each labelled query."""
-        return self.asked.parts.tolist() if self.program.has_splits and self.labels else None
+        """What `splits`, or else a graph's masks, say of each labelled query."""
+        parts = self.asked.parts.tolist()
+        return parts if self.labels and (self.program.has_splits or any(parts)) else None
 
     @property
     def labels(self) -> dict[str, Array]:

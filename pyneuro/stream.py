@@ -1,5 +1,6 @@
 """`Stream`: minibatches of more examples than fit in memory, grounded shard by shard."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader, Dataset, get_worker_info
 
 from pyneuro.data import Data
 from pyneuro.data.data import is_url
@@ -27,6 +28,7 @@ class _Task(NamedTuple):
     shuffle: bool = False
     sample: int | None = None
     usage_only: bool = False
+    again: bool = False  # an earlier pass has read this shard
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class _Shards(Dataset[Any]):
     part: str | None
 
     def __getitem__(self, task: _Task) -> list[Graph] | list[Usage] | PyneuroError:
+        if get_worker_info() is not None:  # it cannot know what the other workers have said
+            logging.getLogger("pyneuro").disabled = task.again
         try:
             graph = self._graph(self.shards[task.shard])
             if task.usage_only:
@@ -75,8 +79,8 @@ def _as_it_is(item: Any) -> Any:
 class Stream:
     """Each pass over it is an epoch. Under torchrun, each rank takes its own shards.
 
-    A shard is a data file, a saved grounding, or a function that returns `Data`. If the model declares
-    splits, only the labels of `part` are given. Open families get their members now, by a pass of its own.
+    A shard is a data file, a saved grounding, or a function that returns `Data`. If there are splits or
+    masks, only the labels of `part` are given. Open families get their members now, by a pass of its own.
     """
 
     def __init__(
@@ -105,7 +109,9 @@ class Stream:
         self.sample, self.part = sample, part
         self.epoch = 0  # of the next pass; set it to resume a loop of your own
         self._count = len(shards)
+        self._declares_splits = model.program.has_splits
         self._tasks: list[_Task] = []
+        self._read: set[int] = set()
         self._pass = object()
         self._loader = DataLoader(
             _Shards(model.rules_only(), shards, batch_size, part),
@@ -126,6 +132,12 @@ class Stream:
         tasks = [_Task(shard, usage_only=True) for shard in range(self._count)]
         return Usage.join(everywhere(lambda: Usage.join(self._run(tasks))))
 
+    def has_parts(self) -> bool:
+        """Whether the model declares splits, or masks split the first shard."""
+        if self._declares_splits:
+            return True
+        return any(everywhere(lambda: any(batch.parts for batch in self._run([_Task(0)]))))
+
     def __iter__(self) -> Iterator[Graph]:
         random = np.random.default_rng([self.seed % (1 << 64), self.epoch])
         self.epoch += 1
@@ -137,7 +149,8 @@ class Stream:
         return self._run([_Task(shard) for shard in range(self._count)])
 
     def _run(self, tasks: list[_Task]) -> Iterator[Any]:
-        self._tasks[:] = tasks[rank() :: size()]
+        self._tasks[:] = [task._replace(again=task.shard in self._read) for task in tasks[rank() :: size()]]
+        self._read.update(task.shard for task in tasks)
         mine = self._pass = object()
         for items in self._loader:
             if isinstance(items, PyneuroError):

@@ -39,7 +39,7 @@ def values(model, data, *goals):
         pytest.param("x(a).", "total", 1, id="a bare fact is worth 1"),
         pytest.param("edge(a, b).  edge(a, b).", "edges", 1, id="a fact twice"),
         pytest.param("3 :: x(a).  3 :: x(a).", "total", 3, id="a valued fact twice"),
-        pytest.param("edge(a, b).  edge(a).  other(1).  2 :: more(a).", "edges", 1, id="undeclared"),
+        pytest.param("edge(a, b).  other(1).  2 :: more(a).", "edges", 1, id="undeclared"),
         pytest.param("% a\n/* b */ edge(a,\n b). % c", "edges", 1, id="comments"),
         pytest.param("edge(a, '2020-01-02').  edge(a, 1-2).", "edges", 2, id="not unquoted dates"),
         pytest.param("[1, 2] :: v('žluť 日本').", "pair('žluť 日本')", [1, 2], id="unicode"),

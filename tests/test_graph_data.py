@@ -51,9 +51,9 @@ def test_a_multigraph_is_the_same_from_each_source(build):
         Data.from_graph_dicts: {"nodes": x, "edges": weights, "senders": senders, "receivers": receivers},
     }
     for read, graph in sources.items():
-        with pytest.warns(UserWarning, match="1 of the edges .* edge/2 counts each pair once") as caught:
-            data = read(graph)
-        assert caught[0].filename == __file__
+        data = read(graph)
+        with pytest.raises(DataError, match=r"the same fact, edge\(0,1\)"):
+            values(build(":- input(edge/2).  h(N) <= sum(1), edge(_, N)."), data)
         assert values(build(ENTERING), data) == [80, 43, 0]
         with pytest.raises(DataError, match=r"edge_attr\(0,1\) has two values"):
             values(build(":- input(edge_attr/2, []).  h(N) <= edge_attr(_, N)."), data)

@@ -173,12 +173,12 @@ def test_extreme_numbers_raise_no_error(build, database):
 
 def test_an_undefined_number_is_null_in_all_that_depends_on_it(build, database):
     graph(database)
-    database.insert("x", [("d", 1.0)])  # a second value
     rules = """
         h(X) <= max(relu(log(x(Y))), 0), edge(X, Y).
         g(X) <= sum(x(Y) for edge(X, Y)), n(X, _).
     """
     database.deploy(build(GRAPH + rules))
+    database.insert("x", [("d", 1.0)])  # a second value
     assert database.view("h/1") == {("a",): [None], ("b",): [pytest.approx(math.log(3))], ("c",): [None]}
     assert database.view("g/1") == {("a",): [1], ("b",): [3], ("c",): [None], ("d",): [0]}
 

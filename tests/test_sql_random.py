@@ -23,6 +23,7 @@ TYPES = {"size": ["TEXT", "INTEGER"]}
 
 def deployed(program, shuffle, database):
     """The model, with its layers' numbers in its file and all other facts in tables."""
+    sources = ""
     for name, (arity, shape) in program.inputs.items():
         if name not in ("layer", "level", "place"):
             size = 0 if shape is None else int(np.prod(shape))
@@ -33,7 +34,10 @@ def deployed(program, shuffle, database):
                 if atom.name == name
             ]
             database.table(name, ", ".join(f"c{n} {kind}" for n, kind in enumerate(types)), rows + rows[:1])
-    text = model_text(program, shuffle) + "layer(1, 0). layer(2, 1).\n"
+            columns = [f"c{n}" for n in range(len(types))]
+            arguments, values = ", ".join(columns[:arity]), ", ".join(columns[arity:])
+            sources += f":- source({name}/{arity}, {name}, [{arguments}], [value([{values}]), distinct]).\n"
+    text = model_text(program, shuffle) + "layer(1, 0). layer(2, 1).\n" + sources
     print(text)  # pytest shows it on failure
     model = pyneuro.Model.from_text(text).double().eval()
     Expected(program).set_families(model, model.ground(database.data, queries=open_queries(program)))

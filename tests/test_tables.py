@@ -50,7 +50,7 @@ def test_frames(values, frame):
 def test_nulls_and_equal_rows_are_counted(folder, write, tmp_path, build):
     data = folder(t="k,x,unused\na,1,\na,1,\nb,,\n", other="y\n1\n")
     rules = """:- input(p/2). :- source(p/2, t, [k, x]). :- input(q/2). :- source(q/2, t, [rowid, k]).
-        n <= sum(1), p(_, _)."""
+        n <= max(X), p(_, X)."""
     graph = build(rules).ground(data, "n")
     report = graph.report
     assert (report.facts, report.repeated, report.null_rows) == ({"p/2": 1, "q/2": 3}, {"p/2": 1}, {"p/2": 1})

@@ -1,7 +1,7 @@
 :- module(pyneuro_messages, [message_text/2]).
 :- use_module('../pyneuro').
 
-/** <module> The wording of every refusal */
+/** <module> The wording of every refusal and warning */
 
 :- multifile prolog:message//1.
 
@@ -72,6 +72,9 @@ wording(endless_directive(Size),
         "this passed the limit on a directive's inferences, ~w. If it does end, raise that above it: ~w",
         [Size, ":- limit(directive, N)."]).
 wording(too_nested(Limit), "a term is nested more than ~w deep", [Limit]).
+wording(singletons(Variables), "Singleton variables: ~w", [Variables]).
+wording(branch_singleton(Construct, Variable), "Singleton variable in ~w: ~w", [Construct, Variable]).
+wording(marked_singleton(Variable), "Singleton-marked variable appears more than once: ~w", [Variable]).
 
 % Declarations
 wording(bad_declaration(Directive, Form), "cannot read ~w: write ~w", [Directive, Form]).

@@ -1,14 +1,16 @@
 """Fit data to a model: keep the declared predicates, check values, count each fact once, sort by world."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from pyneuro.arrays import Array, distinct_rows, offsets_of, stable_order
 from pyneuro.data.data import Data
+from pyneuro.data.masks import within_masks
 from pyneuro.data.relation import COMMON, Relation, atom_codes, join_columns, objects
+from pyneuro.data.slips import check_empty_inputs, check_passed_over, check_unread_tables
 from pyneuro.data.values import as_labels, as_values, settle_negatives, two_values
 from pyneuro.errors import DataError
 from pyneuro.language.program import ColumnTypes, Program
@@ -25,6 +27,11 @@ class Facts:
     rows: Array  # [facts] where each fact's value is
     parts: Sequence[Relation]
 
+    @property
+    def repeats(self) -> int:
+        """How many facts or rows said again what another had said."""
+        return sum(map(len, self.parts)) - len(self.rows)
+
     def locate(self, row: int) -> tuple[str, str]:
         return _locate(self.parts, row)
 
@@ -39,53 +46,73 @@ class BoundData:
     null_rows: dict[str, int] = field(default_factory=dict)
     unread_tables: tuple[str, ...] = ()
     column_types: ColumnTypes = field(default_factory=dict)
+    empty_tables: Sequence[Relation] = ()  # the inputs whose tables are there, and give no fact
+    missing: dict[str, str] = field(default_factory=dict)  # for each input without its table, the refusal
 
     @property
     def repeated(self) -> dict[str, int]:
-        """How many facts or rows said again what another had said."""
-        counts = {key: sum(map(len, facts.parts)) - len(facts.rows) for key, facts in self.facts.items()}
-        return {key: count for key, count in counts.items() if count}
+        return {key: facts.repeats for key, facts in self.facts.items() if facts.repeats}
+
+
+def remarks(null_rows: Mapping[str, int]) -> list[str]:
+    """What a user is told of the rows that gave no fact. A grounding keeps `null_rows` in its report."""
+    counts = ", ".join(f"{count:,} for {key}" for key, count in null_rows.items())
+    return [f"Rows that give no fact, as a cell that the input takes is empty (NULL): {counts}."] * bool(
+        counts
+    )
 
 
 def bind(program: Program, data: Data, column_types: ColumnTypes | None = None) -> BoundData:
     """`column_types` are those of the training, which the tables' columns must then have."""
+    from_elsewhere = data.counts()
     if data.tables:
         from pyneuro.tables.facts import table_facts
 
-        read = table_facts(program, data, data.counts(), column_types)
+        read = table_facts(program, data, from_elsewhere, column_types)
         data = Data(data.relations, data.examples) + read.data
         bound = replace(
-            _bind(program, data),
+            bind_facts(program, data),
             table_columns=read.columns,
             null_rows=read.null_rows,
             unread_tables=read.unread,
             column_types=read.column_types,
+            empty_tables=[part for part in read.data.relations if not len(part)],
+            missing=read.missing,
         )
+        may_lack = {*from_elsewhere, *(key for key, declared in program.inputs.items() if declared.optional)}
+        tableless = [key for key in program.inputs if key in may_lack - read.data.counts().keys()]
+        check_unread_tables(program, tableless, read.unread)
     else:
-        bound = _bind(program, data)
-    _check_names(program, {relation.key for relation in data.relations}, bound)
+        missing = {
+            key: f"{source.where}: {missing_table(key, 'its table is not in the data')}"
+            for key, source in program.sources.items()
+            if key not in from_elsewhere and not program.inputs[key].optional
+        }
+        bound = replace(bind_facts(program, data), missing=missing)
+    counts = data.counts()
+    check_passed_over(program, data.relations, counts)
+    check_empty_inputs(program, {*counts, *program.sources}, data.relations, bound.unread_tables)
     return bound
 
 
-def _check_names(program: Program, given: Collection[str], bound: BoundData) -> None:
-    """An input without facts is a mistake if the data has something unused that was probably meant for it."""
-    unused = [(key.rpartition("/")[0], f"facts of {key}") for key in bound.passed_over]
-    unused += [(name, f"a table {name}") for name in bound.unread_tables]
-    for key, declared in program.inputs.items() if unused else ():
-        if key in given or declared.computed:
-            continue
-        from pyneuro.data.names import nearly
-
-        for name, found in unused:
-            if nearly(key.rpartition("/")[0], name):
-                fix = "make them agree" if found.startswith("facts") else "name it in a source declaration"
-                raise DataError(f"{declared.where}: {key} gets no facts, but the data has {found}: {fix}")
+def missing_table(key: str, cause: str) -> str:
+    end = "" if cause.endswith("?") else "."
+    return f"{key} gets no facts, as {cause}{end} If it may be missing, declare :- optional({key})."
 
 
-def _bind(program: Program, data: Data) -> BoundData:
+def require_tables(program: Program, missing: Mapping[str, str], *, labelled: bool) -> None:
+    """Unless the `labelled` atoms are wanted, the tables that give only labels and splits may be missing."""
+    for key, refusal in missing.items():
+        if labelled or not program.inputs[key].only_for_labels:
+            raise DataError(refusal)
+
+
+def bind_facts(program: Program, data: Data) -> BoundData:
+    """Of data whose tables have been read."""
     declared: dict[str, list[Relation]] = {}
     passed_over: Counter[str] = Counter()
-    for relation in filter(len, data.relations):
+    relations = (within_masks(program, r) if r.key in program.outputs else r for r in data.relations)
+    for relation in filter(len, relations):
         key = relation.key
         if key in program.inputs or key in program.outputs:
             declared.setdefault(key, []).append(relation)

@@ -79,7 +79,7 @@ def _worlds(arrays: Arrays, levels: Mapping[str, str]) -> list[World]:
             elif key in levels:
                 if batched and array.shape[:1] != (len(nodes) - 1,):
                     raise DataError(f"{SOURCE}: {key} needs a row for each of the {len(nodes) - 1} graphs")
-                world.attributes[name] = array[k : k + 1] if batched else one_row(array)
+                world.attributes[name] = Attribute(array[k : k + 1] if batched else one_row(array))
         worlds.append(world)
     return worlds
 

@@ -1,6 +1,5 @@
 """The facts that stand for attributed graphs, whichever library they come from."""
 
-import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -10,7 +9,8 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.data.columns import cells_of, relation_of, tensor_array
 from pyneuro.data.data import Data
-from pyneuro.data.relation import COMMON, Relation, atom_codes, join_columns
+from pyneuro.data.masks import join_splits
+from pyneuro.data.relation import COMMON, Relation, join_columns
 from pyneuro.errors import DataError
 
 LABEL = "y"
@@ -19,6 +19,7 @@ LABEL = "y"
 class Attribute(NamedTuple):
     values: Any  # [rows, ...] an array, or a tensor that keeps its gradient
     rows: Array | slice = slice(None)  # the nodes or edges that have it
+    splits: Array | None = None  # [rows] the part that masks give each, or ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,7 +44,7 @@ class World:
 
     nodes: list[Nodes] = field(default_factory=list)
     edges: list[Edges] = field(default_factory=list)
-    attributes: dict[str, Any] = field(default_factory=dict)  # each [1, ...]
+    attributes: dict[str, Attribute] = field(default_factory=dict)  # each has one row
     splits: list[str] = field(default_factory=list)  # facts, as text
 
 
@@ -51,6 +52,14 @@ class _Piece(NamedTuple):
     world: int
     columns: tuple[Array, ...]
     values: Any
+    splits: Array | None
+
+
+class _Table(NamedTuple):
+    name: str
+    columns: tuple[Array, ...]
+    values: Any = None
+    splits: Array | None = None
 
 
 def graph_facts(
@@ -61,11 +70,11 @@ def graph_facts(
     pieces: dict[tuple[str, int], list[_Piece]] = {}
     for number, world in enumerate(worlds):
         taken = set()
-        for name, columns, values in _tables(world):
+        for name, columns, values, parts in _tables(world):
             if (key := (name, len(columns))) in taken:
                 raise DataError(f"{source}: two of its parts would be {name}/{key[1]}: rename or skip one")
             taken.add(key)
-            pieces.setdefault(key, []).append(_Piece(number if names else COMMON, columns, values))
+            pieces.setdefault(key, []).append(_Piece(number if names else COMMON, columns, values, parts))
     valued = sorted({name for (name, _), own in pieces.items() if own[0].values is not None})
     if unknown := sorted(set(tensors) - set(valued)):
         raise DataError(f"{source}: tensors names {unknown[0]}, but its attributes are: {', '.join(valued)}")
@@ -75,7 +84,6 @@ def graph_facts(
         # Joining would copy a tensor that is being trained, and the copy would go stale.
         groups = [[piece] for piece in own] if any(_is_live(piece.values) for piece in own) else [own]
         relations += [_relation(name, group, source, name in tensors) for group in groups]
-    _warn_of_parallel_edges(worlds, relations, source)
     splits = "".join(
         (f":- example({names[number]}).\n" if names else "") + "".join(world.splits)
         for number, world in enumerate(worlds)
@@ -92,26 +100,27 @@ def _example_names(examples: Any, count: int, source: str) -> Sequence[str]:
     return names
 
 
-def _tables(world: World) -> list[tuple[str, tuple[Array, ...], Any]]:
-    tables: list[tuple[str, tuple[Array, ...], Any]] = []
+def _tables(world: World) -> list[_Table]:
+    tables: list[_Table] = []
 
     def add(name: str, attributes: Mapping[str, Attribute], columns: tuple[Array, ...]) -> None:
-        for own, (values, rows) in attributes.items():
+        for own, (values, rows, splits) in attributes.items():
             keys = tuple(column[rows] for column in columns)
-            tables.append((own, keys, values))
+            tables.append(_Table(own, keys, values, splits))
             # A type or a word is of more use as an argument. A label must stay out of the rules' reach.
             if name and own not in (LABEL, f"{name}_{LABEL}") and _is_symbolic(values):
-                tables.append((own, (*keys, cells_of(values, own)), None))
+                tables.append(_Table(own, (*keys, cells_of(values, own)), None, splits))
 
     for nodes in world.nodes:
-        tables.append((nodes.name, (nodes.ids,), None))
+        tables.append(_Table(nodes.name, (nodes.ids,)))
         add(nodes.name, nodes.attributes, (nodes.ids,))
     for edges in world.edges:
         numbers, ends = np.arange(len(edges.senders)), (edges.senders, edges.receivers)
-        tables += [(edges.name, ends, None), (edges.numbered, (numbers, *ends), None)]
+        tables += [_Table(edges.name, ends), _Table(edges.numbered, (numbers, *ends))]
         add(edges.name, edges.attributes, ends)
         add("", edges.attributes, (numbers,))
-    return tables + [(name, (), values) for name, values in world.attributes.items()]
+    add("", world.attributes, ())
+    return tables
 
 
 def _is_live(values: Any) -> bool:
@@ -140,20 +149,11 @@ def _relation(name: str, pieces: Sequence[_Piece], source: str, as_tensor: bool)
                 raise DataError(f"{source}: {name} is text, so it cannot be a tensor")
             values = torch.tensor(values if values.dtype.kind == "f" else values.astype(np.float64))
     relation, _ = relation_of(name, columns, [str(k + 1) for k in range(len(columns))], values, None)
-    return replace(relation, worlds=np.repeat([piece.world for piece in pieces], counts), source=source)
-
-
-def _warn_of_parallel_edges(worlds: Sequence[World], relations: Sequence[Relation], source: str) -> None:
-    numbered = {f"{edges.name}/2": edges.numbered for world in worlds for edges in world.edges}
-    for pairs in relations:
-        if pairs.key in numbered and len(pairs):
-            distinct = len(np.unique(atom_codes([pairs.worlds, *pairs.columns], len(pairs))))
-            if distinct < len(pairs):
-                warnings.warn(
-                    f"{source}: {len(pairs) - distinct:,} of the edges are parallel to another, and"
-                    f" {pairs.key} counts each pair once: {numbered[pairs.key]}/3 has them all",
-                    stacklevel=5,
-                )
+    worlds = np.repeat([piece.world for piece in pieces], counts)
+    splits = None
+    if any(piece.splits is not None for piece in pieces):
+        splits = join_splits([(piece.splits, count) for piece, count in zip(pieces, counts, strict=True)])
+    return replace(relation, worlds=worlds, source=source, origin="graph", splits=splits)
 
 
 def as_array(given: Any, what: str) -> Any:

@@ -37,6 +37,18 @@ def nearly(name: str, other: str) -> bool:
     return swapped or (len(long) - len(short) <= 1 and SequenceMatcher(None, short, long).ratio() > 0.85)
 
 
+def one_letter_apart(name: str, other: str) -> bool:
+    """A weaker likeness than `nearly`, which `likes` and `lives` have too."""
+    short, long = sorted((folded(name), folded(other)), key=len)
+    if len(short) < 3 or len(long) - len(short) > 1 or re.sub(r"\d", "", short) == re.sub(r"\d", "", long):
+        return False
+    if len(short) < len(long):
+        return any(long[:k] + long[k + 1 :] == short for k in range(len(long)))
+    wrong = [k for k in range(len(long)) if short[k] != long[k]]
+    swapped = len(wrong) == 2 and wrong[1] - wrong[0] == 1 and sorted(short) == sorted(long)
+    return swapped or (len(wrong) == 1 and len(long) > 3)
+
+
 def hint(name: str, known: Collection[str]) -> str:
     """The end of a message that says that `name` is not there."""
     if near := [other for other in known if nearly(name, other)]:

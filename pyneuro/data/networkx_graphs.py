@@ -49,7 +49,7 @@ def _world(graph: Any, skip: Collection[str]) -> World:
     return World(
         [Nodes("node", ids, _attributes(list(graph.nodes.values()), "", skip))],
         [Edges("edge", "arc", senders, receivers, _attributes([own for _, _, own in edges], "edge_", skip))],
-        {name: own.values for name, own in _attributes([graph.graph], "", skip).items()},
+        _attributes([graph.graph], "", skip),
     )
 
 

@@ -60,6 +60,7 @@ def collect(file: str, chunks: Iterable[Any]) -> Data:
                     objects(values) if valued else None,
                     file,
                     np.array(lines),
+                    origin="text",
                 )
             )
     return Data(relations, list(examples))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyneuro.arrays import Array
 from pyneuro.data.data import Data
 from pyneuro.data.graphs import (
     LABEL,
@@ -20,10 +21,11 @@ from pyneuro.data.graphs import (
     one_row,
 )
 from pyneuro.data.prolog import written
+from pyneuro.data.relation import objects
 from pyneuro.errors import DataError
 
 SOURCE = "the PyG data"
-MASKS = {"train_mask": "train", "val_mask": "valid", "test_mask": "test"}
+MASKS = {"train_mask": "train", "val_mask": "valid", "valid_mask": "valid", "test_mask": "test"}
 
 
 class _Store:
@@ -41,6 +43,7 @@ class _Store:
         }
         self.owners: dict[str, Nodes | Edges] = {}
         self.counts: dict[str, int] = {}
+        self.levels: dict[str, str] = {}  # whose each attribute is
         if isinstance(kind, tuple):
             typed = dict(graph.node_items())
             self.sizes = [_node_count(typed.get(end), end) for end in kind[::2]]
@@ -69,31 +72,53 @@ class _Store:
         self.world.edges.append(edges)
         return edges
 
+    def _attributes(self, level: str) -> dict[str, Attribute]:
+        return self.world.attributes if level == "graph" else self.owners[level].attributes
+
     def place(self, key: str, level: str) -> None:
-        if level == "graph":
-            self.world.attributes[self.prefix + key] = one_row(self.arrays[key])
-        else:
-            self.owners[level].attributes[self.prefix + key] = Attribute(self.arrays[key])
+        array = self.arrays[key]
+        self._attributes(level)[self.prefix + key] = Attribute(one_row(array) if level == "graph" else array)
+        self.levels[key] = level
 
-    def split_labels(self, column: int | None) -> None:
-        """Only the nodes in a mask keep their labels, so that nothing can train on the others."""
-        nodes, label = self.owners.get("node"), self.prefix + LABEL
-        if nodes is None or label not in nodes.attributes or not MASKS.keys() & self.arrays.keys():
+    def apply_masks(self, column: int | None) -> None:
+        """Masks split the attributes that have as many rows, in case a model takes one for its labels."""
+        masks = [key for key in MASKS if key in self.arrays]
+        if not masks:
             return
-        masks = {part: self._mask(key, column) for key, part in MASKS.items() if key in self.arrays}
-        uses = np.sum(list(masks.values()), 0)
-        if (uses > 1).any():
-            raise DataError(f"{SOURCE}: {self.prefix}y of node {(uses > 1).argmax()} is in two of the masks")
-        rows = uses.nonzero()[0]
-        nodes.attributes[label] = Attribute(nodes.attributes[label].values[rows], rows)
-        [functor] = written([label])
-        for part, mask in masks.items():
-            self.world.splits.extend(f"split({functor}({node}), {part}).\n" for node in mask.nonzero()[0])
+        levels = {self.levels[key] for key in masks}
+        level = levels.pop() if len(levels) == 1 else "node"
+        parts = self._parts(masks, level, column)
+        attributes = self._attributes(level)
+        for key in (key for key, own in self.levels.items() if own == level):
+            attributes[self.prefix + key] = attributes[self.prefix + key]._replace(splits=parts)
+        if level == "node" and self.levels.get(LABEL) == "node":
+            self._split_labels(attributes, parts)
 
-    def _mask(self, key: str, column: int | None) -> Any:
+    def _parts(self, masks: Sequence[str], level: str, column: int | None) -> Array:
+        parts = objects([""] * self.counts.get(level, 1))
+        for key in masks:
+            mask = self._mask(key, level, column)
+            if (twice := mask & (parts != "") & (parts != MASKS[key])).any():
+                raise DataError(
+                    f"{SOURCE}: {self.prefix}y of {level} {twice.argmax()} is in two of the masks"
+                )
+            parts[mask] = MASKS[key]
+        return parts
+
+    def _split_labels(self, attributes: dict[str, Attribute], parts: Array) -> None:
+        """Only the nodes in a mask keep their labels, so that nothing can train on the others."""
+        label, rows = self.prefix + LABEL, (parts != "").nonzero()[0]
+        attributes[label] = Attribute(attributes[label].values[rows], rows, parts[rows])
+        [functor] = written([label])
+        self.world.splits.extend(f"split({functor}({node}), {parts[node]}).\n" for node in rows)
+
+    def _mask(self, key: str, level: str, column: int | None) -> Any:
         mask, what = self.arrays[key], f"{SOURCE}: {self.prefix}{key}"
-        if mask.shape[:1] != (self.counts["node"],) or mask.ndim > 2 or not np.isin(mask, (0, 1)).all():
-            raise DataError(f"{what} needs a bool for each node")
+        mask = np.atleast_1d(mask)
+        if len(mask) != self.counts.get(level, 1) or mask.ndim > 2 or not np.isin(mask, (0, 1)).all():
+            raise DataError(f"{what} needs a bool for each {'node' if level == 'graph' else level}")
+        if mask.shape[1:] == (1,):
+            column = 0
         if mask.ndim == 2 and column not in range(mask.shape[1]):
             raise DataError(f"{what} holds {mask.shape[1]} splits: choose one with split=K, counting from 0")
         return (mask if mask.ndim == 1 else mask[:, column]).astype(bool)
@@ -162,6 +187,6 @@ def read_pyg(
     ]
     _place_attributes(stores)
     for store in stores:
-        store.split_labels(split)
+        store.apply_masks(split)
     single = hasattr(given, "stores") and not hasattr(given, "to_data_list")
     return graph_facts(worlds, SOURCE, single=single, examples=examples, tensors=tensors)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,6 +21,9 @@ class Relation:
     source: str  # a file, or words that say where the facts came from
     lines: Array | None = None  # [facts] in a file; without it a fact is named by its row
     place: Callable[[int], str] | None = None  # a table says where a row is; `lines` then holds its rows
+    origin: Literal["text", "table", "columns", "graph"] = "columns"
+    # [facts] the part that a graph's masks give each: train, valid or test; "" in none; None without masks
+    splits: Array | None = None
 
     def __len__(self) -> int:
         return len(self.worlds)
@@ -28,6 +31,11 @@ class Relation:
     @property
     def key(self) -> str:
         return f"{self.name}/{len(self.columns)}"
+
+    @property
+    def has_rows(self) -> bool:
+        """Two equal rows may be two events. A fact that is written twice is said twice."""
+        return self.origin != "text"
 
     def where(self, row: int) -> str:
         if self.place is not None and self.lines is not None:

@@ -8,6 +8,7 @@ import numpy as np
 from pyneuro.arrays import Array, groups_of, stable_order
 from pyneuro.data.binding import BoundData, Facts
 from pyneuro.data.columns import TensorRelation
+from pyneuro.data.masks import masked_parts
 from pyneuro.data.relation import objects
 from pyneuro.data.values import as_labels, as_values, settle_negatives, two_values
 from pyneuro.errors import DataError
@@ -170,6 +171,8 @@ def assemble_queries(
         labels[key] = _one_value_each(
             [texts[k] for k in own], [sources[k] for k in own], data.facts.get(key), program.outputs[key]
         )
+    if labelled and not program.has_splits:
+        parts = masked_parts(program, data.facts, keys, texts, sources)
     return Queries(
         texts=objects(texts),
         examples=objects([*data.examples, None])[np.array(worlds, np.int64)],

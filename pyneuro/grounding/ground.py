@@ -11,6 +11,7 @@ from pyneuro.data.binding import BoundData, bind
 from pyneuro.errors import GroundingError
 from pyneuro.graph import Graph
 from pyneuro.grounding.assemble import assemble_forest, assemble_queries, first_atoms
+from pyneuro.grounding.checks import check_binding
 from pyneuro.grounding.forest import Report
 from pyneuro.grounding.prover import Proofs, Prover
 from pyneuro.language.program import ColumnTypes, Program
@@ -23,10 +24,7 @@ _LISTED = 12  # atoms of a long cycle
 def bind_data(source: Source, data: Data | None, column_types: ColumnTypes | None = None) -> BoundData:
     """The model's own facts and the data, read and checked: ready for any number of groundings."""
     bound = bind(source.program, source.facts + (data or Data()), column_types)
-    if bound.table_columns:
-        from pyneuro.tables.joins import check_joins
-
-        check_joins(source.module, bound)
+    check_binding(source, bound)
     return bound
 
 

@@ -10,7 +10,7 @@ import torch
 from pyneuro.arrays import Array
 from pyneuro.bridge import engine
 from pyneuro.data import Data
-from pyneuro.data.binding import BoundData, Facts, bind
+from pyneuro.data.binding import BoundData, Facts, bind, require_tables
 from pyneuro.data.relation import COMMON
 from pyneuro.errors import LimitError
 from pyneuro.grounding.forest import ABSENT
@@ -106,6 +106,7 @@ class Prover:
         opened: Callable[[], object] = lambda: None,
         after_world: Callable[[], Any] | None = None,
     ) -> None:
+        require_tables(source.program, data.missing, labelled=goals is None)
         engine.consult("grounding/prover")
         self.source = source
         self.goals = "labels" if goals is None else list(map(engine.system_text, goals))

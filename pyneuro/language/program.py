@@ -172,6 +172,16 @@ class TableSource:
 
 
 @dataclass(frozen=True, slots=True)
+class FactPredicate:
+    """An ordinary predicate of the model that has only facts."""
+
+    key: str
+    where: str
+    facts: int
+    is_called: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Output:
     task: Literal["binary", "classes", "regression", "probability"]
     classes: tuple[Cell, ...]
@@ -206,6 +216,7 @@ class Program:
     label_columns: frozenset[tuple[str, int]]
     read_columns: dict[tuple[str, int], str]
     unused: frozenset[str]  # the keys and table names that the model passes over on purpose
+    fact_predicates: tuple[FactPredicate, ...]
     has_splits: bool
     fingerprint: str  # of its clauses and declarations
     context: str | None  # of its other directives and the user's modules; older saved groundings have none

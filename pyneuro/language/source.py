@@ -1,17 +1,20 @@
 """A model's text, and the Prolog module that it is loaded into."""
 
 import itertools
+import logging
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from pyneuro.bridge import engine
 from pyneuro.data import Data
 from pyneuro.data.prolog import collect, file_and_text
+from pyneuro.data.slips import check_model_facts
 from pyneuro.errors import DataError, ModelError
 from pyneuro.language.build import build_program
 from pyneuro.language.functions import written_functions
 
+_log = logging.getLogger("pyneuro")
 _numbers = itertools.count()
 # The garbage collector may run anywhere, inside Prolog too, so it only notes a module for the next load.
 _dropped: list[str] = []
@@ -28,7 +31,9 @@ def _watched(job: Callable[[], dict[str, Any]]) -> dict[str, Any]:
 
 
 class Source:
-    def __init__(self, file: str, text: str) -> None:
+    def __init__(self, file: str, text: str, said: frozenset[Hashable] = frozenset()) -> None:
+        """`said` has the remarks that the user has had already, from this model in another process."""
+        self._said = set(said)
         self.file = file
         self.text = text
         self.module = f"pyneuro_model_{next(_numbers)}"
@@ -38,8 +43,18 @@ class Source:
             answer = _watched(self._load)
         except DataError as error:  # a bad fact in the model's own file
             raise ModelError(str(error)) from None
+        finally:  # a misspelt variable may be the cause of an error, too
+            for warning in engine.call("pyneuro_singletons:singleton_warnings(M, Ws)", M=self.module)["Ws"]:
+                self.remark(f"Warning: {warning}")
         self.program = build_program(answer["Program"])
         self.facts = Data.join(*(collect(name, [relations]) for name, relations in answer["Facts"]))
+        check_model_facts(self.program, self.facts.counts())
+
+    def remark(self, text: str, about: Hashable = None) -> None:
+        """Tell the user, unless this model has said the same about the same thing."""
+        if (text, about) not in self._said:
+            self._said.add((text, about))
+            _log.warning("%s", text)
 
     def _load(self) -> dict[str, Any]:
         while _dropped:
@@ -65,7 +80,7 @@ class Source:
         ]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Source, (self.file, self.text)
+        return Source, (self.file, self.text, frozenset(self._said))
 
     def __deepcopy__(self, memo: object) -> "Source":
         return self

@@ -14,6 +14,7 @@ from typing import Any
 from pyneuro.cli import loading, rescue
 from pyneuro.cli.printing import note, note_missing_members, print_result
 from pyneuro.data import Data
+from pyneuro.data.binding import require_tables
 from pyneuro.data.data import is_url
 from pyneuro.data.origins import is_read
 from pyneuro.display.rule_text import spaced
@@ -41,6 +42,7 @@ class _State:
     loaded: Mapping[str, Data]  # by real path, or URL
     facts: Facts
     column_types: ColumnTypes = field(default_factory=dict)  # as the tables were read
+    missing: Mapping[str, str] = field(default_factory=dict)  # as BoundData has them
     unsaved: bool = False  # the weights were trained here, and are in no file
 
 
@@ -69,11 +71,19 @@ class Workspace:
     def worlds(self) -> list[str]:
         return list(self._state.facts.data.examples)
 
+    def _whole_data(self, *, labelled: bool = False) -> Data:
+        """Tables may be loaded one by one, but nothing is computed while an input lacks its own."""
+        state = self._state
+        given = state.facts.data.counts()
+        missing = {key: refusal for key, refusal in state.missing.items() if key not in given}
+        require_tables(state.model.program, missing, labelled=labelled)
+        return state.facts.data
+
     def score(self, goal: str, world: str) -> list[list[Any]]:
         """[atom, value, world] for all the answers that have a value, from one run of the model."""
-        model, facts = self._state.model, self._state.facts
-        alone = world in facts.data.examples
-        data = facts.world(world) if alone else facts.data
+        model, whole = self._state.model, self._whole_data()
+        alone = world in whole.examples
+        data = self._state.facts.world(world) if alone else whole
         graph = model.ground(data, queries=[goal], progress=True, fix_members=False)
         note_missing_members(model.missing_members(graph))
         answers = (answer for answer in model.predict(graph) if answer.value is not None)
@@ -84,10 +94,10 @@ class Workspace:
         return ranked(range(1, len(values) + 1), lambda place: values[place - 1], lambda place: place)
 
     def why(self, goal: str, world: str, options: Mapping[str, Any]) -> str:
-        return str(self._state.model.why(self._state.facts.data, goal, example=world or None, **options))
+        return str(self._state.model.why(self._whole_data(), goal, example=world or None, **options))
 
     def why_not(self, goal: str, world: str) -> str:
-        return str(self._state.model.why_not(self._state.facts.data, goal, example=world or None))
+        return str(self._state.model.why_not(self._whole_data(), goal, example=world or None))
 
     def rule_texts(self, key: str) -> list[str]:
         program = self._state.model.program
@@ -168,7 +178,7 @@ class Workspace:
         if "checkpoint" in options:
             options["checkpoint"] = Path(options["checkpoint"]).expanduser()
         settings = Settings(**options)
-        graph: Any = labelled_graph(model, self._state.facts.data, progress=settings.progress)
+        graph: Any = labelled_graph(model, self._whole_data(labelled=True), progress=settings.progress)
         graph.require_proofs()
         once = folds is None and not declared_folds(graph)
         if once:
@@ -240,7 +250,8 @@ def _with_facts(state: _State) -> _State:
     source = state.model.source
     data = Data.join(state.written, *state.loaded.values())
     bound = bind_data(source, data, state.model.provenance.column_types)
-    read = Data([part for facts in bound.facts.values() for part in facts.parts], bound.examples)
+    parts = [part for facts in bound.facts.values() for part in facts.parts]
+    read = Data([*parts, *bound.empty_tables], bound.examples)
     facts = replace(state.facts, read=read)
     if facts.edited:
         try:
@@ -250,4 +261,4 @@ def _with_facts(state: _State) -> _State:
         note(f"Facts that stay added or removed, until reset_facts: {len(facts.edited):,}")
     if bound.passed_over:
         note(f"Passed over, as the model does not declare them: {', '.join(bound.passed_over)}")
-    return replace(state, facts=facts, column_types=bound.column_types)
+    return replace(state, facts=facts, column_types=bound.column_types, missing=bound.missing)

@@ -20,6 +20,7 @@ from pyneuro.sql.stages import Stages
 from pyneuro.sql.views import Views
 from pyneuro.sql.weights import Weights
 from pyneuro.tables.catalog import Catalog
+from pyneuro.tables.facts import check_exported_rows
 
 if TYPE_CHECKING:
     from pyneuro import Model
@@ -56,6 +57,7 @@ def export(
     with Catalog(data.tables) as catalog:
         given = [*data.counts(), *model.source.facts.counts()]
         inputs = Inputs(program, data, catalog, given, stages, model.provenance.column_types)
+        check_exported_rows(model.module, inputs.mapping)
         maker = Views(Logic(model, Clauses(model), inputs, stages), weights, prefix)
         try:
             views = maker.make(keys, required=bool(only))

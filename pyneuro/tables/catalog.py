@@ -12,6 +12,21 @@ from pyneuro.tables.table import Reader, Store, Table
 
 BeforeCopying = Callable[[Table, Sequence[str]], None]  # a table, and the columns that a query needs
 
+# By dialect: what a view is defined as, given its name.
+_VIEW = {
+    "sqlite": "SELECT sql FROM (SELECT * FROM sqlite_temp_master UNION ALL SELECT * FROM sqlite_master)"
+    " WHERE type = 'view' AND name = ?",
+    "duckdb": "SELECT sql FROM duckdb_views() WHERE view_name = ? AND NOT internal"
+    " ORDER BY temporary DESC, (database_name, schema_name) = (current_database(), current_schema()) DESC",
+    "postgres": "SELECT pg_get_viewdef(to_regclass(quote_ident(%s)))",
+    "mysql": "SELECT view_definition FROM information_schema.views"
+    " WHERE table_schema = database() AND table_name = %s",
+}
+
+
+class MissingTable(DataError):
+    pass
+
 
 class Catalog(ExitStack):
     def __init__(self, stores: Sequence[Store]) -> None:
@@ -20,7 +35,7 @@ class Catalog(ExitStack):
         self.used: set[str] = set()
         self._tables: dict[str, Table] = {}
         self._queries: dict[str, Table] = {}
-        self._copies: dict[Table, tuple[str, dict[str, str]]] = {}
+        self._definitions: dict[Table, tuple[str, str]] = {}
 
     @cached_property
     def _readers(self) -> dict[Store, Reader]:
@@ -44,7 +59,7 @@ class Catalog(ExitStack):
     def table(self, name: str) -> Table:
         found = self.find(name)
         if found is None:
-            raise DataError(f"the data has no table {name}{hint(name, self._homes)}")
+            raise MissingTable(f"the data has no table {name}{hint(name, self._homes)}")
         if found not in self._tables:
             first, *others = self._homes[found]
             if others:
@@ -85,14 +100,16 @@ class Catalog(ExitStack):
         assert isinstance(reader, DatabaseReader)
         table = reader.query(query.sql, label)
         self.used.update(filter(None, map(self.find, query.tables)))
-        if query.copies and query.tables:
-            self._copies[table] = query.tables[0], query.copies
+        self._definitions[table] = query.sql, reader.session.dialect
         return table
 
-    def origin(self, table: Table, column: str) -> tuple[str, str]:
-        """The table and column, in lower case, that a column is, or is a plain copy of."""
-        name, copies = self._copies.get(table, ("", {}))
-        copied = copies.get(column.lower(), column.lower() if "*" in copies else None)
-        if copied is None:
-            return table.name.lower() or table.label, column.lower()
-        return (self.find(name) or name).lower(), copied
+    def definition(self, table: Table) -> tuple[str, str] | None:
+        """The SQL of a query or a view, and its dialect. None for a table, or a view whose SQL is hidden."""
+        if table in self._definitions:
+            return self._definitions[table]
+        reader = self._readers[self._homes[table.name][0]]
+        if not isinstance(reader, DatabaseReader):
+            return None
+        with reader.database.worded(table.label):
+            found = reader.session.rows(_VIEW[reader.session.dialect], table.name)
+        return (found[0][0], reader.session.dialect) if found and found[0][0] else None

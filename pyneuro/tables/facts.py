@@ -7,6 +7,8 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.data import Data
+from pyneuro.data.binding import Facts, bind_facts
+from pyneuro.data.equal_rows import check_equal_rows, counted_uses
 from pyneuro.data.relation import COMMON, Relation, codes, objects
 from pyneuro.errors import DataError
 from pyneuro.language.program import ColumnTypes, Program
@@ -22,6 +24,7 @@ class TableFacts:
     null_rows: dict[str, int]
     unread: tuple[str, ...]
     column_types: ColumnTypes
+    missing: dict[str, str]
 
 
 def table_facts(
@@ -29,7 +32,7 @@ def table_facts(
 ) -> TableFacts:
     parts, columns, null_rows = [], {}, {}
     with Catalog(data.tables) as catalog:
-        mapping = Mapping(program, catalog, given, trained)
+        mapping = Mapping(program, catalog, given, trained, partial=True)
         for key, source in mapping.sources.items():
             table = mapping.tables[key]
             part, dropped = _facts(program, key, source, table)
@@ -43,7 +46,27 @@ def table_facts(
         unread = tuple(name for name in catalog.names() if name not in catalog.used)
     for table in mapping.tables.values():
         table.forget()  # the facts keep it, to say where a row is
-    return TableFacts(Data.join(*parts), columns, null_rows, unread, mapping.types.settled)
+    return TableFacts(Data.join(*parts), columns, null_rows, unread, mapping.types.settled, mapping.missing)
+
+
+def check_exported_rows(module: str, mapping: Mapping) -> None:
+    """As for a grounding, but it reads only the tables whose rows are counted and may be equal."""
+    program, sources = mapping.program, mapping.sources
+    keyless = [key for key, source in sources.items() if not _takes_key(source, mapping.tables[key])]
+    uses = counted_uses(module, program, keyless)
+
+    def facts_of(keys: Collection[str]) -> dict[str, Facts]:
+        parts = [_facts(program, key, sources[key], mapping.tables[key])[0] for key in sources if key in keys]
+        return bind_facts(program, Data.join(*parts)).facts
+
+    facts = facts_of({use.key for use in uses})
+    joined = {key for use in uses if use.key in facts and facts[use.key].repeats for key, _ in use.others}
+    check_equal_rows(module, program, facts | facts_of(joined - facts.keys()))
+
+
+def _takes_key(source: ResolvedSource, table: Table) -> bool:
+    names = {column.name for column in source.columns}
+    return bool(names - table.declared.keys()) or bool(table.primary_key and names >= set(table.primary_key))
 
 
 def _facts(program: Program, key: str, source: ResolvedSource, table: Table) -> tuple[Data, int]:
@@ -69,7 +92,7 @@ def _facts(program: Program, key: str, source: ResolvedSource, table: Table) -> 
         values = np.stack(numbers, 1).reshape(len(rows), *shape)
     worlds, examples = _worlds(kept[-1]) if source.example else (np.full(len(rows), COMMON), [])
     name = key.rpartition("/")[0]
-    relation = Relation(name, tuple(kept[:arity]), worlds, values, table.label, rows, table.where)
+    relation = Relation(name, tuple(kept[:arity]), worlds, values, table.label, rows, table.where, "table")
     return Data([relation], examples), int(null.sum())
 
 

@@ -5,9 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pyneuro.data.binding import missing_table, require_tables
 from pyneuro.errors import DataError
 from pyneuro.language.program import Column, ColumnTypes, Program, TableSource
-from pyneuro.tables.catalog import Catalog
+from pyneuro.tables.catalog import Catalog, MissingTable
+from pyneuro.tables.database import Database
+from pyneuro.tables.label_guard import check_labels_unread
 from pyneuro.tables.table import Kind, Table
 from pyneuro.tables.trained_types import Types
 
@@ -33,30 +36,58 @@ class ResolvedSource(TableSource):
 
 class Mapping:
     def __init__(
-        self, program: Program, catalog: Catalog, given: Collection[str], trained: ColumnTypes | None = None
+        self,
+        program: Program,
+        catalog: Catalog,
+        given: Collection[str],
+        trained: ColumnTypes | None = None,
+        *,
+        partial: bool = False,
     ) -> None:
-        """The inputs in `given` have facts from elsewhere, and can do without a table."""
+        """The inputs in `given` have facts from elsewhere, and can do without a table.
+
+        `missing` has the refusal for each other input that lacks its table. Where a source names
+        the table, it is raised at once, unless the data is `partial` or only labels need that input.
+        """
         self.program, self.catalog = program, catalog
         self.types = Types(trained)
         self.tables: dict[str, Table] = {}
+        self.missing: dict[str, str] = {}
         written: dict[str, TableSource] = {}
         for key, declared in program.inputs.items() if catalog.stores else ():
-            source = program.sources.get(key)
+            where = (program.sources.get(key) or declared).where
             try:
-                if source is None and not declared.computed:
-                    source = self._by_name(key, optional=key in given)
-                if source is None or (
-                    key in given and source.kind == "table" and not catalog.find(source.name)
-                ):
-                    continue
-                table = self._table(key, source)
-                table.want(table.column(column.name) for column in every_column(source))
+                if source := self._source(key, has_facts=key in given):
+                    table = self._table(key, source)
+                    table.want([table.column(column.name) for column in every_column(source)])
+                    written[key], self.tables[key] = source, table
+            except MissingTable as error:
+                needed = declared.read_by_rules or declared.only_for_labels or key in program.sources
+                if needed and key not in given and not declared.optional:
+                    self.missing[key] = f"{where}: {missing_table(key, str(error))}"
             except DataError as error:
-                raise DataError(f"{(source or declared).where}: {error}") from None
-            written[key], self.tables[key] = source, table
+                if not self._may_wait(key):
+                    raise DataError(f"{where}: {error}") from None
+                self.missing[key] = f"{where}: {error}"
+        if not partial:
+            named = {key: refusal for key, refusal in self.missing.items() if key in program.sources}
+            require_tables(program, named, labelled=False)
         # Only now, so that a table whose cells must tell their kinds is read once for all its inputs.
         self.sources = {key: self._resolved(key, source) for key, source in written.items()}
-        self._check_labels_unread()
+        check_labels_unread(program, catalog, self.sources, self.tables)
+
+    def _may_wait(self, key: str) -> bool:
+        """Data to be scored may lack the labels' column. But a failed query may have ended a transaction."""
+        source = self.program.sources.get(key)
+        on_server = any(isinstance(store, Database) for store in self.catalog.stores)
+        return self.program.inputs[key].only_for_labels and not (
+            on_server and source and source.kind == "query"
+        )
+
+    def _source(self, key: str, *, has_facts: bool) -> TableSource | None:
+        if key in self.program.sources or self.program.inputs[key].computed:
+            return self.program.sources.get(key)
+        return self._by_name(key, optional=has_facts)
 
     def _table(self, key: str, source: TableSource) -> Table:
         if source.kind == "query":
@@ -65,8 +96,6 @@ class Mapping:
 
     def _by_name(self, key: str, *, optional: bool) -> TableSource | None:
         name, _, written = key.rpartition("/")
-        if self.catalog.find(name) is None:
-            return None
         table, arity, declared = self.catalog.table(name), int(written), self.program.inputs[key]
         count = arity + (0 if declared.shape is None else math.prod(declared.shape))
         columns = tuple(Column(column, "any") for column in self.types.in_trained_order(key, table))
@@ -102,34 +131,6 @@ class Mapping:
             distinct=source.distinct,
             earlier_outcomes=source.earlier_outcomes,
         )
-
-    def _check_labels_unread(self) -> None:
-        """The loader has checked each input by itself. Two inputs may take one column, too."""
-        program = self.program
-        labels = {
-            self.catalog.origin(self.tables[key], self.sources[key].columns[position - 1].name)
-            for key, position in program.label_columns
-            if key in self.sources
-        }
-        reads = [
-            (where, key, self.sources[key].columns[position - 1])
-            for (key, position), where in program.read_columns.items()
-            if key in self.sources
-        ]
-        reads += [
-            (rule.where, slot.key, column)
-            for rule in program.rules
-            if not rule.head.startswith("value of ")  # the loader's, by which a query asks for an input
-            for slot in rule.slots
-            if slot.kind in ("atom", "optional") and slot.key in self.sources
-            for column in self.sources[slot.key].values
-        ]
-        for where, key, column in reads:
-            if self.catalog.origin(self.tables[key], column.name) in labels:
-                raise DataError(
-                    f"{where}: through {key}, this rule reads column {column.name} of"
-                    f" {self.tables[key].label}, from which labels are copied"
-                )
 
 
 def every_column(source: TableSource) -> Sequence[Any]:

@@ -19,8 +19,6 @@ class Query:
     sql: str  # without a last semicolon, so that it can stand in parentheses
     tables: tuple[str, ...]
     names: frozenset[str] | None  # in lower case, all that may be columns; None if it may read any
-    # For a plain choice of one table's columns: each result's column, in lower case, with * for the rest.
-    copies: dict[str, str]
 
     def columns_among(self, columns: Iterable[str]) -> list[str]:
         return [column for column in columns if self.names is None or column.lower() in self.names]
@@ -47,7 +45,7 @@ def parse_query(text: str, dialect: str, label: str) -> Query:
     named = [table for table in tree.find_all(exp.Table) if table.name]
     # WITH t AS (SELECT ... FROM t) reads the table t.
     tables = [t.name for t in named if t.name.lower() not in own or _in_own_definition(t)]
-    return Query(sql, tuple(dict.fromkeys(tables)), _names(tree), _copies(tree))
+    return Query(sql, tuple(dict.fromkeys(tables)), _names(tree))
 
 
 def _in_own_definition(table: exp.Table) -> bool:
@@ -66,13 +64,3 @@ def _names(tree: exp.Query) -> frozenset[str] | None:
         or tree.find(exp.Columns, exp.Pivot)
     )
     return None if every else frozenset(name.name.lower() for name in tree.find_all(exp.Identifier))
-
-
-def _copies(tree: exp.Query) -> dict[str, str]:
-    """A query that filters or joins has chosen its rows, as it must to use earlier labels as inputs."""
-    if not isinstance(tree, exp.Select) or len(list(tree.find_all(exp.Select, exp.Table))) != 2:
-        return {}
-    if tree.find(exp.Where, exp.Group):
-        return {}
-    plain = [each for each in tree.expressions if isinstance(each.unalias(), exp.Column | exp.Star)]
-    return {each.alias_or_name.lower(): each.unalias().name.lower() for each in plain}

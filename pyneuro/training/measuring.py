@@ -71,7 +71,7 @@ def _measure_stream(model: Model, stream: Stream) -> Result:
     result = measure_part(model, stream, "all", noting)
     marks = np.concatenate([each for theirs in everywhere(lambda: own) for each in theirs])
     unseen = model.trained_labels().roles(marks) == UNSEEN
-    part = _part(unseen, is_declared=model.program.has_splits and stream.part == "test")
+    part = _part(unseen, is_declared=stream.part == "test" and stream.has_parts())
     if unseen.all() or not unseen.any():
         return replace(result, part=part)
     wanted = set(_identities(marks[unseen]))

@@ -111,7 +111,7 @@ class Splitter:
         if not folds:
             raise TrainingError(
                 "the model declares train, valid and test parts, which folds would mix: "
-                "remove its splits directive to cross-validate"
+                "remove its splits directive, or skip the graph's masks, to cross-validate"
             )
         if len(folds) == 1:
             raise TrainingError(f"the declared splits put every atom in fold {folds[0]}: declare at least 2")

@@ -151,7 +151,7 @@ def require_labels(graph: Grounded) -> None:
 
 
 def _validation(model: Model, valid: Data | Labelled | None, settings: Settings) -> Labelled | None:
-    if isinstance(valid, Stream) and model.program.has_splits and valid.part == "train":
+    if isinstance(valid, Stream) and valid.part == "train" and valid.has_parts():
         raise TrainingError('the validation stream gives the training part: make it with part="valid"')
     if valid is None or isinstance(valid, Stream):
         return valid

@@ -16,7 +16,8 @@
 program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predicates: Predicates,
                        rules: Rules, activation: Activation, splits: Splits, fingerprint: Fingerprint,
                        sources: Sources, label_columns: Copied, read_columns: Read, networks: Networks,
-                       context: Context, unused: Unused, definitions: Definitions }) :-
+                       context: Context, unused: Unused, definitions: Definitions,
+                       fact_predicates: FactPredicates }) :-
     findall([Name, Shape, Place], ( setting(M, network(Name), _-Shape, Where), where_text(Where, Place) ), Networks),
     findall(Source, exported_source(M, Source), Sources),
     exported_columns(M, Copied, Read),
@@ -27,6 +28,7 @@ program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predi
     findall(Weight, exported_weight(M, Weight), Weights),
     findall(Predicate, exported_predicate(M, Predicate), Predicates),
     findall(Rule, exported_rule(M, Rule), Rules),
+    findall(Facts, exported_fact_predicate(M, Facts), FactPredicates),
     placed_setting(M, activation, Activation),
     ( setting(M, splits, _, _) -> Splits = @(true) ; Splits = @(false) ),
     findall(Entry, ( member(Entry-_, Entries), Entry \= ran(_) ), Terms),
@@ -69,6 +71,14 @@ exported_input(M, Readers, _{key: Text, shape: Shape, computed: Computed, statis
             ),
             Statistics),
     ( derived(M, Key) -> Computed = @(true) ; Computed = @(false) ),
+    where_text(Where, Place).
+
+exported_fact_predicate(M, [Text, Place, Count, Called]) :-
+    distinct(Key, helper(M, Key, _, Where)),
+    \+ ( helper(M, Key, clause(_, Body, _), _), Body \== true ),
+    aggregate_all(count, helper(M, Key, _, _), Count),
+    ( ( calls(M, _, Key, _, _) ; setting(M, splits, Key, _) ) -> Called = @(true) ; Called = @(false) ),
+    key_text(Key, Text),
     where_text(Where, Place).
 
 exported_output(M, _{key: Text, task: Task, classes: Classes, unproved: Unproved, where: Place}) :-

@@ -4,6 +4,7 @@
 :- use_module('../store').
 :- use_module(declarations).
 :- use_module(modules).
+:- use_module(singletons).
 :- use_module(source).
 :- use_module(templates).
 
@@ -47,7 +48,9 @@ terms(Stream, Source, Branches0) -->
           at(model, Where, define_template(M, Head, Written, Where))
         },
         terms(Stream, Source, Branches0)
-    ;   { at(model, Where, expanded(Term, M, Where, Terms)) },
+    ;   { at(model, Where, expanded(Term, M, Where, Terms)),
+          note_singletons(M, Term, Place)
+        },
         placed_entries(Terms, Source, Place),
         terms(Stream, Source, Branches0)
     ).
@@ -63,7 +66,8 @@ template_terms(Stream, Source, Opened, Terms) :-
     (   Term == (:- end_template) -> Terms = []
     ;   ( Term == end_of_file ; subsumes_term((:- template(_)), Term) ) -> refuse(model, Opened, open_template)
     ;   \+ callable(Term) -> refuse(model, Where, not_a_clause(Term), Names)
-    ;   Terms = [Term-Names|Rest],
+    ;   note_singletons(M, Term, place(Where, Names)),
+        Terms = [Term-Names|Rest],
         template_terms(Stream, Source, Opened, Rest)
     ).
 
@@ -233,7 +237,11 @@ load(Loader, Spec, Imports, file(M, From, Open), place(Where, _)) -->
     ;   included(file(M, File, [File|Open]))
     ).
 
+% A style_check/1 holds to the end of its file.
 included(Source, Entries, Rest) :-
     Source = file(_, File, _),
     file_text(File, Text),
-    setup_call_cleanup(open_text(Text, Stream), terms(Stream, Source, [], Entries, Rest), close(Stream)).
+    ( style_check(?(singleton)) -> Style = +singleton ; Style = -singleton ),
+    setup_call_cleanup(open_text(Text, Stream),
+                       terms(Stream, Source, [], Entries, Rest),
+                       ( close(Stream), style_check(Style) )).

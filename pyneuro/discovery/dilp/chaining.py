@@ -29,7 +29,7 @@ class Chaining:
         self.asked = sum(map(len, space.atoms)) if space.recursive else self.labelled
         self.start = torch.zeros(self.asked, width)
         text, data = self._rules_and_facts(problem)
-        self.model = Model(Source("<forward chaining>", text))
+        self.model = Model(Source("<forward chaining>", f":- style_check(-singleton). {text}"))
         self.graph = self.model.ground(data, "after(Atom)")
         self.model.weights.fix(self.graph)
         self.weights = next(iter(self.model.parameters()))

@@ -140,6 +140,7 @@ class Spaces:
             for name, *first in (("proves", "Clause"), ("found", "Clause"), ("label",))
         )
         lines = [text, f":- limit(groundings, {self.limit}).", f":- input(label/{arity + 1})."]
+        lines.append(":- style_check(-singleton).")
         lines.append(f"{found} <= {proves}{f', {label}' if labelled_only else ''}.")
         for at, body in enumerate(every):
             lines.append(

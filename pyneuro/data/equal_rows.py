@@ -1,0 +1,137 @@
+"""Refuse equal rows, which are one fact, where a sum or a mean would have counted each of them."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from pyneuro.arrays import Array, distinct_rows
+from pyneuro.bridge import engine
+from pyneuro.data.binding import Facts
+from pyneuro.data.relation import Relation, atom_codes
+from pyneuro.errors import DataError
+from pyneuro.language.program import Program
+
+Arguments = Sequence[Sequence[int]]  # for each argument of a goal, the numbers of its variables
+
+_TESTS = {f"{name}/2" for name in ("<", ">", "=<", ">=", "=:=", "=\\=", "==", "\\==", "\\=")} | {"\\+/1"}
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """An atom whose facts are counted, as prolog/pyneuro/databases/counting.pl describes it."""
+
+    key: str
+    where: str
+    kind: Literal["sum", "mean"]
+    group: Sequence[int]
+    arguments: Arguments
+    others: Sequence[tuple[str, Arguments]]
+
+
+def counted_uses(module: str, program: Program, keys: Iterable[str]) -> list[Use]:
+    """Of those inputs among `keys` whose source does not say `distinct`."""
+    asked = [key for key in keys if key not in program.sources or not program.sources[key].distinct]
+    if not asked:
+        return []
+    engine.consult("databases/counting")
+    goal = "pyneuro_counting:counted_uses(M, Keys, Uses)"
+    return [Use(*use) for use in engine.in_thread(lambda: engine.call(goal, M=module, Keys=asked))["Uses"]]
+
+
+def check_equal_rows(module: str, program: Program, facts: Mapping[str, Facts]) -> None:
+    suspects = [key for key, own in facts.items() if own.repeats and any(p.has_rows for p in own.parts)]
+    for use in counted_uses(module, program, suspects):
+        same = _same_throughout(use, facts)
+        if _is_mere_condition(use, same, facts):
+            continue
+        for part in facts[use.key].parts:
+            if part.has_rows and (pair := _rows_that_matter(use, part, same)):
+                raise DataError(
+                    f"{part.where(pair[1])}: this gives the same fact, {part.atom(pair[1])}, as"
+                    f" {part.where(pair[0])}, so {use.where} would count the two as one."
+                    f" {_remedy(program, part)}"
+                )
+
+
+def _same_throughout(use: Use, facts: Mapping[str, Facts]) -> set[int]:
+    """The variables with one value in each count: its group's, and those that follow from them."""
+    same, waiting = set(use.group), list(use.others)
+    while found := [goal for goal in waiting if _has_one_answer(*goal, same, facts)]:
+        waiting = [goal for goal in waiting if goal not in found]
+        same.update(*(_variables(arguments) for _, arguments in found))
+    return same
+
+
+def _has_one_answer(key: str, arguments: Arguments, same: set[int], facts: Mapping[str, Facts]) -> bool:
+    given = _positions(arguments, same)
+    if key not in facts:
+        return (key == "is/2" and 1 in given) or (key == "=/2" and bool(given))
+    own = facts[key]
+    worlds = np.repeat(np.arange(len(own.offsets) - 1), np.diff(own.offsets))
+    return len(_distinct(worlds, [own.columns[k] for k in given])[0]) == len(worlds)
+
+
+def _positions(arguments: Arguments, same: Collection[int]) -> list[int]:
+    return [k for k, variables in enumerate(arguments) if all(each in same for each in variables)]
+
+
+def _is_mere_condition(use: Use, same: set[int], inputs: Collection[str]) -> bool:
+    """Whether the atom is the same throughout a count of something else, as `customer(C)` is in
+
+        spent(C) <= sum(A), customer(C), buy(_, C, A).
+
+    But `sale(P)` is what is counted in `takings(P) <= sum(A), sale(P), price(P, A)`, if P has one price.
+    """
+    own = _variables(use.arguments)
+    others = [(key, _variables(arguments)) for key, arguments in use.others if key not in _TESTS]
+    if not own <= same:
+        return False
+    if any(variables - same for _, variables in others):
+        return True
+    # It may only supply an argument of the head, as the times of prediction do.
+    is_joined = any(variables & own for key, variables in others if key in inputs)
+    group = set(use.group)
+    return own < group and not is_joined and any(variables - group for _, variables in others)
+
+
+def _variables(arguments: Arguments) -> set[int]:
+    return {variable for variables in arguments for variable in variables}
+
+
+def _distinct(worlds: Array, columns: Sequence[Array]) -> tuple[Array, Array]:
+    """The first row of each kind, and each row's kind."""
+    return distinct_rows([worlds - worlds.min(), atom_codes(columns, len(worlds))])
+
+
+def _rows_that_matter(use: Use, part: Relation, same: set[int]) -> tuple[int, int] | None:
+    """Two equal rows, if there are any whose merging changes the result."""
+    firsts, kinds = _distinct(part.worlds, part.columns)
+    copies = np.bincount(kinds)[kinds]
+    matters = firsts[kinds] != np.arange(len(part))
+    if use.kind == "mean":
+        # A mean stays as it is if all its facts come equally often.
+        _, groups = _distinct(part.worlds, [part.columns[k] for k in _positions(use.arguments, same)])
+        fewest = np.full(groups.max() + 1, len(part))
+        np.minimum.at(fewest, groups, copies)
+        matters &= copies > fewest[groups]
+    if not matters.any():
+        return None
+    row = int(matters.argmax())
+    return int(firsts[kinds[row]]), row
+
+
+def _remedy(program: Program, part: Relation) -> str:
+    if part.origin == "graph":
+        return (
+            "To count parallel edges, use the facts that number each edge, such as arc(Edge, From, To)."
+            " If they are one edge, merge them first, as PyG's coalesce does"
+        )
+    if part.origin == "columns":
+        return "To count both, add a column that numbers the rows. If they are one, drop the repeats first"
+    where = "its source" if part.key in program.sources else f":- source({part.key}, Table, Columns, Options)"
+    return (
+        f"To count both, give {part.key} one more argument and take the column rowid for it in {where}."
+        " If they are one, give that source the option distinct"
+    )
