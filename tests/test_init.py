@@ -11,11 +11,13 @@ import pytest
 import test_docs
 import torch
 from click.testing import CliRunner
+from user_support import mostly, save, save_table, succeeds, values
 
 import pyneuro
 from pyneuro import Data, DataError, Model, sql
 from pyneuro.cli import main
 from pyneuro.scaffold import first_model, walk
+from pyneuro.scaffold.names import constant
 
 NOW = "2021-01-01"
 TIMES = ["trips.day", "reviews.day", "repairs.day", "churn.day"]
@@ -128,21 +130,27 @@ def test_it_learns_what_is_two_keys_away(target, task, metric, least):
     assert pyneuro.train(Model.from_text(text), data, epochs=50).metrics[metric] > least
 
 
-def test_it_says_what_it_inferred_and_left_out():
+def test_it_says_what_it_inferred_and_left_out(caplog):
     tables = shop()
     for row in tables["customers"]:
-        row |= {"loyal_flag": int(row["loyal"] == "Y"), "country": "nl"}
-    text = said(first_model(frames(**tables), "customers.loyal", ignore="customers.tier"))
-    assert "Inferred: key customerId, product_id; customerId -> customers; product_id -> products." in text
-    for note in ("session_id (id)", "loyal (the target)", "tier (ignored)", "blurb (free text)"):
-        assert note in text
-    assert "loyal_flag (a copy of the target)" in text and "country (constant)" in text
+        row |= {"country": "nl"}
+    data = frames(**tables, notes=[{"words": "hello"}])
+    text = said(first_model(data, "customers.loyal", ignore=["customers.tier", "customers.value"]))
+    assert "Inferred: customerId -> customers; product_id -> products." in text
+    assert "loyal (the target)" in text
+    for note in ("session_id (id)", "value, tier (ignored)", "blurb (free text)", "country (constant)"):
+        assert note in text and note in caplog.text
+    for note in (
+        "Class 1 is customers.loyal = 'Y', not 'N'",
+        "Not used, as no message comes from them: notes",
+    ):
+        assert note in text and note in caplog.text
 
 
 def test_ids_texts_and_labels_change_no_score():
     tables = shop(40)
     data = frames(**tables)
-    model = trained(first_model(data, "customers.loyal", layers=4), data)
+    model = trained(first_model(data, "customers.loyal", known="customers.value", layers=4), data)
     before = scores(model, data)
     for row in tables["customers"]:
         row |= {"loyal": "YN"[row["loyal"] == "Y"], "session_id": 7}
@@ -347,6 +355,9 @@ def test_keys_are_inferred_from_names_and_values():
         ({"splits": "churn.day"}, "a part is train, valid, test"),
         ({"target": "trips.fare", "task": "binary"}, "it is not binary"),
         ({"target": "churn.part", "task": "regression"}, "regression needs numbers"),
+        ({"positive": "gone"}, "a value of churn.left, which has"),
+        ({"target": "trips.fare", "positive": 1}, "only a binary target has a positive class"),
+        ({"known": "trips.fair"}, "there is no trips.fair. Did you mean trips.fare"),
         ({"keys": {"churn.user_id": "trips.car_id"}}, "must be different in every row"),
         ({"ignore": ["churn.user_id", "churn.day", "churn.part"]}, "nothing to predict churn.left from"),
     ],
@@ -363,6 +374,7 @@ def test_the_command_overwrites_nothing_unasked(tmp_path, monkeypatch):
         pd.DataFrame(rows).to_csv(tmp_path / "shop" / f"{name}.csv", index=False)
     monkeypatch.chdir(tmp_path)
     command, path = ["init", "shop", "--target", "customers.loyal"], tmp_path / "model.pl"
+    command += ["--ignore", "customers.value"]
     run = CliRunner().invoke
     assert run(main, command).exit_code == 0
     written = path.read_text()
@@ -394,6 +406,87 @@ def test_the_model_gives_the_same_scores_as_sql():
         assert sorted(found) == pytest.approx(sorted(scores(model, data).values()))
 
 
+@pytest.mark.parametrize(
+    ("target", "positive", "negative"),
+    [
+        ("pay.fraud", "fraud", "legit"),
+        ("pay.isFraud", "FRAUDULENT", "OK"),
+        ("pay.fraud", "fraud", "not_fraud"),
+        ("pay.fraud", "Fraud", "no fraud"),
+        ("pay.fraud", "bad", "nonfraud"),
+        ("pay.not_fraud", "clean", "fraud"),
+        ("pay.verdict", "fraud", "non-fraud"),
+        ("pay.churn", "churned", "stayed"),
+        ("pay.approval", "Approved", "Rejected"),
+        ("pay.status", "active", "inactive"),
+        ("pay.unpaid", "open", "paid"),
+        ("pay.no_show", "No-Show", "Show"),
+        ("pay.no_show", "Yes", "no"),
+        ("pay.late", "TRUE", "unknown"),
+        ("pay.claim", "filed", "none"),
+        ("churn.label", "churned", "loyal"),
+    ],
+)
+def test_class_1_is_the_value_that_the_target_names(target, positive, negative):
+    table, column = target.split(".")
+    data = frames(**{table: [{"id": k, "x": k, column: (positive, negative)[k % 2]} for k in range(6)]})
+    for option, expected in ((None, positive), (negative.swapcase(), negative)):
+        text = first_model(data, target, positive=option)
+        assert f"Class 1 is {target} = {constant(expected)}," in said(text)
+
+
+def test_init_scores_the_class_that_the_target_names(empty_folder):
+    rows = [(k, 900 * (k % 3 == 1) + k % 50, ["legit", "fraud"][mostly(k % 3 == 1, k)]) for k in range(200)]
+    save_table("db/pay.csv", "id,amount,fraud", rows)
+    for options, name in (("", "fraud"), ("--positive legit --force", "legit")):
+        assert f"Class 1 is pay.fraud = {name}" in succeeds(f"init db --target pay.fraud {options}").stderr
+        model = Model("model.pl")
+        pyneuro.train(model, Data.load("db"), epochs=20)
+        assert (values(model, Data.load("db"), "fraud(1)")["fraud(1)"] > 0.5) == (name == "fraud")
+
+
+def test_a_new_row_with_an_empty_cell_is_scored_from_its_other_cells(empty_folder):
+    rng = random.Random(0)
+    spends = [rng.randrange(100) for _ in range(200)]
+    rows = [(k, rng.randrange(20, 70), spend, mostly(spend > 50, k)) for k, spend in enumerate(spends)]
+    save_table("old/customers.csv", "id,age,spend,left", rows)
+    save("new/customers.csv", "id,age,spend,left\n901,30,95,\n902,,95,\n903,,3,\n")
+    succeeds("init old --target customers.left")
+    succeeds("train model.pl old --epochs 30 --out w.safetensors")
+    answers = succeeds("query model.pl new --weights w.safetensors -q left(C) --json").json
+    assert [answer["value"] > 0.5 for answer in answers] == [True, True, False]
+
+
+def test_a_column_keeps_the_type_that_it_had_in_training(empty_folder):
+    rows = [(k, "12X"[k % 3], ["007", "08"][k % 2], k % 5, mostly(k % 3 == 0, k)) for k in range(90)]
+    save_table("old/items.csv", "id,grade,bin,size,sold", rows)
+    save("new/items.csv", "id,grade,bin,size,sold\n0,1,007,0,\n1,2,08,1,\n2,1,007,0.001,\n")
+    text = first_model(Data.load("old"), "items.sold")
+    assert "grade:text" in text and "bin:text" in text and "size:float" in text
+    model = trained(text, Data.load("old"))
+    old, new = (values(model, Data.load(folder), "sold(I)") for folder in ("old", "new"))
+    assert list(new.values()) == pytest.approx([old["sold(0)"], old["sold(1)"], old["sold(0)"]], abs=1e-3)
+
+
+def test_held_out_rows_do_not_shape_the_model():
+    tables = shop(60)
+    for row in tables["customers"]:
+        row["part"] = "train" if row["customer_id"] < 40 else "test"
+    for row in tables["orders"]:
+        row["discount"] = row["product_id"] / 30
+
+    def text():
+        options = {"splits": "customers.part", "known": ["customers", "products"], "layers": 2}
+        return first_model(frames(**tables), "customers.value", **options)
+
+    before = text()
+    for row in tables["customers"][40:]:
+        row |= {"age": None, "value": 1e6 + row["age"], "tier": f"tier {row['customer_id']}"}
+    for row in tables["orders"][120:]:
+        row |= {"discount": 500.0, "paid_by": f"card {row['product_id']} of {row['customerId']}"}
+    assert text() == before
+
+
 def test_the_manual_runs_as_shown(tmp_path, monkeypatch):
     test_docs.test_the_examples_run_as_shown("docs/init.md", tmp_path, monkeypatch)
     assert (tmp_path / "model.safetensors").exists()
@@ -403,6 +496,6 @@ def test_a_small_tables_text_is_a_category_if_it_repeats_and_many_rows_point_to_
     drugs = [{"id": k, "family": "abc"[k // 2], "name": f"drug {k}", "price": k % 2} for k in range(6)]
     doses = [{"id": k, "drug_id": k % 6, "harm": "Y" if k % 6 < 2 else "N"} for k in range(90)]
     data = frames(drugs=drugs, doses=doses)
-    text = first_model(data, "doses.harm")
+    text = first_model(data, "doses.harm", known="drugs")
     assert "Not inputs: name (free text)." in text
     assert pyneuro.train(Model.from_text(text), data, epochs=30).metrics["accuracy"] == 1

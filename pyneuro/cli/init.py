@@ -7,7 +7,7 @@ from pyneuro.cli.printing import note
 from pyneuro.cli.writing import Outputs, force_option
 from pyneuro.outputs import FIRST_MODEL
 
-COLUMN = "TABLE.COLUMN"
+COLUMN, PART = "TABLE.COLUMN", "TABLE[.COLUMN]"
 
 
 @click.command()
@@ -18,8 +18,13 @@ COLUMN = "TABLE.COLUMN"
 @click.option(
     "--task", type=click.Choice(["binary", "classes", "regression"]), help="[default: from the target]"
 )
+@click.option(
+    "--positive", metavar="VALUE", help="The class 1 of a binary target. [default: the one it names]"
+)
 @click.option("--key", "keys", metavar=f"{COLUMN}=TABLE", multiple=True, help="A foreign key to add.")
-@click.option("--ignore", metavar="TABLE[.COLUMN]", multiple=True, help="Leave this out.")
+@click.option("--ignore", metavar=PART, multiple=True, help="Leave this out.")
+@click.option("--known", metavar=PART, multiple=True, help="It tells the target, but is known in time.")
+@click.option("--timeless", metavar=PART, multiple=True, help="These dates do not date their rows.")
 @click.option("--layers", type=click.IntRange(0), default=3, help="The most keys that a message travels.")
 @click.option("--width", type=click.IntRange(1), default=16, help="The size of a row's vector.")
 @click.option(
@@ -32,7 +37,7 @@ COLUMN = "TABLE.COLUMN"
 def init(data_paths: tuple[str, ...], keys: tuple[str, ...], out: Path, force: bool, **options: Any) -> None:
     """Write a first model that predicts a column from the tables in DATA.
 
-    --time, --key and --ignore may be repeated.
+    --time, --key, --ignore, --known and --timeless may be repeated.
     """
     for key in keys:
         if "=" not in key:

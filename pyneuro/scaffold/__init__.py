@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import logging
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
@@ -10,11 +11,14 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.errors import DataError
+from pyneuro.scaffold import remarks
 from pyneuro.scaffold.clocks import Clock, find_clocks
 from pyneuro.scaffold.features import find_features
 from pyneuro.scaffold.keys import complete_identity, infer_foreign_keys, infer_primary_keys
-from pyneuro.scaffold.survey import Column, Key, Table, read_as_dates, survey
-from pyneuro.scaffold.target import Target, find_copies, find_target
+from pyneuro.scaffold.leaks import Search
+from pyneuro.scaffold.survey import Column, Key, Table, seconds_in, survey
+from pyneuro.scaffold.target import Target, find_target
+from pyneuro.scaffold.undated import find_dated
 from pyneuro.scaffold.walk import Walk
 from pyneuro.scaffold.writer import Writer
 
@@ -22,6 +26,8 @@ if TYPE_CHECKING:
     from pyneuro import Data
 
 __all__ = ["first_model"]
+
+_log = logging.getLogger(__name__)
 
 
 def first_model(
@@ -31,8 +37,11 @@ def first_model(
     time: str | Iterable[str] = (),
     splits: str | None = None,
     task: str | None = None,
+    positive: object = None,
     keys: Mapping[str, str] | None = None,
     ignore: str | Iterable[str] = (),
+    known: str | Iterable[str] = (),
+    timeless: str | Iterable[str] = (),
     layers: int = 3,
     width: int = 16,
 ) -> str:
@@ -40,6 +49,10 @@ def first_model(
 
     Columns are named `table.column`. `time` names the columns that date rows, `splits` the one that says
     train, valid or test, `keys` the table that a column points to, and `ignore` columns or whole tables.
+    `positive` is the class 1 of a binary target.
+
+    Raises `DataError` at a column that gives the target away, unless it or its table is in `known`, and at
+    dates in a table without a time, unless they are in `timeless`. What it leaves out is logged.
     """
     if layers < 0 or width < 1:
         raise DataError(f"a model needs 0 or more layers and a width of 1 or more, not {layers} and {width}")
@@ -55,6 +68,7 @@ def first_model(
         barred[parts] = "the splits"
     times = _times(tables, _several(time), barred)
     _find_keys(tables, keys or {}, barred, times)
+    complete_identity(table, times[table].name if table in times else None)
     if column.name in table.identity:
         raise DataError(f"the target {column.title} is in its table's primary key")
     clocks = find_clocks(tables, times)
@@ -63,9 +77,8 @@ def first_model(
             f"the rows of {table.name} have no time, and point to no row that has one. Name the column "
             "that says when each prediction is made, or make a table of predictions that has one"
         )
-    wanted = find_target(table, column, task, parts, clocks[table].times if clocks else None)
-    barred = dict.fromkeys(find_copies(wanted, tables), "a copy of the target") | barred
-    seen = {each: _seen(each, wanted, clocks) for each in tables.values()}
+    wanted = find_target(table, column, task, positive, parts, clocks[table].times if clocks else None)
+    seen = _seen(tables, wanted, clocks, layers)
     features = {
         each: find_features(each, seen[each], barred, times.get(each), _uses(each, tables))
         for each in tables.values()
@@ -76,6 +89,23 @@ def first_model(
             f"there is nothing to predict {column.title} from: {table.name} has no other usable column, "
             "and no key leads to a row that may be used. Give a missing key as --key table.column=table"
         )
+    vouched, undatable = _named(tables, known, "known column"), _named(tables, timeless, "timeless column")
+    dated = list(find_dated(wanted, walk, clocks, undatable)) if clocks else []
+    # Leaving out the date of an event hides it, and keeps the later events.
+    dated = [each for each in dated if not (each.looked_up and each.column in barred)]
+    doubtful = [each for each in dated if not each.harmless]
+    leaks = Search(
+        wanted, clocks, features, {*vouched, *(each.table for each in doubtful if not each.looked_up)}
+    ).leaks(walk.root)
+    if doubtful or leaks:
+        raise DataError(remarks.reasons_to_stop(wanted, doubtful, leaks))
+    for remark in (
+        *remarks.about_classes(wanted),
+        *remarks.about_columns(features, walk.encoded),
+        *remarks.about_tables(walk, tables.values(), clocks),
+        *remarks.about_dates(dated),
+    ):
+        _log.warning("%s", remark)
     return Writer(wanted, walk, clocks, features, width).text()
 
 
@@ -95,6 +125,12 @@ def _find(tables: Mapping[str, Table], name: str, what: str) -> tuple[Table, Col
     raise DataError(f"the {what} is written table.column, and there is no {name}. {hint}")
 
 
+def _named(tables: Mapping[str, Table], names: str | Iterable[str], what: str) -> set[Table | Column]:
+    """Each name is a table's or a column's."""
+    whole = {name.casefold(): table for name, table in tables.items()}
+    return {whole.get(name.casefold()) or _find(tables, name, what)[1] for name in _several(names)}
+
+
 def _times(
     tables: Mapping[str, Table], names: list[str], barred: Mapping[Column, str]
 ) -> dict[Table, Column]:
@@ -103,7 +139,7 @@ def _times(
         if column in barred:
             raise DataError(f"{column.title} cannot be a time: it is {barred[column]}")
         if column.kind == "text":
-            read_as_dates(column)
+            column.kind, column.values = "date", seconds_in(column)
         if times.setdefault(table, column) is not column:
             raise DataError(f"a table has one time, not both {times[table].title} and {column.title}")
     return times
@@ -132,7 +168,6 @@ def _find_keys(
     infer_foreign_keys(tables, excluded)
     for table in tables.values():
         table.keys = [key for key in table.keys if not _reads(key, barred)]
-        complete_identity(table, times[table].name if table in times else None)
 
 
 def _reads(key: Key, barred: Mapping[Column, str]) -> bool:
@@ -140,11 +175,23 @@ def _reads(key: Key, barred: Mapping[Column, str]) -> bool:
     return any(column in barred for column in ends)
 
 
-def _seen(table: Table, target: Target, clocks: Mapping[Table, Clock]) -> Array:
-    """The rows that training may meet. Later ones must not shape the model."""
-    if table not in clocks:
-        return np.ones(table.rows, bool)
-    seen: Array = clocks[table].times <= clocks[target.table].times[target.training].max()
+def _seen(
+    tables: Mapping[str, Table], target: Target, clocks: Mapping[Table, Clock], layers: int
+) -> dict[Table, Array]:
+    """The rows that training may meet: near a training label, and not after the last.
+
+    Only they shape the model.
+    """
+    early = {table: np.ones(table.rows, bool) for table in tables.values()}
+    for table, clock in clocks.items():
+        early[table] = clock.times <= clocks[target.table].times[target.training].max()
+    seen = {table: np.zeros(table.rows, bool) for table in early} | {target.table: target.training}
+    for _ in range(layers):
+        further = {table: rows.copy() for table, rows in seen.items()}
+        for key in (key for table in early for key in table.keys):
+            for near, far, up in ((key.child, key.parent, True), (key.parent, key.child, False)):
+                further[far][key.follow(np.flatnonzero(seen[near]), up=up)[1]] = True
+        seen = {table: rows & early[table] for table, rows in further.items()}
     return seen
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,9 @@ class Features:
     numbers: list[Column] = field(default_factory=list)
     categories: list[Column] = field(default_factory=list)
     unused: dict[str, list[str]] = field(default_factory=dict)  # column names by reason
+    offered: list[Column] = field(default_factory=list)  # all that are neither keys nor barred, used or not
+    # What an empty cell reads as. A number that is empty in training has none: its absence is learnt.
+    defaults: dict[Column, Any] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return bool(self.numbers or self.categories)
@@ -43,13 +47,24 @@ def find_features(
     lookups = uses if table.rows <= FEW_ROWS else 0
     for column in columns:
         role = barred.get(column) or _role(column, seen, lists_codes, lookups)
+        features.offered += [column] * (column not in barred)
         if role == "number":
             features.numbers.append(column)
+            if (column.codes[seen] >= 0).all():
+                features.defaults[column] = centre_and_scale(column.numbers()[seen])[0]
         elif role == "category":
             features.categories.append(column)
+            features.defaults[column] = min(0, *column.values) - 1 if column.kind == "integer" else ""
         else:
             features.unused.setdefault(role, []).append(column.name)
     return features
+
+
+def centre_and_scale(numbers: Array) -> tuple[float, float]:
+    """The mean and the standard deviation, to two digits of the latter."""
+    numbers = numbers[np.isfinite(numbers)]
+    scale = float(f"{numbers.std() or 1:.2g}")
+    return round(float(numbers.mean()), 1 - int(np.floor(np.log10(scale)))) + 0.0, scale
 
 
 def _role(column: Column, seen: Array, lists_codes: bool, lookups: int) -> str:

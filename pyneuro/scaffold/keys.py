@@ -31,7 +31,7 @@ def infer_foreign_keys(tables: Mapping[str, Table], barred: set[Column]) -> None
 
 
 def complete_identity(table: Table, time: str | None) -> None:
-    """A table without a key of its own is told apart by what it points to, and when."""
+    """A target's row without a key of its own is named by what it points to, and when."""
     if table.identity:
         return
     pointers = [name for key in table.keys if key.required for name in key.columns]

@@ -1,13 +1,14 @@
 """One table in the model file: its inputs, its time and its encoder."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 
 from pyneuro.scaffold.clocks import Clock
 from pyneuro.scaffold.features import Features
-from pyneuro.scaffold.names import Names, atom, shown
+from pyneuro.scaffold.names import Names, atom, constant, shown
+from pyneuro.scaffold.remarks import about_key, unused_columns
 from pyneuro.scaffold.survey import Key, Table
-from pyneuro.scaffold.text import clause, comment, directives, listed, term
+from pyneuro.scaffold.text import WIDTH, clause, comment, directives, enclosed, long_directive, term
 from pyneuro.tables.table import ROWID
 
 Binding = dict[str, str]  # a variable for some of a table's columns
@@ -20,7 +21,10 @@ def variables() -> Names:
 
 
 class Layout:
-    """A row with a NULL gives no fact, so each column that has NULLs is an input of its own."""
+    """A row with a NULL gives no fact, and any cell of a new row may be NULL.
+
+    So a column has a default, or is an input of its own, unless it is `essential` to the row's use.
+    """
 
     def __init__(
         self,
@@ -28,19 +32,23 @@ class Layout:
         name: str,
         features: Features,
         clock: Clock | None,
-        joined: Iterable[str],
+        joined: Collection[str],
+        essential: Collection[str],
         names: Names,
     ) -> None:
         self.table, self.features, self.clock, self._names = table, features, clock, names
         self.identity = table.identity or (ROWID,)
         self.name = name
         self._called: dict[str, str] = {}
-        wanted = {*joined, *(column.name for column in features.categories)}
-        if clock is not None and clock.column is not None:
-            wanted.add(clock.column.name)
-        others = [c for c in table.columns.values() if c.name in wanted and c.name not in self.identity]
-        self._row = [*self.identity, *(column.name for column in others if column.required)]
-        self._sparse = [column.name for column in others if not column.required]
+        others = [name for name in table.columns if name not in self.identity]
+        together = {*essential, *(column.name for column in features.categories)}
+        self._row = [*self.identity, *(name for name in others if name in together)]
+        self._apart = [name for name in others if name in joined and name not in together]
+        self._read: set[str] = set()  # those of `_apart` that a goal has asked for
+        self._dense = [column.name for column in features.numbers if column in features.defaults]
+        self._sparse = [column.name for column in features.numbers if column not in features.defaults]
+        # Whole numbers among these are read as floats, since a later row may have a fraction.
+        self.amounts = {column.name for column in features.numbers} - {*joined}
 
     def called(self, part: str) -> str:
         """The name of a predicate or weight that belongs to this table."""
@@ -64,33 +72,38 @@ class Layout:
 
     def goals(self, binding: Binding, *, exists: bool = False) -> list[str]:
         """The goals that tie the bound columns to the row's identity. With `exists`, at least one."""
-        goals = [
-            term(self.of_column(c), *self.row(binding), binding[c]) for c in self._sparse if c in binding
-        ]
+        apart = [column for column in self._apart if column in binding]
+        self._read.update(apart)
+        goals = [term(self.of_column(column), *self.row(binding), binding[column]) for column in apart]
         if (exists and not goals) or any(column in binding for column in self._row[len(self.identity) :]):
             goals.insert(0, term(self.called("row"), *(binding.get(column, "_") for column in self._row)))
         return goals
 
-    def column(self, name: str) -> str:
+    def _typed(self, name: str, with_default: bool) -> str:
         """As `source` takes it. A key is read as the type of the column that it points to."""
+        if name not in self.table.columns:
+            return name  # ROWID
+        column = self.table.columns[name]
+        kind: str = "float" if name in self.amounts and column.kind == "integer" else column.kind
         for key in self.table.keys:
             if name in key.columns:
-                wanted = key.parent.columns[key.references[key.columns.index(name)]].kind
-                if wanted != self.table.columns[name].kind and wanted in ("integer", "float", "text"):
-                    return f"{atom(name)}:{wanted}"
-        cast = self.table.columns[name].cast if name in self.table.columns else None
-        return f"{atom(name)}:{cast}" if cast else atom(name)
+                kind = key.parent.columns[key.references[key.columns.index(name)]].kind
+        text = f"{atom(name)}:{kind}"
+        return f"{text} = {constant(self.features.defaults[column])}" if with_default else text
 
-    def declare(self, name: str, columns: Iterable[str], values: Iterable[str] = ()) -> list[str]:
-        taken, valued = [self.column(each) for each in columns], [atom(each) for each in values]
-        key = f"{name}/{len(taken)}"
-        source = [key, atom(self.table.name), listed(taken)]
-        if not valued:
-            return directives(term("input", key), term("source", *source))
-        shape, value = ("[]", valued[0]) if len(valued) == 1 else (f"[{len(valued)}]", listed(valued))
-        return directives(
-            term("input", key, shape), term("standardize", key), term("source", *source, f"[value({value})]")
-        )
+    def declare(
+        self, name: str, columns: Sequence[str], values: Sequence[str] = (), defaulted: Collection[str] = ()
+    ) -> list[str]:
+        key = f"{name}/{len(columns)}"
+        taken, valued = ([self._typed(n, n in defaulted) for n in names] for names in (columns, values))
+        source, goals = [key, atom(self.table.name), *enclosed("[", taken, "]")], [term("input", key)]
+        if valued:
+            several = len(valued) > 1
+            source += enclosed("[value(" + "[" * several, valued, "]" * several + ")]")
+            goals = [term("input", key, f"[{len(valued)}]" if several else "[]"), term("standardize", key)]
+        if len(term(":- source", *source)) < WIDTH:
+            return directives(*goals, term("source", *source))
+        return directives(*goals) + long_directive(enclosed("source(", source, ")"))
 
     def description(self) -> list[str]:
         table = self.table
@@ -102,52 +115,47 @@ class Layout:
             when = f", each at the {'latest ' * (len(self.clock.sources) > 1)}time of its row in {parents}"
         lines = comment(f"{shown(table.name)}: {table.rows:,} rows{when}.")
         inferred = [f"key {', '.join(map(shown, table.identity))}"] * table.identity_inferred
-        inferred += [describe(key) for key in table.keys if key.origin == "inferred"]
+        inferred += [about_key(key) for key in table.keys if key.origin == "inferred"]
         if inferred:
             lines += comment(f"Inferred: {'; '.join(inferred)}.", "  ")
-        if unused := [f"{', '.join(map(shown, c))} ({why})" for why, c in self.features.unused.items()]:
-            lines += comment(f"Not inputs: {'; '.join(unused)}.", "  ")
+        if unused := unused_columns(self.features):
+            lines += comment(f"Not inputs: {unused}.", "  ")
         return lines
 
     def inputs(self) -> list[str]:
-        lines = self.declare(self.called("row"), self._row)
+        """Only once all the rules are written, since it leaves out what they do not read."""
+        categories = [column.name for column in self.features.categories]
+        lines = self.declare(self.called("row"), self._row, defaulted=categories)
+        for name in self._apart:
+            if name in self._read:
+                lines += self.declare(self.of_column(name), [*self.identity, name])
+        if self._dense:
+            lines += self.declare(self._numbers(), self.identity, self._dense, defaulted=self._dense)
         for name in self._sparse:
-            lines += self.declare(self.of_column(name), [*self.identity, name])
-        if dense := [column.name for column in self.features.numbers if column.required]:
-            lines += self.declare(self._numbers(dense), self.identity, dense)
-        for column in self.features.numbers:
-            if not column.required:
-                lines += self.declare(self.of_column(column.name), self.identity, [column.name])
+            lines += self.declare(self.of_column(name), self.identity, [name])
         return lines
 
-    def _numbers(self, dense: list[str]) -> str:
-        return self.called("numbers") if len(dense) > 1 else self.of_column(dense[0])
+    def _numbers(self) -> str:
+        return self.called("numbers") if len(self._dense) > 1 else self.of_column(self._dense[0])
 
     def encoder(self, width: int) -> list[str]:
-        """A rule for the columns that every row has, and one for each that only some have."""
+        """A rule for the columns that have a default, and one for each other number."""
         names = variables()
         binding = self.bind(names)
         row = self.row(binding)
         head, values, lines = term(self.called("0"), *row), [term("bias", self.name)], []
-        dense = [column.name for column in self.features.numbers if column.required]
-        if len(dense) > 1:
-            lines = directives(term("weight", self.called("slopes"), f"[{width},{len(dense)}]"))
-            values.append(f"{self.called('slopes')} * {term(self._numbers(dense), *row)}")
-        elif dense:
-            values.append(f"slope({self._numbers(dense)}) * {term(self._numbers(dense), *row)}")
-        optional: list[str] = []
-        full = dict(binding)
+        if len(self._dense) > 1:
+            lines = directives(term("weight", self.called("slopes"), f"[{width},{len(self._dense)}]"))
+            values.append(f"{self.called('slopes')} * {term(self._numbers(), *row)}")
+        elif self._dense:
+            values.append(f"slope({self._numbers()}) * {term(self._numbers(), *row)}")
         for column in self.features.categories:
-            variable = names.variable(column.name)
-            embedding = term("embed", self.of_column(column.name), variable)
-            if column.required:
-                full[column.name] = variable
-                values.append(embedding)
-            else:
-                optional += clause(head, "<=", [embedding], self.goals({**binding, column.name: variable}))
-        for name in (self.of_column(column.name) for column in self.features.numbers if not column.required):
-            optional += clause(head, "<=", [f"bias({name})", f"slope({name}) * {term(name, *row)}"])
-        return [*lines, *clause(head, "<=", values + self.goals(full, exists=True)), *optional]
+            binding[column.name] = names.variable(column.name)
+            values.append(term("embed", self.of_column(column.name), binding[column.name]))
+        lines += clause(head, "<=", values + self.goals(binding, exists=True))
+        for name in map(self.of_column, self._sparse):
+            lines += clause(head, "<=", [f"bias({name})", f"slope({name}) * {term(name, *row)}"])
+        return lines
 
 
 def join(key: Key, names: Names, binding: Binding, other: Layout, up: bool) -> Binding:
@@ -182,7 +190,3 @@ def timed_goals(
     latest = reduce(lambda left, right: term("max", left, right), times)
     goals = [*layout.goals(binding, exists=True), *goals, *[f"{time} is {latest}"] * several]
     return goals, time if several else latest
-
-
-def describe(key: Key) -> str:
-    return f"{', '.join(map(shown, key.columns))} -> {shown(key.parent.name)}"

@@ -24,7 +24,6 @@ class Column:
     kind: tables.Kind
     values: list[Any]  # distinct, in the order of the rows
     codes: Array  # [rows] positions in `values`, or -1 for NULL
-    cast: str | None = None  # the type that `source` must ask for
 
     @staticmethod
     def of(table: str, name: str, cells: tables.Cells) -> Column:
@@ -53,9 +52,9 @@ class Column:
         whole = self.kind == "float" and all(cell.is_integer() for cell in self.values)
         return bool(self.values) and (whole or self.kind in ("integer", "text"))
 
-    def numbers(self) -> Array:
+    def numbers(self, rows: Array | None = None) -> Array:
         """[rows] NaN for NULL."""
-        return np.array([*self.values, np.nan], np.float64)[self.codes]
+        return np.array([*self.values, np.nan], np.float64)[self.codes if rows is None else self.codes[rows]]
 
     def texts(self) -> list[str]:
         """The values, spelt so that 7, 7.0 and '7' meet."""
@@ -112,6 +111,26 @@ class Key:
         }
         return np.array([rows.get(cells, -1) for cells in self.child.cells(self.columns)], np.int64)
 
+    @cached_property
+    def _children(self) -> tuple[Array, Array]:
+        """The child rows in the order of their parents, and [parent rows + 1] where each parent's begin."""
+        order = np.argsort(self.pointers, kind="stable")
+        return order, self.pointers[order].searchsorted(np.arange(self.parent.rows + 1))
+
+    def child_counts(self, rows: Array) -> Array:
+        """How many rows point to each of these rows of the parent."""
+        counts: Array = np.diff(self._children[1])[rows]
+        return counts
+
+    def follow(self, rows: Array, *, up: bool) -> tuple[Array, Array]:
+        """Each link from `rows`, which are the child's if `up`: its position in `rows`, and its far row."""
+        if up:
+            starts = np.flatnonzero(self.pointers[rows] >= 0)
+            return starts, self.pointers[rows[starts]]
+        (order, offsets), counts = self._children, self.child_counts(rows)
+        positions = np.arange(counts.sum()) + np.repeat(offsets[rows + 1] - counts.cumsum(), counts)
+        return np.repeat(np.arange(len(rows)), counts), order[positions]
+
 
 def survey(data: Data, ignored: Collection[str]) -> tuple[dict[str, Table], list[str]]:
     """The tables with their declared keys, and those of the `ignored` names that are not tables."""
@@ -133,10 +152,10 @@ def survey(data: Data, ignored: Collection[str]) -> tuple[dict[str, Table], list
     return found, [name for name in ignored if name.casefold() not in map(str.casefold, schemas)]
 
 
-def read_as_dates(column: Column) -> None:
-    """SQLite and frames often hold dates as text."""
+def seconds_in(column: Column) -> list[Any]:
+    """The values of a column of text as dates, which is how SQLite and frames often hold them."""
     try:
         seconds = parse_dates(column.values)
     except Unreadable as error:
         raise DataError(f"the time column {column.title} holds text: {error}") from None
-    column.kind, column.cast, column.values = "date", "date", [seconds[text] for text in column.values]
+    return [seconds[text] for text in column.values]

@@ -1,6 +1,5 @@
 """What is predicted, and which of its labels may train the model."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +7,13 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.errors import DataError
-from pyneuro.scaffold.features import MOST_CATEGORIES, REPEATS, is_code
+from pyneuro.scaffold.features import MOST_CATEGORIES, is_code
 from pyneuro.scaffold.names import is_id
+from pyneuro.scaffold.positive import positive_last
 from pyneuro.scaffold.survey import Column, Table
 
 TASKS = ("binary", "classes", "regression")
 MOST_INTEGER_CLASSES = 10
-YES = ("1", "true", "yes", "y", "t", "positive")
 PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("valid", "val", "validation", "dev"), "valid"
 )
@@ -26,23 +25,36 @@ class Target:
     table: Table
     column: Column
     task: str
+    classes: list[Any]  # of two, the second is the positive one; none for regression
     labelled: Array  # [rows] a mask
     training: Array  # [rows] a mask; all the labelled rows if the trainer is to split them
     splits: Column | None
     cuts: tuple[float, float] | None  # the times at which the validation and the test part begin
 
     @property
-    def classes(self) -> list[Any]:
-        """Sorted; of two, the second is the positive one."""
-        binary = self.task == "binary"
-        return sorted(self.column.values, key=lambda cell: (binary and str(cell).lower() in YES, cell))
+    def knows_training(self) -> bool:
+        """False if the trainer draws the parts, or takes folds in turn."""
+        return self.cuts is not None or (self.splits is not None and self.splits.kind != "integer")
 
 
 def find_target(
-    table: Table, column: Column, task: str | None, splits: Column | None, times: Array | None
+    table: Table,
+    column: Column,
+    task: str | None,
+    positive: object,
+    splits: Column | None,
+    times: Array | None,
 ) -> Target:
     labelled = column.codes >= 0
     task = _task(column, task)
+    if task == "binary":
+        classes = positive_last(column, positive)
+    elif positive is not None:
+        raise DataError(
+            f"only a binary target has a positive class, and the task of {column.title} is {task}"
+        )
+    else:
+        classes = sorted(column.values) if task == "classes" else []
     if times is not None and (count := int(np.isnan(times[labelled]).sum())):
         raise DataError(
             f"{count:,} rows with a label in {column.title} have no time, so nothing is before them"
@@ -53,29 +65,7 @@ def find_target(
     elif times is not None:
         cuts = _cuts(times[labelled])
         training = labelled if cuts is None else labelled & (times < cuts[0])
-    return Target(table, column, task, labelled, training, splits, cuts)
-
-
-def find_copies(target: Target, tables: Mapping[str, Table]) -> list[Column]:
-    """Columns that repeat the labels, perhaps recoded, in their table or in one that points to it."""
-    ways = [(target.table, np.arange(target.table.rows))]
-    ways += [(t, key.pointers) for t in tables.values() for key in t.keys if key.parent is target.table]
-    copies = []
-    for table, rows in ways:
-        labels = np.append(target.column.codes, -1)[rows]
-        known = labels >= 0
-        labels = labels[known]
-        count = len(np.unique(labels))
-        for column in table.columns.values() if count > 1 else ():
-            codes = column.codes[known]
-            if count * REPEATS <= len(labels) and table is target.table:
-                pairs = np.unique(codes.astype(np.int64) * len(target.column.values) + labels)
-                same = len(pairs) == count == len(np.unique(codes))
-            else:  # where labels seldom repeat, any column is a recoding of them
-                cells = np.array([*column.values, None], object)[codes]
-                same = bool((cells == np.array(target.column.values, object)[labels]).all())
-            copies += [column] * same
-    return copies
+    return Target(table, column, task, classes, labelled, training, splits, cuts)
 
 
 def _task(column: Column, asked: str | None) -> str:

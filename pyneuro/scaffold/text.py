@@ -36,6 +36,23 @@ def clause(head: str, neck: str, *groups: Sequence[str]) -> list[str]:
     return [*lines[:-1], f"{lines[-1][:-1]}."]
 
 
+def long_directive(pieces: Sequence[str]) -> list[str]:
+    """A goal that is `pieces` joined by commas. A line may break between them."""
+    lines = [f":- {pieces[0]},"]
+    for piece in pieces[1:]:
+        if len(lines[-1]) + len(piece) + 2 <= WIDTH:
+            lines[-1] += f" {piece},"
+        else:
+            lines.append(f"{INDENT}{piece},")
+    return [*lines[:-1], f"{lines[-1][:-1]}."]
+
+
+def enclosed(opening: str, items: Sequence[str], closing: str) -> list[str]:
+    """Pieces that give `opening`, the items and `closing` when they are joined by commas."""
+    pieces = [opening + items[0], *items[1:]]
+    return [*pieces[:-1], pieces[-1] + closing]
+
+
 def directives(*goals: str) -> list[str]:
     """Short ones share a line."""
     lines: list[str] = []

@@ -71,6 +71,36 @@ class Walk:
         self.nodes = [self.root]  # those that matter, from the root down
         for node in self.nodes:
             self.nodes += [n for n in dict.fromkeys(s.sender for s in node.steps) if n not in self.nodes]
+        self.encoded = list(dict.fromkeys(node.table for node in self.nodes))
+        self.tables = list(self.encoded)  # with those that only give others their time
+        self.time_keys: list[Key] = []
+        for table in self.tables:
+            for key in clocks[table].sources if table in clocks else ():
+                self.time_keys.append(key)
+                self.tables += [key.parent] * (key.parent not in self.tables)
+
+    def joined(self, table: Table) -> set[str]:
+        """The columns by which the rules find a table's rows, or their time."""
+        keys = [*(step.key for node in self.nodes for step in node.steps), *self.time_keys]
+        names = {name for key in keys if key.child is table for name in key.columns}
+        names |= {name for key in keys if key.parent is table for name in key.references}
+        clock = self._clocks.get(table)
+        return names | ({clock.column.name} if clock and clock.column else set())
+
+    def essential(self, table: Table) -> set[str]:
+        """Those of them without which a row could not be used anyway: its time, and the only way to it."""
+        nodes = [node for node in self.nodes if node.table is table]
+        if table is self._target.table or any(node.present for node in nodes):
+            return set()
+        names: set[str] = set()
+        if clock := self._clocks.get(table):
+            names = {clock.column.name} if clock.column else {n for key in clock.sources for n in key.columns}
+        ways = {way for node in nodes for way in node.entered}
+        ways |= {(key, True) for key in self.time_keys if key.parent is table}
+        if len(ways) == 1:
+            ((key, up),) = ways
+            names |= set(key.references if up else key.columns)
+        return names
 
     def _expand(self, node: Node, senders: dict[Table, Node]) -> None:
         for key, up in ((key, up) for up in (True, False) for key in self._keys):
@@ -115,18 +145,12 @@ class Walk:
 
     def _visits(self, node: Node, key: Key, up: bool, test: str | None, span: float | None) -> Array:
         rows, moments = node.visits
-        if up:
-            visits = np.stack([key.pointers[rows], moments])[:, key.pointers[rows] >= 0]
-        else:
-            order = np.argsort(key.pointers, kind="stable")
-            starts, ends = (key.pointers[order].searchsorted(rows + shift) for shift in (0, 1))
-            counts = ends - starts
-            total = int(counts.sum())
-            if total > max(BUDGET, BUDGET_PER_ROW * (key.child.rows + self._target.table.rows)):
-                self.costly[key, node.layer] = total
-                return node.visits[:, :0]
-            positions = np.arange(total) + np.repeat(ends - counts.cumsum(), counts)
-            visits = np.stack([order[positions], np.repeat(moments, counts)])
+        total = 0 if up else int(key.child_counts(rows).sum())
+        if total > max(BUDGET, BUDGET_PER_ROW * (key.child.rows + self._target.table.rows)):
+            self.costly[key, node.layer] = total
+            return node.visits[:, :0]
+        starts, far = key.follow(rows, up=up)
+        visits = np.stack([far, moments[starts]])
         if test != "before":
             return visits
         ages = self._moments[visits[1]] - self._clocks[key.parent if up else key.child].times[visits[0]]

@@ -4,16 +4,15 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
-
 from pyneuro.language.functions import written_functions
 from pyneuro.scaffold.clocks import DAY, Clock, time_columns
-from pyneuro.scaffold.features import Features
-from pyneuro.scaffold.layout import AGE, NOW, THEN, Binding, Layout, describe, join, timed_goals, variables
-from pyneuro.scaffold.names import OPERATORS, Names, constant, shown, words
+from pyneuro.scaffold.features import Features, centre_and_scale
+from pyneuro.scaffold.layout import AGE, NOW, THEN, Binding, Layout, join, timed_goals, variables
+from pyneuro.scaffold.names import OPERATORS, Names, constant, words
+from pyneuro.scaffold.remarks import about_classes, about_tables
 from pyneuro.scaffold.survey import Key, Table
 from pyneuro.scaffold.target import PARTS, Target
-from pyneuro.scaffold.text import clause, comment, directives, listed, term
+from pyneuro.scaffold.text import clause, comment, directives, enclosed, listed, term
 from pyneuro.scaffold.walk import Node, Step, Walk
 
 # Each family's arguments, its shape for a width of W, its first values, and what it is for.
@@ -50,32 +49,27 @@ class Writer:
         self._names = names = Names([*RESERVED, *taken])
         plain = "_".join(words(target.column.name))
         self._output = names.predicate(*[target.table.name] * (plain in names), plain or "target")
-        used = list(dict.fromkeys(node.table for node in walk.nodes))
-        self._encoded = set(used)
-        keys = [step.key for node in walk.nodes for step in node.steps]
-        for table in used:
-            sources = clocks[table].sources if table in clocks else ()
-            keys += sources
-            used += [parent for parent in dict.fromkeys(key.parent for key in sources) if parent not in used]
         self._layouts: dict[Table, Layout] = {}
         prefixes = Names(OPERATORS)
-        for table in used:
-            joined = [name for key in keys if key.child is table for name in key.columns]
-            joined += [name for key in keys if key.parent is table for name in key.references]
-            own = features[table] if table in self._encoded else Features()
+        for table in walk.tables:
+            own = features[table] if table in walk.encoded else Features()
+            joined, essential = walk.joined(table), walk.essential(table)
             self._layouts[table] = Layout(
-                table, prefixes.predicate(table.name), own, clocks.get(table), joined, names
+                table, prefixes.predicate(table.name), own, clocks.get(table), joined, essential, names
             )
         self._root = self._layouts[target.table]
+        if target.task == "regression":
+            self._root.amounts.add(target.column.name)
 
     def text(self) -> str:
-        body = [self._table(layout) for layout in self._layouts.values()]
+        body = []
         if any(node.timed for node in self._walk.nodes[1:]):
             body.append(self._prediction_times())
         for layer in range(1, self._walk.root.layer + 1):
             nodes = [node for node in self._walk.nodes if node.layer == layer and node.steps]
             body += [self._node(node) for node in nodes]
         body += [self._readout(), self._splits()]
+        body = [*map(self._table, self._layouts.values()), *body]
         code = "\n".join(line for lines in body for line in lines if not line.startswith("%"))
         sections = [self._heading(), [":- use_module(library(pyneuro))."], self._families(code), *body]
         return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
@@ -87,13 +81,8 @@ class Writer:
             lines += comment(
                 f"{NOW} is the time of the prediction. Other rows count only if they are earlier."
             )
-            if timeless := [shown(table.name) for table in self._layouts if table not in self._clocks]:
-                lines += comment(f"Without a time, and so taken as always known: {', '.join(timeless)}.")
-        if unused := [shown(table.name) for table in self._tables if table not in self._layouts]:
-            lines += comment(f"Not used, as no message comes from them: {', '.join(unused)}.")
-        for (key, layer), rows in self._walk.costly.items():
-            step = f"{shown(key.child.name)}.{describe(key)}"
-            lines += comment(f"Left out of layer {layer}, as it would look at {rows:,} rows: {step}.")
+        for remark in about_tables(self._walk, self._tables, self._clocks):
+            lines += comment(remark)
         return lines
 
     def _families(self, code: str) -> list[str]:
@@ -108,7 +97,7 @@ class Writer:
 
     def _table(self, layout: Layout) -> list[str]:
         lines = [*layout.description(), *layout.inputs()]
-        return lines + (layout.encoder(self._width) if layout.table in self._encoded else [])
+        return lines + (layout.encoder(self._width) if layout.table in self._walk.encoded else [])
 
     def _prediction_times(self) -> list[str]:
         lines = comment("The times at which a prediction can be made.")
@@ -189,19 +178,20 @@ class Writer:
         target, layout = self._target, self._root
         names, binding = self._start(self._walk.root)
         head = term(self._output, *layout.row(binding))
-        classes = [constant(cell) for cell in target.classes] if target.task != "regression" else []
+        classes = [constant(cell) for cell in target.classes]
         task = term("classes", listed(classes)) if target.task == "classes" else target.task
         size = len(classes) if target.task == "classes" else 1
-        lines = comment("The readout, and its labels.")
+        lines = comment(" ".join(["The readout, and its labels.", *about_classes(target)]))
         lines += directives(term("output", f"{self._output}/{len(layout.identity)}", task))
         lines += directives(
             f"weight(readout, [{size},{self._width}])", f"weight(offset, [{size}], [init(zeros)])"
         )
         value = f"readout * {self._atom(self._walk.root, binding)} + offset"
         if target.task == "regression":
-            labels = target.column.numbers()[target.training]
-            scale = float(f"{labels.std() or 1:.2g}")
-            centre = round(float(labels.mean()), 1 - int(np.floor(np.log10(scale))))
+            centre, scale = centre_and_scale(target.column.numbers()[target.training])
+            if not target.knows_training:  # some of these labels will be held out, so keep only their size
+                scale = float(f"{scale:.1g}")
+                centre = float(f"{round(centre / scale) * scale:.12g}")
             lines += comment("The two numbers are about the labels' mean and standard deviation.")
             value = f"{constant(centre)} + {constant(scale)} * ({value})"
         lines += clause(head, "<=", [value])
@@ -252,4 +242,4 @@ class Writer:
 
 def _weighted(weight: str, parts: list[str]) -> list[str]:
     """`weight * concat(parts)`, in pieces between which a line may break."""
-    return [f"{weight} * concat({parts[0]}", *parts[1:-1], f"{parts[-1]})"]
+    return enclosed(f"{weight} * concat(", parts, ")")

@@ -1,0 +1,179 @@
+"""The columns that give the target away. Each is looked at as the model would see it, along every path."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyneuro.arrays import Array
+from pyneuro.scaffold.clocks import Clock
+from pyneuro.scaffold.features import Features
+from pyneuro.scaffold.judges import ClassJudge, Judge, NumberJudge, places_in_class
+from pyneuro.scaffold.survey import Column, Table
+from pyneuro.scaffold.target import Target
+from pyneuro.scaffold.walk import Node, Step
+
+MOST_LABELS = 10_000
+MOST_PAIRS = 500_000  # along one path; fewer labels are judged where each has many rows
+FEWEST_FOR_A_COPY = 8  # labels
+
+
+@dataclass(frozen=True, slots=True)
+class Leak:
+    name: str  # what to give to --ignore or --known
+    cause: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reach:
+    """The rows that a path leads to, from each of the sample's first `labels` labels."""
+
+    labels: int
+    owners: Array  # [pairs] a position in the sample, ascending
+    rows: Array  # [pairs]
+    single: bool  # the path only goes up keys, so a label has one row at most
+
+    def where(self, kept: Array) -> "Reach":
+        return Reach(self.labels, self.owners[kept], self.rows[kept], self.single)
+
+    def counts(self) -> Array:
+        return np.bincount(self.owners, minlength=self.labels)
+
+    def reduced(self, values: Array, how: np.ufunc) -> Array:
+        """[labels] from a value for each pair. NaN for a label without rows."""
+        result = np.full(self.labels, np.nan)
+        starts = np.flatnonzero(np.diff(self.owners, prepend=-1))
+        result[self.owners[starts]] = how.reduceat(values, starts)
+        return result
+
+
+class Search:
+    def __init__(
+        self,
+        target: Target,
+        clocks: Mapping[Table, Clock],
+        features: Mapping[Table, Features],
+        known: Collection[Table | Column],
+    ) -> None:
+        self._target, self._clocks, self._features, self._known = target, clocks, features, known
+        self._found: dict[str, Leak] = {}
+        self._judges: dict[int, Judge] = {}
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(target.labelled))
+        if target.task != "regression":  # the classes take turns, so that a rare one is in any first part
+            rows = rows[np.argsort(places_in_class(target.column.codes[rows]), kind="stable")]
+        self._sample = rows[:MOST_LABELS]
+
+    def leaks(self, root: Node) -> list[Leak]:
+        count = len(self._sample)
+        self._visit(root, Reach(count, np.arange(count), self._sample, single=True))
+        return list(self._found.values())
+
+    def _judge(self, labels: int) -> Judge:
+        if labels not in self._judges:
+            column, rows = self._target.column, self._sample[:labels]
+            self._judges[labels] = (
+                NumberJudge(column.numbers()[rows])
+                if self._target.task == "regression"
+                else ClassJudge(column.codes[rows], np.bincount(column.codes[self._target.labelled]))
+            )
+        return self._judges[labels]
+
+    def _visit(self, node: Node, reach: Reach) -> None:
+        table = node.table
+        views = [reach]
+        if not reach.single and table in self._clocks:
+            times = self._clocks[table].times[reach.rows]
+            views.append(reach.where(times == reach.reduced(times, np.maximum)[reach.owners]))
+        for column in self._features[table].offered:
+            if table in self._known or column in self._known or column.title in self._found:
+                continue
+            for view, which in zip(views, ("", " in the latest row"), strict=False):
+                if cause := self._cause(column, self._features[table], view):
+                    self._found[column.title] = Leak(column.title, cause + which)
+                    break
+        for step in node.steps:
+            further = self._follow(step, node.table, reach)
+            # If the mere rows tell the label, so does each of their columns, and naming those helps nobody.
+            if len(further.rows) and not self._tells_by_rows(step, further):
+                self._visit(step.sender, further)
+
+    def _cause(self, column: Column, features: Features, reach: Reach) -> str | None:
+        judge, cells = self._judge(reach.labels), reach.where(column.codes[reach.rows] >= 0)
+        if reach.single and self._is_copy(column, cells):
+            return "is a copy of it"
+        filled = cells.counts() > 0
+        by_emptiness = judge.by_filling if reach.single and len(reach.rows) == reach.labels else judge.by_mark
+        if len(cells.rows) < len(reach.rows) and (
+            by_emptiness(filled) or (not reach.single and judge.by_mark(cells.counts() < reach.counts()))
+        ):
+            return "tells it by being empty or not"
+        if not len(cells.rows):
+            return None
+        if column in features.numbers:
+            told = (summary for summary, values in _summaries(column, cells) if judge.by_number(values))
+            return next((f"tells it by its {summary}" for summary in told), None)
+        if column in features.categories:
+            count = len(column.values) + 1  # an empty cell is a category too
+            pairs = np.unique(reach.owners * count + column.codes[reach.rows] + 1)
+            return "tells it by its value" if judge.by_categories(*np.divmod(pairs, count)) else None
+        return None
+
+    def _is_copy(self, column: Column, cells: Reach) -> bool:
+        """Equal cells need no other evidence, so this also holds for small tables, ids and free text."""
+        target = self._target.column
+        if len(cells.rows) < max(cells.labels, FEWEST_FOR_A_COPY):
+            return False
+        pairs = zip(column.codes[cells.rows], target.codes[self._sample], strict=False)
+        return all(column.values[ours] == target.values[theirs] for ours, theirs in pairs)
+
+    def _tells_by_rows(self, step: Step, reach: Reach) -> bool:
+        """Whether the rows of a step tell the label by being there, by their number or by their age."""
+        key, judge, counts = step.key, self._judge(reach.labels), reach.counts()
+        if judge.by_mark(counts > 0):
+            cause = "pointing to a row or not" if step.up else "having rows or not"
+        elif not reach.single and judge.by_number(counts.astype(np.float64)):
+            cause = "the number of rows that it points to" if step.up else "the number of its rows"
+        elif step.window and judge.by_number(reach.reduced(self._ages(key.child, reach), np.minimum)):
+            cause = "the age of its latest row"
+        else:
+            return False
+        pointer = key.child.columns[key.columns[0]]
+        if key.child not in self._known and pointer not in self._known:
+            name = pointer.title if step.up or key.child is self._target.table else key.child.name
+            through = "" if step.up else f", through {pointer.title}"
+            self._found.setdefault(name, Leak(name, f"tells it by {cause}{through}"))
+        return True
+
+    def _follow(self, step: Step, table: Table, reach: Reach) -> Reach:
+        if not step.up:
+            sizes = np.bincount(reach.owners, step.key.child_counts(reach.rows), reach.labels)
+            labels = max(int(sizes.cumsum().searchsorted(MOST_PAIRS, "right")), 1)
+            kept = reach.owners < labels
+            reach = Reach(labels, reach.owners[kept], reach.rows[kept], single=False)
+        starts, rows = step.key.follow(reach.rows, up=step.up)
+        further = Reach(reach.labels, reach.owners[starts], rows, reach.single)
+        if step.test == "before":
+            ages = self._ages(step.sender.table, further)
+            return further.where((ages > 0) & (ages <= (step.window or np.inf)))
+        if step.test == "no later":
+            own_times = self._clocks[table].times[reach.rows[starts]]
+            return further.where(self._clocks[step.sender.table].times[rows] <= own_times)
+        return further
+
+    def _ages(self, table: Table, reach: Reach) -> Array:
+        now = self._clocks[self._target.table].times[self._sample[reach.owners]]
+        ages: Array = now - self._clocks[table].times[reach.rows]
+        return ages
+
+
+def _summaries(column: Column, cells: Reach) -> Iterator[tuple[str, Array]]:
+    """A number for each label, from the filled cells that it reaches."""
+    values = column.numbers(cells.rows)
+    sums, counts = cells.reduced(values, np.add), cells.counts()
+    if counts.max() == 1:
+        yield "value", sums
+        return
+    yield "largest value", cells.reduced(values, np.maximum)
+    yield "smallest value", cells.reduced(values, np.minimum)
+    yield "mean", sums / counts
+    yield "sum", sums

@@ -1,0 +1,101 @@
+"""Tables that have dates but no time, so that a model would read their rows before they came to be."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyneuro.arrays import Array
+from pyneuro.errors import DataError
+from pyneuro.scaffold.clocks import DAY, Clock
+from pyneuro.scaffold.names import words
+from pyneuro.scaffold.survey import Column, Key, Table, seconds_in
+from pyneuro.scaffold.target import Target
+from pyneuro.scaffold.walk import Walk
+
+# The last word of a name. With one of the first, numbers are dates; with the others, they may be durations.
+DATE_WORDS = ("date", "datetime", "timestamp")
+TIME_WORDS = ("time", "ts", "at", "on", "day", "week", "month", "quarter", "year", "season", "period")
+YEAR = 365.2425 * DAY
+
+
+@dataclass(frozen=True, slots=True)
+class Dated:
+    table: Table
+    column: Column
+    harmless: bool  # its rows are only looked up, and never before this date
+    looked_up: bool  # the target's rows point to it, so the date is an attribute that can be left out
+
+
+def find_dated(
+    target: Target, walk: Walk, clocks: Mapping[Table, Clock], timeless: Collection[Table | Column]
+) -> Iterator[Dated]:
+    """The columns of dates in the tables that bear on the model and have no time column."""
+    now = clocks[target.table].times[target.labelled]
+    steps = [step for node in walk.nodes for step in node.steps]
+    events = {s.key.child for s in steps if not s.up and _has_siblings(s.key)}
+    looked_up = [target.table]
+    for table in looked_up:
+        looked_up += [key.parent for key in table.keys if key.parent not in looked_up]
+    for table, first_uses in _first_uses(target, walk, clocks).items():
+        if _has_own_time(table, clocks) or table in timeless:
+            continue
+        for column in table.columns.values():
+            if column in timeless or column is target.column or column is target.splits:
+                continue
+            if (times := _times(column, now, clocks, walk.dates)) is not None:
+                harmless = table not in events and not (times > first_uses).any()
+                yield Dated(table, column, harmless, table in looked_up)
+
+
+def _has_siblings(key: Key) -> bool:
+    return bool((key.child_counts(np.arange(key.parent.rows)) > 1).any())
+
+
+def _has_own_time(table: Table, clocks: Mapping[Table, Clock]) -> bool:
+    return table in clocks and clocks[table].column is not None
+
+
+def _first_uses(target: Target, walk: Walk, clocks: Mapping[Table, Clock]) -> dict[Table, Array]:
+    """For each row, a time before which no prediction reads it, or a row that it could date."""
+    uses = {target.table: np.where(target.labelled, clocks[target.table].times, np.inf)}
+
+    def spread(key: Key, up: bool, tested: bool) -> None:
+        near, far = (key.child, key.parent) if up else (key.parent, key.child)
+        starts, rows = key.follow(np.arange(near.rows), up=up)
+        times = uses[near][starts]
+        if tested:
+            times = np.maximum(times, np.nan_to_num(clocks[far].times[rows], nan=np.inf))
+        np.minimum.at(uses.setdefault(far, np.full(far.rows, np.inf)), rows, times)
+
+    for step in (step for node in walk.nodes for step in node.steps):
+        spread(step.key, step.up, step.test is not None)
+    tables = list(uses)
+    for table in tables:
+        for key in () if _has_own_time(table, clocks) else table.keys:
+            spread(key, up=True, tested=False)
+            tables += [key.parent] * (key.parent not in tables)
+    return uses
+
+
+def _times(column: Column, now: Array, clocks: Mapping[Table, Clock], dates: bool) -> Array | None:
+    """[rows] dates in the unit of `now`, or infinity if they have another. None if these are no dates."""
+    unknown = np.where(column.codes >= 0, np.inf, np.nan)
+    if not column.values or column.kind == "boolean":
+        return None
+    if column.kind == "text":
+        try:
+            seconds = np.array([*seconds_in(column), np.nan])[column.codes]
+        except DataError:
+            return None
+        return seconds if dates else unknown
+    numbers, last = column.numbers(), "".join(words(column.name)[-1:])
+    if column.kind == "date":
+        return numbers if dates else unknown
+    if dates and last in ("year", "season") and 1000 < np.nanmin(numbers) <= np.nanmax(numbers) < 3000:
+        return (numbers - 1970) * YEAR
+    named = any(clock.column and words(clock.column.name) == words(column.name) for clock in clocks.values())
+    overlaps = np.nanmin(numbers) <= now.max() and np.nanmax(numbers) >= now.min()
+    if overlaps and (named or last in DATE_WORDS + TIME_WORDS):
+        return numbers
+    return unknown if last in DATE_WORDS else None
