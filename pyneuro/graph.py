@@ -112,10 +112,14 @@ class Graph(QuerySet):
             subject = "this graph" if self.file is None else f"{self.file}: it"
             raise ModelError(f"{subject} was grounded with other rules: ground the data again")
 
-    def save(self, path: AnyPath, *, force: bool = False) -> None:
-        """Write the queries, their proofs and the rules. `force` replaces a file of another kind."""
+    def save(self, path: AnyPath, *, force: bool = False, snapshot: bool = False) -> None:
+        """Write the queries, their proofs and the rules.
+
+        `force` replaces a file of another kind. A `snapshot` opens even after its data's files have changed.
+        """
+        report = replace(self.report, origins=(), from_connection=False) if snapshot else self.report
         forest, asked = trim_forest(self.program, self.forest, self.asked)
-        write_grounding(path, self.program, forest, asked, self.report, force=force)
+        write_grounding(path, self.program, forest, asked, report, force=force)
 
     @staticmethod
     def load(path: AnyPath) -> "Graph":

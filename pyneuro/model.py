@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import torch
@@ -105,8 +106,12 @@ class Model(nn.Module):
         goals = [queries] if isinstance(queries, str) else queries
         if not 0 <= share[0] < share[1]:
             raise ValueError(f"a share is (k, n) with 0 <= k < n, not {share}")
+        origins = data.origins_now() if data else ()
         bound = bind_data(self.source, data, self.provenance.column_types)
         graph = ground(self.source, bound, goals, progress=progress, merge=merge, share=share)
+        graph.report = replace(
+            graph.report, origins=origins, from_connection=bool(data and data.has_connection())
+        )
         if fix_members and graph.labels and not self.weights.fixed:
             self.fix_provisionally(graph.usage())
             self.provenance.adopt_types(bound.column_types)

@@ -13,8 +13,11 @@ from pyneuro.outputs import GROUNDING
 @loading.data_argument
 @click.option("--out", type=NEW_FILE, required=True, help="The file to write.")
 @force_option
+@click.option("--snapshot", is_flag=True, help="Let the file open even after DATA has changed.")
 @loading.progress_option
-def ground(model_path: Path, data_paths: tuple[str, ...], out: Path, force: bool, progress: bool) -> None:
+def ground(
+    model_path: Path, data_paths: tuple[str, ...], out: Path, force: bool, snapshot: bool, progress: bool
+) -> None:
     """Prove the labelled atoms of DATA, and save their proofs for `train` and `test`."""
     outputs = Outputs([model_path, *data_paths], force=force)
     outputs.reserve(out, GROUNDING)
@@ -26,5 +29,5 @@ def ground(model_path: Path, data_paths: tuple[str, ...], out: Path, force: bool
     require_labels(graph)
     graph.require_proofs()
     outputs.require_room(out, GROUNDING)
-    graph.save(out, force=force)
+    graph.save(out, force=force, snapshot=snapshot)
     note(f"Wrote the proofs of {len(graph)} labelled atoms to {out}.")

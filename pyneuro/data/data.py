@@ -14,6 +14,7 @@ import numpy as np
 
 from pyneuro.data import paths
 from pyneuro.data.columns import relation_of
+from pyneuro.data.origins import Origin, local_path
 from pyneuro.data.paths import FileOptions, is_url
 from pyneuro.data.relation import COMMON, Relation
 from pyneuro.errors import DataError
@@ -40,6 +41,7 @@ class Data:
     relations: Sequence[Relation] = ()
     examples: Sequence[str] = ()  # the worlds' names, as `writeq` prints them
     tables: Sequence["Store"] = ()  # the files, frames and databases that hold tables, all unread
+    origins: Sequence[Origin] = ()  # the files and folders that were loaded
 
     @staticmethod
     def load(*things: Any, **options: Any) -> "Data":
@@ -52,7 +54,9 @@ class Data:
         paths.file_options(options, "Data.load")
         named = [paths.plain_path(thing) for thing in things if isinstance(thing, str | os.PathLike)]
         alone = {os.path.realpath(path) for path in named if path}
-        return Data.join(*(part for thing in things for part in _parts(thing, options, alone)))
+        local = [local_path(thing) for thing in things if isinstance(thing, str | os.PathLike)]
+        stamped = Data(origins=[Origin.of(path) for path in local if path])  # before anything is read
+        return Data.join(stamped, *(part for thing in things for part in _parts(thing, options, alone)))
 
     @staticmethod
     def from_tables(frames: Mapping[str, Any]) -> "Data":
@@ -137,10 +141,24 @@ class Data:
             else:
                 worlds = np.array([*moved, COMMON])
                 relations += [replace(each, worlds=worlds[each.worlds]) for each in part.relations]
-        return Data(relations, list(numbers), list(dict.fromkeys(s for part in parts for s in part.tables)))
+        tables = dict.fromkeys(store for part in parts for store in part.tables)
+        origins = dict.fromkeys(origin for part in parts for origin in part.origins)
+        return Data(relations, list(numbers), list(tables), list(origins))
 
     def __add__(self, other: "Data") -> "Data":
         return Data.join(self, other)
+
+    def origins_now(self) -> tuple[Origin, ...]:
+        """Facts are read when they are loaded, and tables when they are grounded."""
+        return tuple(origin.with_tables_as_now() if self.tables else origin for origin in self.origins)
+
+    def has_connection(self) -> bool:
+        """Whether a table is in a database that was not given as a file."""
+        if not self.tables:
+            return False
+        from pyneuro.tables.connecting import Borrowed, Server
+
+        return any(isinstance(store, Borrowed | Server) for store in self.tables)
 
     def counts(self) -> dict[str, int]:
         """How many facts each predicate has, repeats included. Tables have none until they are read."""

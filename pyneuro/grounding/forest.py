@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pyneuro.arrays import Array
+from pyneuro.data.origins import Origin
 from pyneuro.language.program import ColumnTypes, Member
 
 ABSENT = -1  # an optional atom, or a query, without a proof
@@ -73,3 +74,5 @@ class Report:
     null_rows: dict[str, int] = field(default_factory=dict)  # rows that gave no fact
     unread_tables: tuple[str, ...] = ()
     column_types: ColumnTypes = field(default_factory=dict)
+    origins: tuple[Origin, ...] = ()
+    from_connection: bool = False  # it has tables of a database that is not among those files

@@ -19,6 +19,7 @@ from pyneuro.grounding.forest import Forest, Groundings, Queries, Report
 from pyneuro.language.build import build_program
 from pyneuro.language.program import Member, Program
 from pyneuro.storage.checks import check_grounding
+from pyneuro.storage.freshness import describe_origins, read_origin, require_unchanged
 from pyneuro.storage.tensor_file import Format
 
 GROUNDING = Format("pyneuro-grounding", 1, outputs.GROUNDING)
@@ -45,6 +46,8 @@ def write_grounding(
             "null_rows": report.null_rows,
             "unread_tables": report.unread_tables,
             "column_types": report.column_types,
+            "origins": describe_origins(report.origins, path),
+            "from_connection": report.from_connection,
         },
     }
     arrays = {
@@ -77,7 +80,7 @@ def read_grounding(path: AnyPath) -> Grounding:
         arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
         del tensors
         arrays = {name: a.astype(np.int64) if a.dtype.kind == "i" else a for name, a in arrays.items()}
-        grounding = _parse(json.loads(arrays["contents"].tobytes()), arrays)
+        grounding = _parse(json.loads(arrays["contents"].tobytes()), arrays, path)
         check_grounding(*grounding)
     except ModelError as error:  # such as a function that this process has not registered
         raise ModelError(f"{path}: {error}") from None
@@ -85,10 +88,11 @@ def read_grounding(path: AnyPath) -> Grounding:
         raise DataError(f"{path}: this saved grounding is damaged: it lacks {error}") from None
     except (ValueError, TypeError, IndexError, AttributeError, RecursionError, ArithmeticError) as error:
         raise DataError(f"{path}: this saved grounding is damaged: {error}") from None
+    require_unchanged(grounding[-1], path)
     return grounding
 
 
-def _parse(contents: Mapping[str, Any], arrays: Mapping[str, Array]) -> Grounding:
+def _parse(contents: Mapping[str, Any], arrays: Mapping[str, Array], path: AnyPath) -> Grounding:
     program = build_program(contents["program"])
     rules = tuple(
         Groundings(
@@ -121,5 +125,7 @@ def _parse(contents: Mapping[str, Any], arrays: Mapping[str, Array]) -> Groundin
             dict(report.get("null_rows", {})),
             tuple(report.get("unread_tables", ())),
             dict(report.get("column_types", {})),
+            tuple(read_origin(entry, path) for entry in report.get("origins", ())),
+            report.get("from_connection", False),
         ),
     )
