@@ -9,6 +9,7 @@ import re
 
 import sqlglot
 from sqlglot import exp
+from sqlglot.optimizer.scope import traverse_scope
 
 from pyneuro.tables.queries import Query
 from pyneuro.tables.query_types import function_name
@@ -16,29 +17,28 @@ from pyneuro.tables.sessions import Session
 from pyneuro.tables.table import ROWID
 
 _DUCKDB_TIME = "make_timestamp(epoch_us({}))"
-_FROM_SECONDS = "TIMESTAMPADD(MICROSECOND, ({}) * 1000000, TIMESTAMP '1970-01-01 00:00:00')"
-_IN_UTC = {"mysql": _FROM_SECONDS.format("UNIX_TIMESTAMP({})"), "duckdb": _DUCKDB_TIME}
+_MYSQL_TIME = "TIMESTAMPADD(MICROSECOND, ({}) * 1000000, TIMESTAMP '1970-01-01 00:00:00')"  # from seconds
 _NOW = ("now", "current_timestamp", "localtimestamp", "sysdate", "get_current_timestamp")
 _TODAY = ("current_date", "curdate", "today")
-_OFFSET = re.compile(r".*\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[-+]\d\d(:?\d\d)?)")
+_WITH_OFFSET = r".*\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[-+]\d\d(:?\d\d)?)"
 
 
 def in_utc(query: Query, session: Session) -> str:
     """The query as it is, if no zone has a say in it or it names its own."""
     dialect = session.dialect
-    if dialect not in _IN_UTC:
+    if dialect not in ("mysql", "duckdb"):
         return query.sql
     tree = sqlglot.parse_one(query.sql, read=dialect)
     if _names_a_zone(tree, dialect):
         return query.sql
-    before = tree.sql(dialect)
+    before, zoned = tree.sql(dialect), set[str]()
+    sources = [source for scope in traverse_scope(tree) for source in scope.sources.values()]
+    for table in (each for each in sources if isinstance(each, exp.Table) and each.name):
+        zoned.update(map(str.lower, _convert_table(table, query, session)))
     for call in reversed(list(tree.find_all(exp.Func))):  # the innermost first
-        if (text := _call_in_utc(call, dialect)) is not None:
+        text = _mysql_call(call) if dialect == "mysql" else _duckdb_call(call, zoned)
+        if text is not None:
             call.replace(exp.Var(this=text))
-    for table in list(tree.find_all(exp.Table)):
-        if table.name in query.tables and (rows := _table_in_utc(table, query, session)):
-            alias = table.args.get("alias") or exp.TableAlias(this=table.this)
-            table.replace(exp.Subquery(this=exp.Var(this=rows), alias=alias, joins=table.args.get("joins")))
     after = tree.sql(dialect)
     return query.sql if after == before else after
 
@@ -47,39 +47,59 @@ def _names_a_zone(tree: exp.Expr, dialect: str) -> bool:
     return (
         tree.find(exp.AtTimeZone) is not None
         or any(function_name(call, dialect) == "timezone" for call in tree.find_all(exp.Func))
-        or any(_OFFSET.fullmatch(each.name) for each in tree.find_all(exp.Literal))
+        or any(re.fullmatch(_WITH_OFFSET, each.name) for each in tree.find_all(exp.Literal))
     )
 
 
-def _table_in_utc(table: exp.Table, query: Query, session: Session) -> str | None:
+def _convert_table(table: exp.Table, query: Query, session: Session) -> list[str]:
+    """Put a subquery in its place if the query names columns of it that have a zone. Returns those."""
     name = ".".join(part.sql(session.dialect) for part in table.parts)
-    columns = dict(session.query_columns(name))
-    zoned = query.columns_among(column for column, type_ in columns.items() if session.is_zoned(type_))
+    types = dict(session.query_columns(name))
+    cells = {column: session.quoted(column) for column in query.columns_among(types)}
+    zoned = [column for column in cells if session.is_zoned(types[column])]
     if not zoned:
-        return None
-    cells = [
-        f"{_IN_UTC[session.dialect].format(quoted)} AS {quoted}" if column in zoned else quoted
-        for column in query.columns_among(columns)
-        for quoted in [session.quoted(column)]
-    ]
-    numbered = re.search(rf"\b{ROWID}\b", query.sql, re.IGNORECASE) and session.has_rowid(table.name)
-    return f"SELECT {', '.join(cells + [ROWID] * bool(numbered and ROWID not in columns))} FROM {name}"
+        return []
+    for column in zoned:
+        cells[column] = f"{_plain_time(cells[column], types[column], session.dialect)} AS {cells[column]}"
+    if re.search(rf"\b{ROWID}\b", query.sql, re.IGNORECASE) and session.has_rowid(table.name):
+        cells.setdefault(ROWID, ROWID)
+    rows = exp.Var(this=f"SELECT {', '.join(cells.values())} FROM {name}")
+    alias = table.args.get("alias") or exp.TableAlias(this=table.this)
+    table.replace(exp.Subquery(this=rows, alias=alias, joins=table.args.get("joins")))
+    return zoned
 
 
-def _call_in_utc(call: exp.Func, dialect: str) -> str | None:
-    name, text = function_name(call, dialect), call.sql(dialect)
-    arguments = text[len(name) + 1 : -1]
-    now = "UTC_TIMESTAMP()" if dialect == "mysql" else _DUCKDB_TIME.format("now()")
-    if name in _NOW + _TODAY:
-        return now if name in _NOW else f"CAST({now} AS DATE)"
+def _plain_time(column: str, sql_type: str, dialect: str) -> str:
     if dialect == "duckdb":
-        if isinstance(call, exp.Cast) and call.to.is_type("timestamptz") and call.this.is_string:
-            return f"CAST({call.this.sql(dialect)} AS TIMESTAMP)"
-        return _DUCKDB_TIME.format(text) if name == "to_timestamp" else None
+        return _DUCKDB_TIME.format(column)
+    time = _MYSQL_TIME.format(f"UNIX_TIMESTAMP({column})")
+    return f"CAST({time} AS {sql_type.replace('timestamp', 'DATETIME')})"  # with as many decimals
+
+
+def _clock(name: str, now: str) -> str | None:
+    return now if name in _NOW else f"CAST({now} AS DATE)" if name in _TODAY else None
+
+
+def _duckdb_call(call: exp.Func, zoned: set[str]) -> str | None:
+    name, text = function_name(call, "duckdb"), call.sql("duckdb")
+    if not isinstance(call, exp.Cast):
+        is_time = name == "to_timestamp"
+        return _DUCKDB_TIME.format(text) if is_time else _clock(name, _DUCKDB_TIME.format("now()"))
+    cell = call.this.sql("duckdb")
+    if call.to.is_type("timestamptz"):
+        has_offset = f"regexp_full_match(CAST({cell} AS VARCHAR), '{_WITH_OFFSET}')"
+        return f"CASE WHEN {has_offset} THEN {_DUCKDB_TIME.format(text)} ELSE {name}({cell} AS TIMESTAMP) END"
+    is_zoned = isinstance(call.this, exp.Column) and call.this.name.lower() in zoned
+    return f"({text} || '+00')" if is_zoned and call.to.this in exp.DataType.TEXT_TYPES else None
+
+
+def _mysql_call(call: exp.Func) -> str | None:
+    name = function_name(call, "mysql")
+    arguments = call.sql("mysql")[len(name) + 1 : -1]
     if name == "unix_timestamp" and arguments:
         return f"(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {arguments}) * 0.000001)"
     if name == "from_unixtime":
-        seconds = next(call.iter_expressions()).sql(dialect)
-        time, form = _FROM_SECONDS.format(seconds), arguments.removeprefix(seconds)
+        seconds = next(call.iter_expressions()).sql("mysql")
+        time, form = _MYSQL_TIME.format(seconds), arguments.removeprefix(seconds)
         return f"DATE_FORMAT({time}{form})" if form else time
-    return None
+    return _clock(name, "UTC_TIMESTAMP()")

@@ -122,7 +122,7 @@ class _Types:
             return _common(self._of(each, scope) for each in results)
         if isinstance(node, exp.Div) and self.dialect != "sqlite":
             return "real"
-        if isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod | exp.Neg):
+        if isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod | exp.Unary):
             return _computed(self._of(each, scope) for each in node.iter_expressions())
         if isinstance(node, exp.Extract):
             return (

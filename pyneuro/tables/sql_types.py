@@ -36,6 +36,8 @@ def mysql_type(code: int, length: int, places: int, flags: int, character_set: i
     name = _MYSQL_TYPES.get(code, "blob" if character_set == _BINARY and code != _JSON else "text")
     if name == "decimal":  # the length counts the point and the sign
         return f"decimal({length - bool(places) - (not flags & _UNSIGNED)},{places})"
+    if name == "timestamp":
+        return f"timestamp({min(places, 6)})"
     if (code, length) == (_TINYINT, 1):
         return "tinyint(1)"
     return f"{name} unsigned" if name == "bigint" and flags & _UNSIGNED else name
