@@ -116,22 +116,22 @@ def test_a_type_that_nothing_tells_is_asked_for(build, sqlite):
 
 
 @pytest.mark.parametrize("name", ["sqlite", "postgres"])
-@pytest.mark.parametrize("query", ["", "SELECT id, price FROM t"])
+@pytest.mark.parametrize("query", ["", "SELECT * FROM t"])
 def test_a_bare_numeric_is_a_float_unless_it_is_a_key(build, request, name, query):
     database = request.getfixturevalue(name)
-    database.table("t", "id NUMERIC PRIMARY KEY, price NUMERIC", [(2**53 + 1, 3)])
-    model = build(source(query, "id", "price"))
-    assert kinds(database, model) == ["integer", "float"]
+    database.table("t", "code NUMERIC PRIMARY KEY, shop_id NUMERIC, paid NUMERIC", [(2**53 + 1, 1, 3)])
+    model = build(source(query, "code", "shop_id", "paid"))
+    assert kinds(database, model) == ["integer", "integer", "float"]
     database.deploy(model)
-    database.insert("t", [(2, 2.5)])
-    assert agreed(database, model) == {(2**53 + 1, 3.0), (2, 2.5)}
+    database.insert("t", [(2, 1, 2.5)])
+    assert agreed(database, model) == {(2**53 + 1, 1, 3.0), (2, 1, 2.5)}
 
 
 def test_a_bare_numeric_loses_no_digit(build, postgres):
-    postgres.table("t", "id NUMERIC", [(HUGE,)])
+    postgres.table("t", "code NUMERIC", [(HUGE,)])
     with pytest.raises(DataError, match=f"{HUGE}.*:integer"):
-        build(source("", "id")).ground(postgres.data, [])
-    model = build(source("", "id:integer"))
+        build(source("", "code")).ground(postgres.data, [])
+    model = build(source("", "code:integer"))
     postgres.deploy(model)
     assert agreed(postgres, model) == {(HUGE,)}
 

@@ -1,5 +1,6 @@
 """The tables and queries of a database."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -15,6 +16,7 @@ from pyneuro.tables.table import ROWID, Chunk, ForeignKey, Reader, Store, Table
 
 _DRIVERS = ("sqlite3", "duckdb", "_duckdb", "psycopg", "psycopg2", "pymysql", "MySQLdb", "sqlalchemy")
 _WHOLE = "numeric(65,0)"  # a bare NUMERIC that is a key, or a sum of integers
+_KEY_NAME = re.compile(r"(?i:(.*[_ ])?id)|.*[a-z]I[dD]")
 
 
 class Database(Store):
@@ -90,6 +92,7 @@ class DatabaseReader(Reader):
         if not any(is_any_number(type_) for _, type_ in columns):
             return columns
         keys = {row[1] for row in self.session.rows(self.session.KEYS, table)}
+        keys.update(name for name, _ in columns if _KEY_NAME.fullmatch(name))
         return [(name, _WHOLE if is_any_number(type_) and name in keys else type_) for name, type_ in columns]
 
     def _completed(self, columns: list[Any], sql: str) -> list[Any]:
