@@ -384,3 +384,19 @@ def test_training_resumes_from_a_checkpoint(prompt, consult):
     prompt.do("reset_weights, train_model([epochs(3), progress(false), checkpoint('run.ckpt')])")
     resumed = prompt.do("reset_weights, train_model([epochs(6), progress(false), checkpoint('run.ckpt')])")
     assert "after epoch 3" in resumed and prompt.number("score(good(1), V)") == unbroken
+
+
+def test_a_failed_run_and_the_options_force_and_reuse(prompt, consult, tmp_path):
+    root = ":- output(y/0, regression). :- weight(w, [], [init(1)]).\ny <= sqrt(w).\n-1 :: y.\n"
+    consult(root, "")
+    assert "loss is nan" in prompt.error("train_model([lr(0.07)])")
+    assert 0 < (kept := prompt.number("current_weight(w, V)")) < 0.1
+    assert "Wrote the weights" in prompt.error(f"train_model([lr({kept / 3.5})])")
+    assert prompt.number("current_weight(w, V)") == kept
+    (tmp_path / "notes").write_text("mine")
+    assert "force(true)" in prompt.error("save_weights(notes)")
+    prompt.do("save_weights(notes, [force(true)])")
+    consult(root.replace("sqrt(w)", "-w"), "")
+    assert "y/0" in prompt.error("load_weights(notes)")
+    prompt.do("load_weights(notes, [reuse(true)])")
+    assert prompt.number("score(y, V)") == -kept

@@ -74,3 +74,9 @@ def test_a_database_is_checked_with_its_log(caplog):
         Model("p/m.pl").ground(Data.load(writer, "p/data/y.pl")).save("live")
     assert "s.db has changed" in refusal("train g")
     assert len(Graph.load("live")) == 1 and "rows as they were" in caplog.text
+
+
+def test_it_repeats_the_remark_on_rows_that_gave_no_fact():
+    save("p/data/x.csv", "id,v\na,1\nb,\n"), save("p/m.pl", LINE + ":- source(x/1, x, [id], [value(v)]).")
+    assert "1 for x/1" in succeeds("ground p/m.pl p/data --out g").stderr
+    assert "1 for x/1" in succeeds("train g --epochs 1").stderr

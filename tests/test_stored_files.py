@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from user_support import succeeds
 
+from pyneuro import Data, Model
+
 STORED = Path(__file__).parent / "stored"
 SCORES = [0.7177087068557739, 0.5444524884223938, 0.6894322633743286]
 
@@ -15,9 +17,10 @@ def stored(empty_folder):
     shutil.copytree(STORED, ".", dirs_exist_ok=True)
 
 
-def test_weights_of_version_1():
+@pytest.mark.parametrize("version", [1, 2])
+def test_weights(version):
     answers = succeeds(
-        "query model.pl data.pl --weights weights-1.safetensors -q y(1) -q y(2) -q y(3) --json"
+        f"query model.pl data.pl --weights weights-{version}.safetensors -q y(1) -q y(2) -q y(3) --json"
     )
     assert [each["value"] for each in answers.json] == pytest.approx(SCORES, abs=1e-6)
 
@@ -29,7 +32,21 @@ def test_a_grounding_of_version_1(model):
 
 
 @pytest.mark.parametrize("data", ["data.pl", "grounding-1.safetensors"])
-def test_a_checkpoint_of_version_1(data):
-    resumed = succeeds(f"train model.pl {data} --checkpoint checkpoint-1.safetensors --epochs 8 --json")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_checkpoint(data, version):
+    resumed = succeeds(
+        f"train model.pl {data} --checkpoint checkpoint-{version}.safetensors --epochs 8 --json"
+    )
     assert "after epoch 5" in resumed.stderr
     assert resumed.json[0]["loss"] == pytest.approx(0.44732651170019916, abs=1e-6)
+
+
+@pytest.mark.parametrize("data", ["data.pl", "grounding-1.safetensors"])
+def test_weights_of_version_2_still_know_their_labels(data):
+    [tested] = succeeds(f"test model.pl {data} --weights weights-2.safetensors --json").json
+    assert (tested["count"], tested["loss"]) == (16, pytest.approx(0.4628437848241166, abs=1e-6))
+    model = Model("model.pl")
+    marks = model.ground(Data.load("data.pl")).marks
+    model.load("weights-2.safetensors")
+    records = model.trained_labels().records()
+    assert set(records[["name", "proof"]].tolist()) < set(marks[["name", "proof"]].tolist())

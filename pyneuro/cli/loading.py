@@ -85,16 +85,26 @@ def load_data(paths: Sequence[str]) -> Data | None:
 
 def load_labelled(model_path: Path, paths: Sequence[str], seed: int) -> tuple[Model, Data | Graph | None]:
     """A saved grounding may be the data. If it stands for the model too, Prolog never starts."""
-    from pyneuro import Graph, Model
+    from pyneuro import Model
 
     if is_tensor_file(model_path) and not paths:
-        graph = Graph.load(model_path)
+        graph = _load_grounding(model_path)
         return Model.from_graph(graph, seed, given_networks(seed), fix_members=False), graph
     saved = [path for path in (str(model_path), *paths) if is_tensor_file(path)]
     if saved and (len(paths) > 1 or is_tensor_file(model_path)):
         raise DataError(f"{saved[0]}: a saved grounding must be the only DATA")
     divert_prolog_output()
-    return load_model(model_path, seed), Graph.load(saved[0]) if saved else load_data(paths)
+    return load_model(model_path, seed), _load_grounding(saved[0]) if saved else load_data(paths)
+
+
+def _load_grounding(path: str | Path) -> Graph:
+    from pyneuro import Graph
+    from pyneuro.data.binding import remarks
+
+    graph = Graph.load(path)
+    for remark in remarks(graph.report.null_rows):
+        note(remark)
+    return graph
 
 
 def load_weights(model: Model, path: Path | None, *, reuse: bool) -> None:

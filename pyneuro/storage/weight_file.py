@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 WEIGHTS = Format("pyneuro-weights", 2, outputs.WEIGHTS, needs_checksum=False)
 TRAINED_ON = "trained_on"  # the tensor of the labels' records
-REUSE = "If that is meant, give --reuse-weights (in Python reuse=True, at the prompt [reuse(true)])"
+REUSE = "If that is meant, give --reuse-weights, load(path, reuse=True) or load_weights(File, [reuse(true)])"
 
 _log = logging.getLogger(__name__)
 
