@@ -162,5 +162,11 @@ class Duckdb(Script):
             f" WHERE lower(name) IN ({self.listed([name.lower() for name in self.names])})"
             f" AND NOT contains(sql, '{MARK}')"
         )
+        # DuckDB 1.2 commits the rest if a view cannot be made, so the script fails while a stand-in is left.
+        pending = f"{MARK}_pending"
+        for view in self.views:
+            yield f"{self.create} VIEW {self.dialect.identifier(view.name)} AS SELECT 1 AS {pending}"
         yield from self.creations()
+        left = f"duckdb_views() WHERE {own} AND contains(sql, '{pending}')"
+        yield f"SELECT error(view_name || ' could not be made') FROM {left}"
         yield "COMMIT"
