@@ -291,15 +291,17 @@ def random_database(path, rng):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_any_schema_gives_a_model_that_trains(tmp_path, seed, capfd):
+def test_any_schema_gives_a_model_that_trains(tmp_path, seed, capfd, caplog):
     target, times = random_database(tmp_path / "odd.db", random.Random(seed))
     data = Data.load(f"sqlite:///{tmp_path / 'odd.db'}")
-    text = first_model(data, target, time=times if seed % 2 else (), layers=2, width=3)
+    tables = list(pyneuro.tables.schema(data))
+    text = first_model(data, target, time=times if seed % 2 else (), timeless=tables, layers=2, width=3)
     model = trained(text, data)
     graph = model.ground(data)
     assert len(graph) == 24 and torch.isfinite(model(graph)).all()
     assert "Inferred: key" in text or "Inferred" not in text
-    assert capfd.readouterr().err == ""  # Prolog warns of nothing, such as a singleton variable
+    assert capfd.readouterr().err == ""
+    assert "ingleton" not in caplog.text
 
 
 def test_times_may_be_numbers_and_unlabelled_rows_are_scored():
@@ -328,7 +330,7 @@ def test_keys_are_inferred_from_names_and_values():
         {"id": k, "manager_id": k // 3 or None, "plays_for": f"t{k % 6}", "shop_id": k % 4} for k in range(30)
     ]
     games = [
-        {"home_team": f"t{k % 6}", "away_team": f"t{k % 2}", "referee": k % 30, "won": k % 3 == 0}
+        {"home_team": f"t{k % 6}", "away_team": f"t{k % 2}", "referee": k % 30, "won": k % 7 < 3}
         for k in range(60)
     ]
     data = frames(teams=teams, people=people, games=games)

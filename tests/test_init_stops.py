@@ -42,7 +42,8 @@ def named(target="people.y", options=None, **tables):
     try:
         first_model(Data.from_tables(tables), target, **options or {})
     except DataError as error:
-        assert "given away" in str(error) or "--timeless" in str(error), error
+        if "--ignore" not in str(error):
+            raise
         return re.findall(r"--ignore (\S+)", str(error))
     return []
 

@@ -109,9 +109,13 @@ def _fixpoint(setting: Sequence[Any] | None) -> Fixpoint | None:
     return Fixpoint(float(tolerance), int(max_steps), None if bound == "none" else float(bound), where)
 
 
+def _column(name: str, kind: Any, default: str | int | float | None = None) -> Column:
+    return Column(name, kind, default=default)
+
+
 def _source(entry: Mapping[str, Any]) -> TableSource:
     columns, values, example = (
-        tuple(Column(*each) for each in entry[k]) for k in ("columns", "values", "example")
+        tuple(_column(*each) for each in entry[k]) for k in ("columns", "values", "example")
     )
     flags = entry.get("flags", ())
     return TableSource(
@@ -123,6 +127,7 @@ def _source(entry: Mapping[str, Any]) -> TableSource:
         entry["where"],
         distinct="distinct" in flags,
         earlier_outcomes="earlier_outcomes" in flags,
+        sparse="sparse" in flags,
     )
 
 

@@ -154,7 +154,8 @@ class Input:
 @dataclass(frozen=True, slots=True)
 class Column:
     name: str
-    type: Literal["any", "date", "integer", "float", "text"]
+    type: Literal["any", "boolean", "date", "integer", "float", "text"]
+    default: str | int | float | None = field(default=None, kw_only=True)  # what NULL reads as
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,6 +170,7 @@ class TableSource:
     where: str
     distinct: bool = field(default=False, kw_only=True)  # equal rows are meant to be one fact
     earlier_outcomes: bool = field(default=False, kw_only=True)  # it is meant to read the labels' column
+    sparse: bool = field(default=False, kw_only=True)  # rows with a NULL are meant to give no fact
 
 
 @dataclass(frozen=True, slots=True)

@@ -58,18 +58,14 @@ class ClassJudge:
         return self.by_mark(filled)
 
     def by_number(self, values: Array) -> bool:
-        """NaN is an empty cell. A size that sets just one of many classes apart is honest, as with species."""
+        """NaN is an empty cell. A size may honestly set one of many classes apart, as with species."""
         distinct, levels = np.unique(values, return_inverse=True)
-        filled, few, everyone = (
-            int((~np.isnan(distinct)).sum()),
-            len(distinct) <= FEW_VALUES,
-            np.arange(len(values)),
-        )
+        filled, few = int((~np.isnan(distinct)).sum()), len(distinct) <= FEW_VALUES
         told = [
             members
             for members in self._classes
             if self._holds_out(members, self._by_range(members, levels, filled))
-            or (few and self._holds_out(members, self._by_any(members, everyone, levels)))
+            or (few and self._holds_out(members, self._by_any(members, np.arange(len(levels)), levels)))
         ]
         share = sum(self._weights[members].sum() for members in told) / self._weights.sum()
         if share >= MOST_ROWS or (told and len(self._classes) == 2):

@@ -92,15 +92,23 @@ class Layout:
         return f"{text} = {constant(self.features.defaults[column])}" if with_default else text
 
     def declare(
-        self, name: str, columns: Sequence[str], values: Sequence[str] = (), defaulted: Collection[str] = ()
+        self,
+        name: str,
+        columns: Sequence[str],
+        values: Sequence[str] = (),
+        *,
+        defaulted: Collection[str] | None = None,
     ) -> list[str]:
-        key = f"{name}/{len(columns)}"
-        taken, valued = ([self._typed(n, n in defaulted) for n in names] for names in (columns, values))
-        source, goals = [key, atom(self.table.name), *enclosed("[", taken, "]")], [term("input", key)]
-        if valued:
-            several = len(valued) > 1
-            source += enclosed("[value(" + "[" * several, valued, "]" * several + ")]")
-            goals = [term("input", key, f"[{len(valued)}]" if several else "[]"), term("standardize", key)]
+        """An input with its source. Without `defaulted` it is sparse: only some rows need give a fact."""
+        key, several = f"{name}/{len(columns)}", len(values) > 1
+        taken, valued = ([self._typed(n, n in (defaulted or ())) for n in each] for each in (columns, values))
+        goals, options = [term("input", key)], []
+        if values:
+            goals = [term("input", key, f"[{len(values)}]" if several else "[]"), term("standardize", key)]
+            options = enclosed("value(" + "[" * several, valued, "]" * several + ")")
+        options += ["sparse"] * (defaulted is None)
+        source = [key, atom(self.table.name), *enclosed("[", taken, "]")]
+        source += enclosed("[", options, "]") if options else []
         if len(term(":- source", *source)) < WIDTH:
             return directives(*goals, term("source", *source))
         return directives(*goals) + long_directive(enclosed("source(", source, ")"))

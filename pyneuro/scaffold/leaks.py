@@ -1,7 +1,7 @@
 """The columns that give the target away. Each is looked at as the model would see it, along every path."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,9 +32,10 @@ class Reach:
     owners: Array  # [pairs] a position in the sample, ascending
     rows: Array  # [pairs]
     single: bool  # the path only goes up keys, so a label has one row at most
+    shared: bool = False  # it goes down and then up, to rows that other labels reach too, such as products
 
     def where(self, kept: Array) -> "Reach":
-        return Reach(self.labels, self.owners[kept], self.rows[kept], self.single)
+        return replace(self, owners=self.owners[kept], rows=self.rows[kept])
 
     def counts(self) -> Array:
         return np.bincount(self.owners, minlength=self.labels)
@@ -148,10 +149,10 @@ class Search:
         if not step.up:
             sizes = np.bincount(reach.owners, step.key.child_counts(reach.rows), reach.labels)
             labels = max(int(sizes.cumsum().searchsorted(MOST_PAIRS, "right")), 1)
-            kept = reach.owners < labels
-            reach = Reach(labels, reach.owners[kept], reach.rows[kept], single=False)
+            reach = replace(reach.where(reach.owners < labels), labels=labels, single=False)
         starts, rows = step.key.follow(reach.rows, up=step.up)
-        further = Reach(reach.labels, reach.owners[starts], rows, reach.single)
+        shared = reach.shared or (step.up and not reach.single)
+        further = replace(reach, owners=reach.owners[starts], rows=rows, shared=shared)
         if step.test == "before":
             ages = self._ages(step.sender.table, further)
             return further.where((ages > 0) & (ages <= (step.window or np.inf)))
@@ -175,5 +176,7 @@ def _summaries(column: Column, cells: Reach) -> Iterator[tuple[str, Array]]:
         return
     yield "largest value", cells.reduced(values, np.maximum)
     yield "smallest value", cells.reduced(values, np.minimum)
-    yield "mean", sums / counts
-    yield "sum", sums
+    # No one outcome is written into shared rows. What their total says is what a model is meant to learn.
+    if not cells.shared:
+        yield "mean", sums / counts
+        yield "sum", sums

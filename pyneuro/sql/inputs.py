@@ -132,7 +132,10 @@ class Inputs:
             )
         if _session(table):
             converter.check(column, table, _session(table).dialect)
-        return converter.converted(f"t.{self.dialect.identifier(column.name)}", column)
+        cell = converter.converted(f"t.{self.dialect.identifier(column.name)}", column)
+        if column.default is None:
+            return cell
+        return f"COALESCE({cell}, {self.dialect.value(constant(column.default))})"
 
     def _is_wide(self, column: ResolvedColumn, table: Table) -> bool:
         by_type = self.dialect.name != "sqlite" and getattr(_session(table), "dialect", "") != "sqlite"

@@ -9,7 +9,7 @@ from pyneuro.arrays import Array
 from pyneuro.data import Data
 from pyneuro.data.binding import Facts, bind_facts
 from pyneuro.data.equal_rows import check_equal_rows, counted_uses
-from pyneuro.data.relation import COMMON, Relation, codes, objects
+from pyneuro.data.relation import COMMON, Relation, codes, column_of, join_columns, objects
 from pyneuro.errors import DataError
 from pyneuro.language.program import ColumnTypes, Program
 from pyneuro.tables.catalog import Catalog
@@ -39,7 +39,7 @@ def table_facts(
             parts.append(part)
             if not len(part.relations[0]):
                 mapping.types.note_empty(key)
-            if dropped:
+            if dropped and not source.sparse:
                 null_rows[key] = dropped
             for position, column in enumerate(source.columns, 1):
                 columns[key, position] = f"column {column.name} of {table.label}"
@@ -73,7 +73,7 @@ def _facts(program: Program, key: str, source: ResolvedSource, table: Table) -> 
     """Also how many rows have a NULL."""
     taken = every_column(source)
     table.want(column.name for column in taken)
-    cells = [_cells(table, column, source) for column in taken] or [table.cells("rowid")]
+    cells = [_filled(_cells(table, column, source), column) for column in taken] or [table.cells("rowid")]
     null = np.logical_or.reduce([each.null for each in cells]) if taken else cells[0].null
     if not source.declared:
         table.check_header(by_position=True)
@@ -101,6 +101,14 @@ def _cells(table: Table, column: ResolvedColumn, source: ResolvedSource) -> Cell
         return table.cells(column.name, column.type, distinct=column in (*source.columns, source.example))
     truths = table.cells(column.name, "boolean")  # which the cells may spell as 1 and 0
     return Cells(objects(["false", "true"])[truths.values.astype(np.int64)], truths.null, "text")
+
+
+def _filled(cells: Cells, column: ResolvedColumn) -> Cells:
+    if column.default is None or not cells.null.any():
+        return cells
+    values = join_columns([cells.values, column_of([column.default])])
+    rows = np.where(cells.null, len(cells.null), np.arange(len(cells.null)))
+    return Cells(values[rows], np.zeros_like(cells.null), cells.kind)
 
 
 def _worlds(ids: Array) -> tuple[Array, list[str]]:

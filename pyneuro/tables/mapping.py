@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pyneuro.data.binding import missing_table, require_tables
@@ -111,12 +111,12 @@ class Mapping:
     def _resolved(self, key: str, source: TableSource) -> ResolvedSource:
         table = self.tables[key]
         arity, value_count = len(source.columns), len(source.values)
-        taken = [Column(table.column(column.name), column.type) for column in every_column(source)]
+        taken = [replace(column, name=table.column(column.name)) for column in every_column(source)]
         kinds = self.types.of_input(key, table, taken, range(arity, arity + value_count))
         columns = [
-            ResolvedColumn(column.name, "text", kind)
+            ResolvedColumn(column.name, "text", kind, default=column.default)
             if kind == "boolean"
-            else ResolvedColumn(column.name, kind, table.kind(column.name))
+            else ResolvedColumn(column.name, kind, table.kind(column.name), default=column.default)
             for column, kind in zip(taken, kinds, strict=True)
         ]
         return ResolvedSource(
@@ -130,6 +130,7 @@ class Mapping:
             table.primary_key or tuple(table.declared),
             distinct=source.distinct,
             earlier_outcomes=source.earlier_outcomes,
+            sparse=source.sparse,
         )
 
 

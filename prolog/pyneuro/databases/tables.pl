@@ -5,7 +5,8 @@
 /** <module> The `source` declaration, which ties an input to a table's columns
 
 A source is source(From, Columns, Values, Example, Flags). From is table(Name) or
-query(Text), and each column is Name:Type, with the type `any` if none is given.
+query(Text), and each column is [Name, Type], with the type `any` if none is given,
+or [Name, Type, Default].
 Flags are the options that take no argument, such as `distinct`.
 */
 
@@ -17,6 +18,7 @@ table_source(Key, Table, Written, Options, Where, source(From, Columns, Values, 
     maplist(column(Where), Written, Columns),
     (   Key = _/Arity, length(Columns, Arity) -> true ; refuse(model, Where, source_arity(Key)) ),
     optional_columns(value, Options, Where, Values),
+    forall(member([_, _, Default], Values), number(Default)),
     optional_columns(example, Options, Where, Example),
     Example \= [_, _|_],
     include(atom, Options, Flags).
@@ -29,14 +31,26 @@ optional_columns(Name, Options, Where, Columns) :-
     ),
     maplist(column(Where), Written, Columns).
 
-column(Where, Written, Name:Type) :-
+column(Where, Column = Given, [Name, Type, Default]) :-
+    !,
+    column(Where, Column, [Name, Type]),
+    (   default(Type, Given, Default) -> true
+    ;   refuse(model, Where, bad_declaration(Column = Given, "Column:Type = Default, with a default of that type"))
+    ).
+column(Where, Written, [Name, Type]) :-
     (   Written = Given:Type
-    ->  Types = [date, integer, float, text],
+    ->  Types = [boolean, date, integer, float, text],
         ( memberchk(Type, Types) -> true ; refuse(model, Where, bad_choice("column type", Type, Types)) )
     ;   Given = Written,
         Type = any
     ),
     name_atom(Given, Name).
+
+default(integer, Default, Default) :- integer(Default).
+default(float, Given, Default) :- number(Given), Default is float(Given).
+default(date, Default, Default) :- number(Default).
+default(text, Given, Default) :- name_atom(Given, Default).
+default(boolean, Given, Default) :- name_atom(Given, Default).
 
 name_atom(Given, Name) :-
     ( atom(Given) -> Name = Given ; string(Given), atom_string(Name, Given) ).
@@ -55,10 +69,7 @@ times(Size, Product0, Product) :-
 %!  exported_source(+M, -Source) is nondet.
 exported_source(M, _{key: KeyText, kind: Kind, name: Name, columns: Columns, values: Values,
                      example: Example, flags: Flags, where: Place}) :-
-    setting(M, source(Key), source(From, Columns0, Values0, Example0, Flags), Where),
+    setting(M, source(Key), source(From, Columns, Values, Example, Flags), Where),
     key_text(Key, KeyText),
     From =.. [Kind, Name],
-    maplist(maplist(column_pair), [Columns0, Values0, Example0], [Columns, Values, Example]),
     where_text(Where, Place).
-
-column_pair(Name:Type, [Name, Type]).

@@ -94,7 +94,7 @@ declare_(source(Key, Table, Columns), M, Where) :-
     declare_(source(Key, Table, Columns, []), M, Where).
 declare_(source(Key, Table, Columns, Options), M, Where) :-
     is_key(Key),
-    check_options(Options, [value(_), example(_), distinct, earlier_outcomes], Where),
+    check_options(Options, [value(_), example(_), distinct, earlier_outcomes, sparse], Where),
     table_source(Key, Table, Columns, Options, Where, Source),
     set(M, source(Key), Source, Where).
 declare_(network(Name/Arity, Shape), M, Where) :-
