@@ -113,7 +113,6 @@ def scarselli_positional(w, g):
 
 LAYERS = {
     "gcn(h, {X}, edge, 4, 3)": gcn,
-    "gcn(h, {X}, {BOND}, 4, 3)": gcn,
     "sage(h, {X}, edge, 4, 3)": sage,
     "gin(h, {X}, edge, 4, 3)": gin,
     "gine(h, {X}, {BOND}, 4, 2, 3)": gine,

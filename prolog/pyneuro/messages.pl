@@ -66,6 +66,14 @@ wording(includes_itself(File), "~w includes itself", [File]).
 wording(unmatched(Directive), "this ~w has no matching if or endif", [Directive]).
 wording(open_template, "this template has no :- end_template", []).
 wording(bad_template_argument(Use), "in ~w, a number stands where the name of a predicate or function should", [Use]).
+wording(bad_template_branches,
+        "in this template, write :- if_weighted(Name/Arity), then :- else and :- endif, and do not nest them", []).
+wording(values_ignored(Template, Key, Clause),
+        "~w would ignore the values of ~w. Choose a model that reads them or, to leave them out, give it plain from \c
+         the clause ~w", [Template, Key, Clause]).
+wording(not_edge_weights(Template, Key, Shape, Clause),
+        "~w takes one number as an edge's weight, but ~w has the shape ~w. For vectors use gine or edge_gat or, to \c
+         leave them out, give it plain from the clause ~w", [Template, Key, Shape, Clause]).
 wording(dotted_name, "a dot inside a name reads as a dict access: quote the name, or use _", []).
 wording(cyclic, "a term is cyclic", []).
 wording(endless_directive(Size),

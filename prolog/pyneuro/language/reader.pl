@@ -6,6 +6,7 @@
 :- use_module(modules).
 :- use_module(singletons).
 :- use_module(source).
+:- use_module(template_inputs).
 :- use_module(templates).
 
 /** <module> Reading a model file
@@ -23,8 +24,27 @@ read_model(M, File, Text, Entries) :-
     limit_loading(M),
     setup_call_cleanup(
         ( '$set_source_module'(Old, M), open_text(Text, Stream) ),
-        phrase(terms(Stream, file(M, File, [File]), []), Entries),
+        ( phrase(terms(Stream, file(M, File, [File]), []), Read), settled(M, Read, Entries) ),
         ( '$set_source_module'(Old), close(Stream) )).
+
+% What templates left for the end of the file: uses that branch on a declaration, and demands on their inputs.
+settled(M, Entries0, Entries) :-
+    (   append(Before, [use(Use, Source)-Place|After], Entries0)
+    ->  arg(1, Place, Where),
+        outermost_template(Source, Template),
+        template_questions(M, Use, Keys),
+        include(has_weights(M, Entries0, Template, Where), Keys, Weighted),
+        at(model, Where, instance(Use, Source, Place, Weighted, Instance, After)),
+        append(Before, Instance, Entries1),
+        settled(M, Entries1, Entries)
+    ;   partition(subsumes_term(demand(_, _)-_), Entries0, Demands, Entries),
+        forall(member(demand(Demand, Template)-place(Where, _), Demands),
+               check_demand(M, Entries, Template, Where, Demand))
+    ).
+
+outermost_template(file(_, _, Open), Name) :-
+    reverse(Open, Inward),
+    memberchk(template(Name/_), Inward).
 
 % Branches has an entry for each open :- if: taking, waiting or done.
 terms(Stream, Source, Branches0) -->
@@ -198,14 +218,25 @@ directive(Goal, file(M, File, Open), Place) -->
     { Place = place(Where, _),
       key(Goal, Key),
       ( memberchk(template(Key), Open) -> refuse(model, Where, includes_itself(Key)) ; true ),
-      template_instance(M, Goal, Place, Terms)
+      Inside = file(M, File, [template(Key)|Open])
     },
-    foldl(instance_entries(file(M, File, [template(Key)|Open]), Where), Terms).
+    (   { template_questions(M, Goal, []) }
+    ->  instance(Goal, Inside, Place, [])
+    ;   [ use(Goal, Inside)-Place ]
+    ).
+directive(Goal, Source, Place) -->
+    { input_demand(Goal), outermost_template(Source, Template) },
+    !,
+    [ demand(Goal, Template)-Place ].
 directive(Goal, file(M, _, _), place(Where, Names)) -->
     { run_directive(M, Where, M:Goal) -> true ; refuse(model, Where, directive_failed(Goal), Names) },
     [ ran(Goal)-place(Where, Names) ].
 
 % What a template makes is placed at the line that uses it.
+instance(Use, Source, Place, Weighted) -->
+    { arg(1, Source, M), arg(1, Place, Where), template_instance(M, Use, Place, Weighted, Terms) },
+    foldl(instance_entries(Source, Where), Terms).
+
 instance_entries(Source, Where, Term-Names) -->
     { arg(1, Source, M), expanded(Term, M, Where, Terms) },
     entries(Terms, Source, place(Where, Names)).

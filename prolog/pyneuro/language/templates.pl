@@ -1,4 +1,5 @@
-:- module(pyneuro_templates, [define_template/4, library_template/3, template_instance/4, template_use/2]).
+:- module(pyneuro_templates,
+          [define_template/4, library_template/3, template_instance/5, template_use/2, template_questions/3]).
 :- use_module('../../pyneuro').
 :- use_module('../errors').
 :- use_module('../store').
@@ -47,19 +48,40 @@ template_use(M, Directive) :-
     functor(Directive, Name, _),
     \+ \+ memo(M, template(Name/_), _).
 
-%!  template_instance(+M, +Use, +Place, -Terms) is det.
+%!  template_questions(+M, +Use, -Keys) is det.
+%   Keys are the user's predicates that the template's if_weighted/1 directives ask about.
+template_questions(M, Use, Keys) :-
+    key(Use, Template),
+    findall(Key,
+            ( ground(Use),
+              memo(M, template(Template), template(Head, Written, _)),
+              member((:- if_weighted(Parameter))-_, Written),
+              given_arguments_of(Head, Use, Given),
+              replaced_in_directive(Given, Parameter, Key)
+            ),
+            Keys).
+
+% Given has Parameter-Argument.
+given_arguments_of(Head, Use, Given) :-
+    Head =.. [_|Parameters],
+    Use =.. [_|Arguments],
+    pairs_keys_values(Given, Parameters, Arguments).
+
+%!  template_instance(+M, +Use, +Place, +Weighted, -Terms) is det.
 %   Terms, as Term-Names, is the template that Use names, with its arguments in place.
-template_instance(M, Use, place(Where, Names), Terms) :-
+%   Weighted lists the keys for which if_weighted/1 holds.
+template_instance(M, Use, place(Where, Names), Weighted, Terms) :-
     key(Use, Name/Arity),
     Use =.. [_|Arguments],
-    (   memo(M, template(Name/Arity), template(Head, Written, _)), ground(Use), Arguments = [First|_], callable(First)
+    (   memo(M, template(Name/Arity), template(Head, Whole, _)), ground(Use), Arguments = [First|_], callable(First)
     ->  Head =.. [_|Parameters]
     ;   findall(Text, ( memo(M, template(Name/_), template(Known, _, _)), shown(Known, [], Text) ), Texts),
         atomic_list_concat(Texts, ' or ', Joined),
         atom_string(Joined, Form),
         refuse(model, Where, bad_declaration(Use, Form), Names)
     ),
-    pairs_keys_values(Given, Parameters, Arguments),
+    given_arguments_of(Head, Use, Given),
+    taken_branches(Whole, Given, Weighted, Where, Written),
     findall(Own, ( member(Term-_, Written), defines(M, Term, Own), \+ memberchk(Own, Parameters) ), Owns0),
     sort(Owns0, Owns),
     maplist(own_name(First), Owns, Renamed),
@@ -68,6 +90,21 @@ template_instance(M, Use, place(Where, Names), Terms) :-
     sort(Plain0, Plain),
     append(Plain, Written, All),
     maplist(instance(Bindings, Use, Where), All, Terms).
+
+taken_branches(Whole, Given, Weighted, Where, Taken) :-
+    (   append(Before, [(:- if_weighted(Parameter))-_|Rest], Whole)
+    ->  (   once(append(Inside, [(:- endif)-_|After], Rest)),
+            append(Then, [(:- else)-_|Else], Inside),
+            \+ memberchk((:- if_weighted(_))-_, Inside),
+            ground(Parameter), Parameter = _/_
+        ->  true
+        ;   refuse(model, Where, bad_template_branches)
+        ),
+        ( replaced_in_directive(Given, Parameter, Key), memberchk(Key, Weighted) -> Branch = Then ; Branch = Else ),
+        taken_branches(After, Given, Weighted, Where, Later),
+        append([Before, Branch, Later], Taken)
+    ;   Taken = Whole
+    ).
 
 defines(M, Term, Name) :-
     (   Term = (:- Directive)

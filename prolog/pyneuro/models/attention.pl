@@ -1,6 +1,7 @@
 % Multi-head self-attention (Vaswani et al.), as torch's MultiheadAttention. edge(j, i) lets i see j.
 % Each head gives sum_j softmax_j(q_i . k_j / sqrt(size / heads)) v_j, and h is an affine map of them all.
 :- template(attention(h, x, edge, size, heads)).
+:- without_values(edge/2).
 :- weight(wq, [size, size]).
 :- weight(bq, [size], [init(zeros)]).
 :- weight(wk, [size, size]).

@@ -1,6 +1,8 @@
 % The edge update of a Graph Network: h_k = MLP(e_k, v_s, v_r, u_g), where arc(k, s, r) and node(r, g).
 % The first layer has a matrix for each part, so that a node is multiplied once and not once for each edge.
 :- template(edge_block(h, e, v, u, node, arc, e_size, v_size, u_size, hidden, out)).
+:- without_values(node/2).
+:- without_values(arc/3).
 :- weight(own, [hidden, e_size]).
 :- weight(sender, [hidden, v_size]).
 :- weight(receiver, [hidden, v_size]).

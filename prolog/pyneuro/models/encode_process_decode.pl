@@ -4,6 +4,8 @@
 % The encodings and states have the file's default activation, and the results none.
 :- template(encode_process_decode(e1, v1, u1, e, v, u, node, arc, e_size, v_size, u_size, size, out,
                                   steps, how)).
+:- as_list(node/1).
+:- without_values(arc/3).
 e0(E) <= concat(e(E)).    % concat makes a scalar a vector
 v0(N) <= concat(v(N)).
 u0(world) <= concat(u).

@@ -2,6 +2,7 @@
 % sum_j softmax_j(leaky_relu(s . z_j + t . z_i)) z_j, over the neighbours and the node itself.
 % h is the heads end to end, plus b: it has heads * out components.
 :- template(gat(h, x, edge, in, heads, out)).
+:- without_values(edge/2).
 :- weight(w, [heads * out, in]).
 :- weight(s, [heads, out]).
 :- weight(t, [heads, out]).

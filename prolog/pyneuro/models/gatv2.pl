@@ -2,6 +2,7 @@
 % sum_j softmax_j(a . leaky_relu(s_j + t_i)) s_j, over the neighbours and the node itself.
 % h is the heads end to end, plus b: it has heads * out components.
 :- template(gatv2(h, x, edge, in, heads, out)).
+:- without_values(edge/2).
 :- weight(w, [heads * out, in]).
 :- weight(c, [heads * out], [init(zeros)]).
 :- weight(u, [heads * out, in]).

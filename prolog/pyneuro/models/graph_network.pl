@@ -3,6 +3,7 @@
 % to e1/1, v1/1 and u1/0. The new attributes have no activation. A featureless part is a constant of size 1.
 :- template(graph_network(e1, v1, u1, e, v, u, node, arc, e_size, v_size, u_size, out,
                           to_node, over_edges, over_nodes)).
+:- as_list(node/1).
 inside(N, world) :- node(N).
 e0(E) <= concat(e(E)).    % concat makes a scalar a vector
 v0(N) <= concat(v(N)).

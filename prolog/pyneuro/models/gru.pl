@@ -1,6 +1,7 @@
 % The gated recurrent unit (Cho et al.), as torch's GRU. With next(s, t), and gates r and z of x_t and h_s,
 % h_t = z h_s + (1 - z) tanh(W x_t + b + r (U h_s + c)).
 :- template(gru(h, x, next, in, size)).
+:- without_values(next/2).
 :- weight(wr, [size, in + size]).
 :- weight(br, [size], [init(zeros)]).
 :- weight(wz, [size, in + size]).

@@ -1,6 +1,7 @@
 % Long short-term memory (Hochreiter and Schmidhuber), as torch's LSTM. With next(s, t), and gates
 % i, f, g and o of x_t and h_s, the cell is c_t = f c_s + i g, and h_t = o tanh(c_t).
 :- template(lstm(h, x, next, in, size)).
+:- without_values(next/2).
 :- weight(w, [4 * size, in]).
 :- weight(u, [4 * size, size]).
 :- weight(b, [4 * size], [init(zeros)]).

@@ -1,6 +1,7 @@
 % Elman's recurrent network, as torch's RNN: h_t = tanh(W x_t + U h_s + b), where next(s, t).
 % Before the first step the state is zeros.
 :- template(rnn(h, x, next, in, size)).
+:- without_values(next/2).
 :- weight(w, [size, in]).
 :- weight(u, [size, size]).
 :- weight(b, [size], [init(zeros)]).

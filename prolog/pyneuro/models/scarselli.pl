@@ -2,6 +2,7 @@
 % s_i = tanh(U x_i + d + mean_j tanh(W s_j + V x_j + T x_i)), and h_i = MLP(s_i, x_i).
 % W stretches by at most 0.9, and tanh and a mean do not stretch, so any weights give one solution.
 :- template(scarselli(h, x, edge, in, size, out)).
+:- without_values(edge/2).
 :- weight(u, [size, in]).
 :- weight(d, [size], [init(zeros)]).
 :- weight(recur, [size, size]).

@@ -2,6 +2,7 @@
 % s_i = tanh(U x_i + d + mean_jp (W_p s_j + V_p x_j)), and h_i = MLP(s_i, x_i).
 % Each W_p stretches by at most 0.9, so any weights give one solution.
 :- template(scarselli_positional(h, x, edge, in, size, out)).
+:- without_values(edge/3).
 :- weight(u, [size, in]).
 :- weight(d, [size], [init(zeros)]).
 :- weight(recur(_Position), [size, size]).
