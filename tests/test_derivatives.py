@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from reference import Expected, data_text, generate, model_text, open_queries
 from torch import func
 
 from pyneuro import Data, Model, ModelError
@@ -19,6 +20,8 @@ RULES = {
     "aggregators": REGRESSION
     + "".join(f"h(A) <= {kind}(w * x(B)), edge(B, A).  " for kind in AGGREGATORS)
     + "h(A) <= sum(attend(dot(b, x(B))) * (m(B) * x(B))), edge(B, A).  :- activation(h/1, sin).",
+    "empty sums": REGRESSION
+    + "e(A) <= sum(w * x(B) for (edge(B, A), A > 0)).  h(A) <= x(A), normalize(e(A)), norm(e(A)).",
     "zero factors": REGRESSION + "h(A) <= product(w * x(B) * 20 - w * x(2) * 20 + b * (B - 2)), edge(B, A).",
     "fixpoint": REGRESSION
     + ":- fixpoint(h/1, [contraction(none)]).  h(A) <= x(A), b, mean(0.1 * (w * h(B)) for edge(B, A)).",
@@ -29,23 +32,21 @@ RULES = {
 }
 
 
-class Loss(torch.nn.Module):
-    def __init__(self, model, graph):
-        super().__init__()
-        self.model, self.graph = model, graph
-
-    def forward(self, x):
-        return self.model.loss(self.graph, inputs={"x": x})
+def with_weights(model, method, weights, *arguments):
+    """`functional_call` for a method other than `forward`."""
+    caller = torch.nn.ModuleDict({"model": model})
+    caller.forward = method
+    return func.functional_call(caller, {f"model.{name}": each for name, each in weights.items()}, arguments)
 
 
 def loss_of(rules):
     """The loss as a function of one vector, which holds x and the weight b, and that vector's value."""
     model = Model.from_text(HEAD + rules).double()
     x = torch.tensor(np.random.default_rng(0).normal(size=(3, 2)))
-    loss = Loss(model, model.ground(Data.from_columns("x", range(3), values=x)))
+    graph = model.ground(Data.from_columns("x", range(3), values=x))
 
     def function(point):
-        return func.functional_call(loss, {"model.weights.b": point[6:]}, point[:6].view(3, 2))
+        return with_weights(model, model.loss, {"weights.b": point[6:]}, graph, {"x": point[:6].view(3, 2)})
 
     return function, torch.cat([x.flatten(), model.weights["b"].detach()])
 
@@ -144,3 +145,32 @@ def test_forward_mode_derivatives():
     graph = model.ground(Data.from_columns("x", [0, 1], values=x), "s")
     for derivative in (func.jacfwd, func.grad, func.jacrev):
         assert derivative(lambda x: model(graph, inputs={"x": x}).sum())(x).tolist() == [2, 4]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_second_derivatives_of_random_programs_are_those_of_the_naive_evaluator(seed):
+    program = generate(seed)
+    expected, model = Expected(program), Model.from_text(model_text(program)).double().eval()
+    graph = model.ground(Data.from_text(data_text(program)), open_queries(program))
+    expected.set_families(model, graph)
+
+    def total(scores):
+        return sum(each.sin().sum() for each in scores if not each.isnan().any())
+
+    def total_at(step):
+        """Along the direction in which each weight moves by its own cosine."""
+        moved = {name: each + step * each.detach().cos() for name, each in trained.items()}
+        scores = with_weights(model, model.scores, moved, graph)
+        return step * 0 + total(row for rows in scores.values() for row in rows)
+
+    trained = {name: each for name, each in model.named_parameters() if each.requires_grad}
+    weights = [each for each in expected.weights.values() if each.requires_grad]
+    wanted = total(expected.scores.values())
+    for _ in range(2):
+        wanted = wanted + 0 * sum(each.pow(3).sum() for each in weights)  # so that it reads every weight
+        gradients = torch.autograd.grad(wanted, weights, create_graph=True)
+        wanted = sum(
+            (part * each.detach().cos()).sum() for part, each in zip(gradients, weights, strict=True)
+        )
+    found = func.grad(lambda step: func.jvp(total_at, (step,), (step.new_ones(()),))[1])
+    torch.testing.assert_close(found(torch.zeros((), dtype=torch.float64)), wanted)

@@ -200,6 +200,12 @@ def layer_norm(tensor: Tensor) -> Tensor:
     return (centred * (centred.square().mean(-1, keepdim=True) + LAYER_NORM_EPSILON).rsqrt()).to(tensor.dtype)
 
 
+def _norm(tensor: Tensor) -> Tensor:
+    """Its derivatives at a zero vector, such as an empty sum, are all zero. torch's second one is NaN."""
+    zero = torch.linalg.vector_norm(tensor.detach(), dim=-1, keepdim=True) == 0
+    return torch.linalg.vector_norm(tensor + zero, dim=-1).masked_fill(zero.squeeze(-1), 0)
+
+
 def _root(tensor: Tensor) -> Tensor:
     """A square root whose gradient at zero is zero, so that `std` of equal values is not NaN."""
     zero = tensor == 0
@@ -234,7 +240,7 @@ IN_PLACE: dict[str, Callable[[Tensor], Tensor]] = {
 _OVER_LAST_AXIS: dict[str, Callable[[Tensor], Tensor]] = {
     "softmax": lambda tensor: tensor.softmax(-1),
     "log_softmax": lambda tensor: tensor.log_softmax(-1),
-    "normalize": lambda tensor: F.normalize(tensor, dim=-1),
+    "normalize": lambda tensor: tensor / _norm(tensor).unsqueeze(-1).clamp(min=1e-12),
     "layer_norm": layer_norm,
 }
 _PAIRS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
@@ -250,7 +256,7 @@ _BUILT_IN = [
     *(Function(name, 1, _vector_shape, run) for name, run in _OVER_LAST_AXIS.items()),
     *(Function(name, 2, broadcast, _aligned(run)) for name, run in _PAIRS.items()),
     Function("*", 2, _times_shape, _aligned(torch.mul)),  # the compiler turns matrix products into matmul
-    Function("norm", 1, lambda s: _vector_shape(s)[:-1], lambda x: torch.linalg.vector_norm(x, dim=-1)),
+    Function("norm", 1, lambda s: _vector_shape(s)[:-1], _norm),
     Function("total", 1, lambda s: _vector_shape(s)[:-1], lambda x: x.sum(-1)),
     Function("dot", 2, _dot_shape, lambda a, b: (a * b).sum(-1)),
     Function("outer", 2, _outer_shape, lambda a, b: a.unsqueeze(2) * b.unsqueeze(1)),

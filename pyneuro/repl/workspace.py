@@ -162,7 +162,9 @@ class Workspace:
         weights, member = self._state.model.weights, Member(name, declaration)
         if weights.is_missing(member):
             return None
-        return weights.reader([member], weights.declarations[declaration].shape, weights.place)()[0].tolist()
+        return weights.reader([member], weights.declarations[declaration].shape, weights.place.double)()[
+            0
+        ].tolist()
 
     def train(self, options: dict[str, Any]) -> None:
         from pyneuro.training import TrainingInterrupted, train
