@@ -1,7 +1,10 @@
 """No rule reads the labels' column, whatever SQL it comes through."""
 
+# ruff: noqa: F811 (fixtures are imported)
+
 import pandas as pd
 import pytest
+from sql_support import database  # noqa: F401
 from user_support import refusal, run_sql, save, save_table
 
 from pyneuro import Data, Model, tables
@@ -93,3 +96,12 @@ def test_files_and_frames_are_guarded():
     frames = Data.from_tables({"c": pd.DataFrame({"id": [1], "Y": [0]})})
     with pytest.raises(DataError, match="labels are copied"):
         resolved("SELECT * EXCLUDE (y), y AS v FROM c", data=frames)
+
+
+def test_each_database_shows_its_views(database):
+    for statement in filter(str.strip, SCHEMA.split(";")):
+        database.rows(statement)
+    assert resolved("SELECT id, honest AS v FROM twice", data=database.data) == {"k/2", "f/1"}
+    for feature in ("twice", "chosen", "SELECT * FROM renamed WHERE x > 0"):
+        with pytest.raises(DataError, match=r"c\.y, from which labels are copied"):
+            resolved(feature, data=database.data)

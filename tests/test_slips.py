@@ -40,6 +40,22 @@ def test_facts_for_other_models_are_passed_over():
     assert values(TOTAL, Data.from_text(f"price(a, 2). {others}"), "total") == {"total": 2}
 
 
+def test_another_arity_may_have_a_file_of_its_own():
+    def total(fact):
+        other = Data.from_text("".join(fact.format(k) for k in range(9)), "other.pl")
+        return values(TOTAL, Data.from_text("price(a, 2).") + other, "total")
+
+    assert total("price(a, shop, {}). ") == {"total": 2}
+    with pytest.raises(DataError, match=r"other\.pl:1"):
+        total("price(b, 2,{}). ")
+
+
+@pytest.mark.parametrize(("name", "other"), [("pos_x", "pos_y"), ("posx", "posy"), ("side_a", "side_b")])
+def test_names_of_a_series_are_no_slips(name, other):
+    data = Data.from_text(f"{name}(a, 2). {other}(a, 3).")
+    assert values(TOTAL.replace("price", name), data, "total") == {"total": 2}
+
+
 def test_facts_for_an_ordinary_predicate_are_refused():
     with pytest.raises(
         DataError, match=r"<data>:1: .* ordinary Prolog at <model>:1: declare :- input\(price/2\)"

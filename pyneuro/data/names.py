@@ -25,28 +25,32 @@ def spelling(name: str, known: Collection[str], what: str) -> str | None:
 
 
 def nearly(name: str, other: str) -> bool:
-    """Whether one looks like a slip for the other. `ring5` and `ring6` are meant to differ."""
-    from difflib import SequenceMatcher
-
+    """Whether one looks like a slip for the other: its plural, or it but for a letter that is out of place."""
     short, long = sorted((folded(each).replace("_", "") for each in (name, other)), key=len)
     if short == long or (len(short) > 2 and long in (f"{short}s", f"{short}es", f"{short[:-1]}ies")):
         return True
-    if len(short) < 4 or re.sub(r"\d", "", short) == re.sub(r"\d", "", long):
+    if len(short) < 4 or not one_letter_apart(name, other):
         return False
-    swapped = any(short[:k] + short[k + 1] + short[k] + short[k + 2 :] == long for k in range(len(short) - 1))
-    return swapped or (len(long) - len(short) <= 1 and SequenceMatcher(None, short, long).ratio() > 0.85)
+    # In a short word, another letter often makes another word.
+    return len(short) < len(long) or sorted(short) == sorted(long) or len(short) > 6
 
 
 def one_letter_apart(name: str, other: str) -> bool:
-    """A weaker likeness than `nearly`, which `likes` and `lives` have too."""
+    """A letter is missing, wrong, or swapped with the next, as also in `likes` and `lives`."""
     short, long = sorted((folded(name), folded(other)), key=len)
-    if len(short) < 3 or len(long) - len(short) > 1 or re.sub(r"\d", "", short) == re.sub(r"\d", "", long):
+    if len(short) < 3 or len(long) - len(short) > 1 or _series(short) == _series(long):
         return False
     if len(short) < len(long):
         return any(long[:k] + long[k + 1 :] == short for k in range(len(long)))
     wrong = [k for k in range(len(long)) if short[k] != long[k]]
     swapped = len(wrong) == 2 and wrong[1] - wrong[0] == 1 and sorted(short) == sorted(long)
     return swapped or (len(wrong) == 1 and len(long) > 3)
+
+
+def _series(name: str) -> str:
+    """The same for names that are meant to differ: ring5 and ring6, side_a and side_b, posx and posy."""
+    words = re.sub(r"[yz]$", "x", name).split("_")
+    return "_".join(re.sub(r"\d", "", word) for word in words if len(word) > 1)
 
 
 def hint(name: str, known: Collection[str]) -> str:

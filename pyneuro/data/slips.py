@@ -1,6 +1,9 @@
 """Refuse facts and tables that the model would pass over, where they look meant for it."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
 
 from pyneuro.data.names import nearly, one_letter_apart
 from pyneuro.data.relation import Relation
@@ -34,7 +37,8 @@ def check_passed_over(program: Program, relations: Sequence[Relation], counts: M
                 f"{part.where(0)}: {part.atom(0)} would be passed over, as {key} is ordinary Prolog at"
                 f" {written[key]}: declare :- input({key}). there, or else :- unused({key})."
             )
-        if meant := _meant(program, key, counts[key], counts):
+        meant = _meant(program, key, counts[key], counts)
+        if meant and not (counts[key] > _FEW and _is_kept_apart(key, meant, relations)):
             raise DataError(f"{part.where(0)}: {_slip(key, meant, is_empty=meant not in counts)}")
 
 
@@ -88,6 +92,15 @@ def _meant(program: Program, key: str, facts: int, counts: Mapping[str, int]) ->
         if alike and rare and one_letter_apart(_name(declared), name):
             return declared
     return None
+
+
+def _is_kept_apart(key: str, meant: str, relations: Sequence[Relation]) -> bool:
+    """Whether another arity has files of its own, and no decimal comma can have made it."""
+    own, right = ([part for part in relations if part.key == each] for each in (key, meant))
+    if _name(key) != _name(meant) or not right or {p.source for p in own} & {p.source for p in right}:
+        return False
+    whole = [column.dtype == np.int64 for column in own[0].columns]
+    return len(whole) < len(right[0].columns) or not any(map(all, pairwise(whole)))
 
 
 def _slip(key: str, meant: str, *, is_empty: bool = False) -> str:
