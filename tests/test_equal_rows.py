@@ -26,6 +26,7 @@ OTHERS = """:- input(each/3). :- source(each/3, purchases, [rowid, who, amount])
     [
         *(f"h(C) <= {name}(A), buy(C, A)." for name in ("sum", "mean", "std", "product", "logsumexp")),
         "h(C) <= A, buy(C, A).",
+        "h(ann) <= sum(1), buy(_, 5).",
         "h(C) <= max(attend(A)), buy(C, A).",
         "h(C) <= sum(1), buyer(C).",
         "h(C) <= sum(1 for buy(C, _)), price(C, _).",
@@ -63,6 +64,7 @@ def test_equal_rows_are_refused_where_they_would_count(rules):
         ("h(C) <= sum(B), price(A, B), \\+ buy(C, A).", 3),
         ("h(C) <= sum(B), price(A, B), once(buy(C, A)).", 3),
         ("h(C) <= paid(C, 5).", 5),
+        ("h(ann) <= sum(A), buy(bob, A).", 2),
         ("h(C) <= N, aggregate_all(max(A), buy(C, A), N).", 7),
         ("h(C) <= N, findall(A, buy(C, A), All), sort(All, Set), length(Set, N).", 2),
     ],

@@ -85,6 +85,13 @@ def test_labels_are_traced_too(labels):
         resolved("SELECT id, y AS v FROM c", labels)
 
 
+def test_features_may_have_the_condition_that_the_labels_have():
+    labels = "SELECT id, y FROM c WHERE y IN (0, 1)"
+    assert resolved("SELECT id, x AS v FROM c AS t WHERE x > 0 AND t.y IN (0, 1)", labels) == {"k/2", "f/1"}
+    with pytest.raises(DataError, match="whose rows are chosen by c.y"):
+        resolved("SELECT id, x AS v FROM c WHERE y IN (1)", labels, data=Data.load("s.sqlite"))
+
+
 def test_earlier_outcomes_may_be_meant():
     assert resolved("SELECT id + 1 AS id, y AS v FROM c", "c", ", earlier_outcomes") == {"k/2", "f/1"}
 

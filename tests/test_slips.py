@@ -86,6 +86,14 @@ def test_a_source_needs_its_table_or_facts():
     }
 
 
+def test_other_facts_do_not_hide_a_table_that_does_not_fit():
+    save_table("price.csv", "item,euros,cents", [("b", 2, 50)])
+    data = Data.from_text("price(a, 2).") + Data.load("price.csv")
+    with pytest.raises(DataError, match="price/2 takes 2 columns"):
+        values(TOTAL, data, "total")
+    assert values(TOTAL + ":- unused(price).", data, "total") == {"total": 2}
+
+
 def test_sql_needs_every_table():
     save("m.pl", NET)
     run_sql("s.sqlite", "CREATE TABLE sales (who TEXT, amount INT);")

@@ -1,7 +1,8 @@
 """Refuse equal rows, which are one fact, where a sum or a mean would have counted each of them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from pyneuro.errors import DataError
 from pyneuro.language.program import Program
 
 Arguments = Sequence[Sequence[int]]  # for each argument of a goal, the numbers of its variables
+IsKey = Callable[[str, tuple[int, ...]], bool]  # whether these arguments of an input determine its others
 
 _TESTS = {f"{name}/2" for name in ("<", ">", "=<", ">=", "=:=", "=\\=", "==", "\\==", "\\=")} | {"\\+/1"}
 
@@ -27,6 +29,7 @@ class Use:
     kind: Literal["sum", "mean"]
     group: Sequence[int]
     arguments: Arguments
+    constants: Sequence[tuple[int, str | int]]  # each with its position
     others: Sequence[tuple[str, Arguments]]
 
 
@@ -42,12 +45,22 @@ def counted_uses(module: str, program: Program, keys: Iterable[str]) -> list[Use
 
 def check_equal_rows(module: str, program: Program, facts: Mapping[str, Facts]) -> None:
     suspects = [key for key, own in facts.items() if own.repeats and any(p.has_rows for p in own.parts)]
+
+    @cache
+    def is_key(key: str, positions: tuple[int, ...]) -> bool:
+        own = facts[key]
+        worlds = np.repeat(np.arange(len(own.offsets) - 1), np.diff(own.offsets))
+        return len(_distinct(worlds, [own.columns[k] for k in positions])[0]) == len(worlds)
+
+    rows_that_matter = cache(_rows_that_matter)
     for use in counted_uses(module, program, suspects):
-        same = _same_throughout(use, facts)
+        same = _same_throughout(use, facts, is_key)
         if _is_mere_condition(use, same, facts):
             continue
+        constants = tuple((position, cell) for position, cell in use.constants)
+        mean_by = _positions(use.arguments, same) if use.kind == "mean" else None
         for part in facts[use.key].parts:
-            if part.has_rows and (pair := _rows_that_matter(use, part, same)):
+            if part.has_rows and (pair := rows_that_matter(part, constants, mean_by)):
                 raise DataError(
                     f"{part.where(pair[1])}: this gives the same fact, {part.atom(pair[1])}, as"
                     f" {part.where(pair[0])}, so {use.where} would count the two as one."
@@ -55,26 +68,24 @@ def check_equal_rows(module: str, program: Program, facts: Mapping[str, Facts]) 
                 )
 
 
-def _same_throughout(use: Use, facts: Mapping[str, Facts]) -> set[int]:
+def _same_throughout(use: Use, inputs: Collection[str], is_key: IsKey) -> set[int]:
     """The variables with one value in each count: its group's, and those that follow from them."""
     same, waiting = set(use.group), list(use.others)
-    while found := [goal for goal in waiting if _has_one_answer(*goal, same, facts)]:
+
+    def has_one_answer(key: str, arguments: Arguments) -> bool:
+        given = _positions(arguments, same)
+        if key in inputs:
+            return len(given) == len(arguments) or is_key(key, given)
+        return (key == "is/2" and 1 in given) or (key == "=/2" and bool(given))
+
+    while found := [goal for goal in waiting if has_one_answer(*goal)]:
         waiting = [goal for goal in waiting if goal not in found]
         same.update(*(_variables(arguments) for _, arguments in found))
     return same
 
 
-def _has_one_answer(key: str, arguments: Arguments, same: set[int], facts: Mapping[str, Facts]) -> bool:
-    given = _positions(arguments, same)
-    if key not in facts:
-        return (key == "is/2" and 1 in given) or (key == "=/2" and bool(given))
-    own = facts[key]
-    worlds = np.repeat(np.arange(len(own.offsets) - 1), np.diff(own.offsets))
-    return len(_distinct(worlds, [own.columns[k] for k in given])[0]) == len(worlds)
-
-
-def _positions(arguments: Arguments, same: Collection[int]) -> list[int]:
-    return [k for k, variables in enumerate(arguments) if all(each in same for each in variables)]
+def _positions(arguments: Arguments, same: set[int]) -> tuple[int, ...]:
+    return tuple(k for k, variables in enumerate(arguments) if same.issuperset(variables))
 
 
 def _is_mere_condition(use: Use, same: set[int], inputs: Collection[str]) -> bool:
@@ -105,14 +116,18 @@ def _distinct(worlds: Array, columns: Sequence[Array]) -> tuple[Array, Array]:
     return distinct_rows([worlds - worlds.min(), atom_codes(columns, len(worlds))])
 
 
-def _rows_that_matter(use: Use, part: Relation, same: set[int]) -> tuple[int, int] | None:
-    """Two equal rows, if there are any whose merging changes the result."""
+def _rows_that_matter(
+    part: Relation, constants: Sequence[tuple[int, str | int]], mean_by: Sequence[int] | None
+) -> tuple[int, int] | None:
+    """Two equal rows whose merging changes a sum, or else a mean by the arguments in `mean_by`."""
     firsts, kinds = _distinct(part.worlds, part.columns)
-    copies = np.bincount(kinds)[kinds]
     matters = firsts[kinds] != np.arange(len(part))
-    if use.kind == "mean":
+    for position, cell in constants:
+        matters &= part.columns[position].astype(object) == cell
+    if mean_by is not None:
         # A mean stays as it is if all its facts come equally often.
-        _, groups = _distinct(part.worlds, [part.columns[k] for k in _positions(use.arguments, same)])
+        copies = np.bincount(kinds)[kinds]
+        _, groups = _distinct(part.worlds, [part.columns[k] for k in mean_by])
         fewest = np.full(groups.max() + 1, len(part))
         np.minimum.at(fewest, groups, copies)
         matters &= copies > fewest[groups]

@@ -25,7 +25,7 @@ def spelling(name: str, known: Collection[str], what: str) -> str | None:
 
 
 def nearly(name: str, other: str) -> bool:
-    """Whether one looks like a slip for the other: its plural, or it but for a letter that is out of place."""
+    """Whether one looks like a slip for the other: a plural, or a letter out of place."""
     short, long = sorted((folded(each).replace("_", "") for each in (name, other)), key=len)
     if short == long or (len(short) > 2 and long in (f"{short}s", f"{short}es", f"{short[:-1]}ies")):
         return True

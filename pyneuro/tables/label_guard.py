@@ -18,14 +18,21 @@ def check_labels_unread(
     """The loader has checked each input by itself. Two inputs may take one column, too."""
     tracer = _Tracer(catalog)
     labels: set[Origin] = set()
+    # A condition that every labelled row meets, such as `status IN ('paid', 'lost')`, tells nothing of one.
+    harmless: set[tuple[str, Origin]] = set()
     for key, position in program.label_columns:
         if key in sources:
             labels |= tracer.cells(tables[key], sources[key].columns[position - 1].name, copies=True)
+            harmless |= tracer.conditions(tables[key])
     for where, key, column in _reads(program, sources) if labels else ():
         table = tables[key]
         if sources[key].earlier_outcomes:
             continue
-        if leaks := labels & (tracer.rows(table) if column is None else tracer.cells(table, column)):
+        if column is None:
+            read = {origin for _, origin in tracer.conditions(table) - harmless}
+        else:
+            read = tracer.cells(table, column)
+        if leaks := labels & read:
             owner, stored = min(leaks)
             if column is None:
                 cause = f"a rule reads {key}, whose rows are chosen by {owner}.{stored}"
@@ -74,14 +81,19 @@ class _Tracer:
             self._open.remove(table)
         return origins
 
-    def rows(self, table: Table) -> "set[Origin]":
+    def conditions(self, table: Table) -> "set[tuple[str, Origin]]":
+        """Each that chooses the table's rows, with each column that it reads."""
         if table in self._open or not (lineage := self._lineage(table)):
             return set()
         self._open.add(table)
-        named = filter(None, map(self._table, lineage.tables))
-        origins = self._followed(lineage.rows(), copies=False).union(*map(self.rows, named))
+        found = {
+            (text, origin)
+            for text, origins in lineage.conditions().items()
+            for origin in self._followed(origins, copies=False)
+        }
+        found.update(*map(self.conditions, filter(None, map(self._table, lineage.tables))))
         self._open.remove(table)
-        return origins
+        return found
 
     def _followed(self, origins: "set[Origin]", *, copies: bool) -> "set[Origin]":
         followed: set[Origin] = set()

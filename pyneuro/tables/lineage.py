@@ -17,6 +17,7 @@ class Lineage:
     """Of one SELECT, as far as the tables and views that it names. `results` names its columns."""
 
     def __init__(self, sql: str, dialect: str, results: Sequence[str], columns_of: ColumnsOf) -> None:
+        self._sql = sql
         self._results = [name.lower() for name in results]
         self._scopes: dict[int, Scope] = {}  # by the id of a scope's own query, or of a column in it
         self._root: Scope | None = None
@@ -44,18 +45,18 @@ class Lineage:
             return {origin for origin in self._named if not copies or origin[1] == result.lower()}
         return self._at(self._root, self._results.index(result.lower()), copies, set())
 
-    def rows(self) -> set[Origin]:
-        """What decides which rows there are. Asking whether a cell is NULL does not count."""
+    def conditions(self) -> dict[str, set[Origin]]:
+        """What decides which rows there are: each condition's text, and its columns. Not tests for NULL."""
         if self._root is None:
-            return self._named
-        columns = (
-            column
-            for select in self._root.expression.find_all(exp.Select)
-            for clause in _choosing(select)
-            for column in clause.find_all(exp.Column)
-            if not _only_for_presence(column)
-        )
-        return self._of(columns, copies=False, seen=set())
+            return {self._sql: self._named}
+        found: dict[str, set[Origin]] = {}
+        for select in self._root.expression.find_all(exp.Select):
+            for condition in _choosing(select):
+                columns = (each for each in condition.find_all(exp.Column) if not _only_for_presence(each))
+                found.setdefault(_unqualified(condition), set()).update(
+                    self._of(columns, copies=False, seen=set())
+                )
+        return found
 
     def _at(self, scope: Scope, position: int, copies: bool, seen: set[tuple[int, int]]) -> set[Origin]:
         if (id(scope), position) in seen:
@@ -128,11 +129,19 @@ def _copied(expression: Any) -> list[exp.Column]:
 
 
 def _choosing(select: exp.Select) -> Iterator[Any]:
-    clauses = ["where", "group", "having", "qualify", "distinct"] + ["order"] * bool(select.args.get("limit"))
+    if where := select.args.get("where"):
+        yield from where.this.flatten() if isinstance(where.this, exp.And) else [where.this]
+    clauses = ["group", "having", "qualify", "distinct"] + ["order"] * bool(select.args.get("limit"))
     yield from filter(None, map(select.args.get, clauses))
     yield from filter(None, (join.args.get("on") for join in select.args.get("joins") or ()))
     if isinstance(select.parent, exp.Except | exp.Intersect):
         yield from select.selects
+
+
+def _unqualified(condition: Any) -> str:
+    return str(
+        condition.transform(lambda node: exp.column(node.name) if isinstance(node, exp.Column) else node)
+    )
 
 
 def _only_for_presence(column: exp.Column) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pyneuro.data.binding import missing_table, require_tables
+from pyneuro.data.names import folded
 from pyneuro.errors import DataError
 from pyneuro.language.program import Column, ColumnTypes, Program, TableSource
 from pyneuro.tables.catalog import Catalog, MissingTable
@@ -87,7 +88,14 @@ class Mapping:
     def _source(self, key: str, *, has_facts: bool) -> TableSource | None:
         if key in self.program.sources or self.program.inputs[key].computed:
             return self.program.sources.get(key)
-        return self._by_name(key, optional=has_facts)
+        return self._by_name(key, optional=has_facts and self._has_other_use(key))
+
+    def _has_other_use(self, key: str) -> bool:
+        """Whether the table of an input's name may be there for something else."""
+        program, name = self.program, key.rpartition("/")[0]
+        names = [other.rpartition("/")[0] for other in program.inputs if other != key] + list(program.unused)
+        in_source = any(folded(name) in folded(source.name) for source in program.sources.values())
+        return in_source or folded(name) in map(folded, names)
 
     def _table(self, key: str, source: TableSource) -> Table:
         if source.kind == "query":

@@ -12,16 +12,17 @@ of the input's facts on. A predicate that leaves an argument out, as in
 */
 
 %!  counted_uses(+M, +Keys, -Uses) is det.
-%   Uses has [Key, Place, Kind, Group, Arguments, Others] for each atom of one of Keys that is counted.
+%   Uses has [Key, Place, Kind, Group, Arguments, Constants, Others] for each counted atom of Keys.
 %   Kind is `mean` if it would make no difference to count all the facts twice, else `sum`.
 %   The variables in Group are the same throughout one count. A variable is a number, and Arguments
-%   has a list of them for each argument. Others has [Key, Arguments] for the goals joined with the atom.
+%   has a list of them for each argument. Constants has [Position, Constant], counting from 0.
+%   Others has [Key, Arguments] for the goals joined with the atom.
 counted_uses(M, Keys, Uses) :-
     findall(Key, ( input(M, Key, _, _), key_text(Key, Text), memberchk(Text, Keys) ), Inputs),
     findall(Use, counted_use(M, Inputs, Use), Found),
     list_to_set(Found, Uses).
 
-counted_use(M, Inputs, [Text, Place, Kind, Numbers, Arguments, Others]) :-
+counted_use(M, Inputs, [Text, Place, Kind, Numbers, Arguments, Constants, Others]) :-
     count(M, Where, Counts, Group, Answers, Body),
     empty_nb_set(Seen),
     reached(Body, Answers, search(M, Inputs, Group, Seen), Atom, Joined, Route),
@@ -29,6 +30,8 @@ counted_use(M, Inputs, [Text, Place, Kind, Numbers, Arguments, Others]) :-
     term_variables(Group-Atom-Joined, Variables),
     numbers(Variables, Group, Numbers),
     exported_goal(Variables, Atom, [Text, Arguments]),
+    Atom =.. [_|Terms],
+    findall([Position, Term], ( nth0(Position, Terms, Term), ( atom(Term) ; integer(Term) ) ), Constants),
     maplist(exported_goal(Variables), Joined, Others),
     where_text(Where, Place).
 
@@ -159,9 +162,12 @@ branches((If *-> Then), [(If, Then)]).
 % Each variable of Goal is in the answer, or is joined to something else that is.
 keeps_apart(bag, _, _).
 keeps_apart(set(Answer), Goal, Beside) :-
-    other_variables(Answer, Goal, Results),
-    joined_to(Results, Answer, Beside, Sources),
-    all_in(Goal, Answer-Sources).
+    (   all_in(Goal, Answer)
+    ->  true
+    ;   other_variables(Answer, Goal, Results),
+        joined_to(Results, Answer, Beside, Sources),
+        all_in(Goal, Answer-Sources)
+    ).
 keeps_apart(atoms(Head, Slots), Goal, Beside) :-     % a neural rule makes one atom of each fact
     all_in(Head, Goal),
     keeps_apart(set(Head-Slots), Goal, Beside).
