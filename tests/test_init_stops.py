@@ -67,6 +67,8 @@ GIVEAWAYS = {
     "a date that is filled": ("binary", lambda y: only_where(y == 1, START + pd.to_timedelta(noise(y), "D"))),
     "a cell that is empty": ("binary", lambda y: only_where(y == 0, noise(y))),
     "free text that is filled": ("binary", lambda y: only_where(y == 1, noise(y).astype(str))),
+    "a cell that is often filled": ("binary", lambda y: only_where((y == 1) & (noise(y) < 0.7), noise(y))),
+    "a recoding with empty cells": ("binary", lambda y: only_where(noise(y) < 0.5, np.array(["a", "b"])[y])),
     "a threshold": ("binary", lambda y: y + noise(y)),
     "a range": ("binary", lambda y: noise(y) + np.where(y, 1, 2 * (np.arange(len(y)) % 2))),
     "an amount or zero": ("binary", lambda y: flipped(y, 25) * noise(y)),
@@ -111,6 +113,7 @@ def children(counts, **columns):
     ("kind", "counts"),
     [
         ("binary", lambda y: y),
+        ("binary", lambda y: y * (noise(y) < 0.7)),
         ("rare", lambda y: 2 * y),
         ("classes", lambda y: y == 1),
         ("binary", lambda y: 1 + 3 * y + np.arange(ROWS) % 3),
@@ -133,13 +136,6 @@ def test_one_child_row_among_many_or_their_sum_gives_it_away():
     events = rows.assign(kind=kinds, fee=rows.amount + last, closed=only_where(last, rows.amount))
     assert named(people=people(y), events=events) == ["events.kind", "events.fee", "events.closed"]
     assert named(people=people(rows.groupby("people_id").amount.sum()), lines=rows) == ["lines.amount"]
-
-
-def test_a_cell_that_only_one_class_has_need_not_be_in_all_its_rows():
-    y = labels("binary")
-    assert named(people=people(y, reason=only_where((y == 1) & (noise(y) < 0.7), noise(y)))) == [
-        "people.reason"
-    ]
 
 
 def test_a_key_gives_it_away_by_being_empty():

@@ -62,9 +62,11 @@ def find_features(
 
 def centre_and_scale(numbers: Array) -> tuple[float, float]:
     """The mean and the standard deviation, to two digits of the latter."""
-    numbers = numbers[np.isfinite(numbers)]
-    scale = float(f"{numbers.std() or 1:.2g}")
-    return round(float(numbers.mean()), 1 - int(np.floor(np.log10(scale)))) + 0.0, scale
+    with np.errstate(all="ignore"):
+        centre, scale = float(numbers.mean()), float(f"{numbers.std() or 1:.2g}")
+    if not np.isfinite(scale):  # training names the cell
+        return 0.0, 1.0
+    return round(centre, 1 - int(np.floor(np.log10(scale)))) or 0.0, scale
 
 
 def _role(column: Column, seen: Array, lists_codes: bool, lookups: int) -> str:

@@ -31,13 +31,16 @@ Guess = Callable[[Array], Array]  # from a mask of the rows to fit on, to each r
 class ClassJudge:
     """Judges each class against the rest, so that a rare one counts as much as any."""
 
-    def __init__(self, labels: Array, totals: Array) -> None:
-        """`labels` are a sample in random order, from a table with `totals[c]` rows of class `c`."""
-        counts = np.bincount(labels, minlength=len(totals))
-        self._weights = totals[labels] / counts[labels]
+    def __init__(self, labels: Array, weights: Array) -> None:
+        """`labels` are a sample in random order, in which each stands for its `weights` of rows."""
+        counts = np.bincount(labels)
+        self._labels, self._weights = labels, weights
         self._folds = places_in_class(labels) % FOLDS
         largest = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
         self._classes = [labels == each for each in largest if counts[each]]
+
+    def among(self, kept: Array) -> "ClassJudge":
+        return ClassJudge(self._labels[kept], self._weights[kept])
 
     def by_mark(self, marked: Array, allowed: float = ERRORS_OF_A_MARK) -> bool:
         return any(
@@ -47,7 +50,7 @@ class ClassJudge:
         )
 
     def by_filling(self, filled: Array) -> bool:
-        """As `by_mark`, or the cell is filled in most rows of one class, and in no other row."""
+        """As `by_mark`, or something is there for most rows of one class, and for no other row."""
         for members in self._classes:
             both = int((filled & members).sum())
             if np.average(members, weights=self._weights) > MOST_ROWS:
@@ -134,7 +137,10 @@ class NumberJudge:
     def __init__(self, labels: Array) -> None:
         self._labels, self._ranks = labels, _ranks(labels)
         usual = _is_usual(labels).astype(np.int64)
-        self._usual = ClassJudge(usual, np.bincount(usual)) if usual.mean() >= COMMON_VALUE else None
+        self._usual = ClassJudge(usual, np.ones(len(usual))) if usual.mean() >= COMMON_VALUE else None
+
+    def among(self, kept: Array) -> "NumberJudge":
+        return NumberJudge(self._labels[kept])
 
     def by_mark(self, marked: Array) -> bool:
         return self._is_band(marked) or bool(self._usual and self._usual.by_mark(marked))
@@ -156,15 +162,11 @@ class NumberJudge:
         return bool(self._usual and self._usual.by_categories(owners, codes))
 
     def _is_in_order(self, values: Array) -> bool:
-        """Most labels have a value, and but for a few these rise or fall together."""
-        filled = ~np.isnan(values)
-        if 2 * filled.sum() < len(values) or not filled.any():
+        """But for a few, the values and the labels rise or fall together."""
+        varied = int((~_is_usual(self._labels)).sum())
+        if varied < FEWEST_RANKS or np.isnan(values).any():
             return False
-        values, labels = values[filled], self._labels[filled]
-        varied = int((~_is_usual(labels)).sum())
-        if varied < FEWEST_RANKS:
-            return False
-        ours, theirs = _ranks(labels), _ranks(values)
+        ours, theirs = self._ranks, _ranks(values)
         theirs = theirs if ours @ theirs > 0 else -theirs
         kept = np.argsort(np.abs(ours - theirs))[: len(ours) - int(OUTLIERS * varied)]
         ours, theirs = _ranks(ours[kept]), _ranks(theirs[kept])

@@ -16,6 +16,7 @@ from pyneuro.scaffold.walk import Node, Step
 MOST_LABELS = 10_000
 MOST_PAIRS = 500_000  # along one path; fewer labels are judged where each has many rows
 FEWEST_FOR_A_COPY = 8  # labels
+FILLED = 0.25  # a column is also judged on just the labels that have a cell in it, if this share do
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,11 +73,11 @@ class Search:
     def _judge(self, labels: int) -> Judge:
         if labels not in self._judges:
             column, rows = self._target.column, self._sample[:labels]
-            self._judges[labels] = (
-                NumberJudge(column.numbers()[rows])
-                if self._target.task == "regression"
-                else ClassJudge(column.codes[rows], np.bincount(column.codes[self._target.labelled]))
-            )
+            if self._target.task == "regression":
+                self._judges[labels] = NumberJudge(column.numbers(rows))
+            else:
+                classes, totals = column.codes[rows], np.bincount(column.codes[self._target.labelled])
+                self._judges[labels] = ClassJudge(classes, totals[classes] / np.bincount(classes)[classes])
         return self._judges[labels]
 
     def _visit(self, node: Node, reach: Reach) -> None:
@@ -102,22 +103,15 @@ class Search:
         judge, cells = self._judge(reach.labels), reach.where(column.codes[reach.rows] >= 0)
         if reach.single and self._is_copy(column, cells):
             return "is a copy of it"
-        filled = cells.counts() > 0
-        by_emptiness = judge.by_filling if reach.single and len(reach.rows) == reach.labels else judge.by_mark
-        if len(cells.rows) < len(reach.rows) and (
-            by_emptiness(filled) or (not reach.single and judge.by_mark(cells.counts() < reach.counts()))
-        ):
+        filled, lacking = cells.counts() > 0, cells.counts() < reach.counts()
+        if lacking.any() and (judge.by_filling(filled) or judge.by_mark(lacking)):
             return "tells it by being empty or not"
-        if not len(cells.rows):
-            return None
-        if column in features.numbers:
-            told = (summary for summary, values in _summaries(column, cells) if judge.by_number(values))
-            return next((f"tells it by its {summary}" for summary in told), None)
-        if column in features.categories:
-            count = len(column.values) + 1  # an empty cell is a category too
-            pairs = np.unique(reach.owners * count + column.codes[reach.rows] + 1)
-            return "tells it by its value" if judge.by_categories(*np.divmod(pairs, count)) else None
-        return None
+        cause = _by_value(judge, column, features, reach) if filled.any() else None
+        if cause is None and FILLED <= filled.mean() < 1:
+            owners = (filled.cumsum() - 1)[cells.owners]
+            only_filled = replace(cells, labels=int(filled.sum()), owners=owners)
+            return _by_value(judge.among(filled), column, features, only_filled)
+        return cause
 
     def _is_copy(self, column: Column, cells: Reach) -> bool:
         """Equal cells need no other evidence, so this also holds for small tables, ids and free text."""
@@ -130,7 +124,7 @@ class Search:
     def _tells_by_rows(self, step: Step, reach: Reach) -> bool:
         """Whether the rows of a step tell the label by being there, by their number or by their age."""
         key, judge, counts = step.key, self._judge(reach.labels), reach.counts()
-        if judge.by_mark(counts > 0):
+        if judge.by_filling(counts > 0):
             cause = "pointing to a row or not" if step.up else "having rows or not"
         elif not reach.single and judge.by_number(counts.astype(np.float64)):
             cause = "the number of rows that it points to" if step.up else "the number of its rows"
@@ -165,6 +159,19 @@ class Search:
         now = self._clocks[self._target.table].times[self._sample[reach.owners]]
         ages: Array = now - self._clocks[table].times[reach.rows]
         return ages
+
+
+def _by_value(judge: Judge, column: Column, features: Features, reach: Reach) -> str | None:
+    codes = column.codes[reach.rows]
+    if column in features.numbers:
+        for summary, values in _summaries(column, reach.where(codes >= 0)):
+            if judge.by_number(values):
+                return f"tells it by its {summary}"
+    elif column in features.categories:
+        count = len(column.values) + 1  # an empty cell is a category too
+        if judge.by_categories(*np.divmod(np.unique(reach.owners * count + codes + 1), count)):
+            return "tells it by its value"
+    return None
 
 
 def _summaries(column: Column, cells: Reach) -> Iterator[tuple[str, Array]]:
