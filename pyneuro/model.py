@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
-import torch
 from torch import Tensor, nn
 
 from pyneuro.answers import Answer, Answers
@@ -140,8 +139,7 @@ class Model(nn.Module):
         if prepared is None or prepared.signature != Prepared.signature_of(self.weights):
             graph.require_rules(self.program)
             self.provenance.require_types(graph.column_types, graph.file or "this graph")
-            with torch.inference_mode(False):  # the cache may serve a training run next
-                prepared = graph.prepared = Prepared(graph, self.weights)
+            prepared = graph.prepared = Prepared(graph, self.weights)
         return prepared
 
     def _run(self, graph: Graph, inputs: Tensors | None) -> Run:

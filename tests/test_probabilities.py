@@ -106,6 +106,8 @@ def test_a_product_with_zeros_is_zero():
     model = """:- input(x/1, []). :- weight(w, [], [init(1)]). :- activation(identity).
                p <= product(relu(w * x(_)))."""
     assert values(model, Data.from_columns("x", range(200), values=[3.0, 0.0] * 100), "p") == {"p": 0}
+    late = Data.from_columns("x", range(101), values=[3.0] * 100 + [0.0])
+    assert [each.influence for each in Model.from_text(model).why(late, "p").facts] == [0] * 101
 
 
 @pytest.mark.parametrize(

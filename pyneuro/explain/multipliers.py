@@ -95,9 +95,11 @@ def reduced(kind: str, values: Tensor, owners: Tensor, count: int) -> Tensor:
         return top + reduced("sum", (values - top[owners]).exp(), owners, count).log()
     index = owners.reshape(-1, *[1] * (values.ndim - 1)).expand_as(values)
     how = {"max": "amax", "min": "amin", "product": "prod"}.get(kind, kind)
-    return values.new_zeros(count, *values.shape[1:]).scatter_reduce(
-        0, index, values, how, include_self=False
-    )
+    result = values.new_zeros(count, *values.shape[1:])
+    result = result.scatter_reduce(0, index, values, how, include_self=False)
+    if kind == "product":  # a zero factor decides it, even if the others overflow
+        return result.masked_fill(reduced("min", values.abs(), owners, count) == 0, 0)
+    return result
 
 
 def handed_to_rows(kind: str, values: Tensor, owners: Tensor, result: Tensor, above: Tensor) -> Tensor:

@@ -87,14 +87,20 @@ class _Loop:
     place: Place
     settings: Fixpoint
     name: str
+    is_linear: bool = False  # it solves u = vector + Ju, and is given that vector first
 
     def limit(self, *given: Tensor) -> Tensor:
         limit: Tensor = _Limit.apply(self, *given)
         return limit
 
     def converge(self, *given: Tensor) -> Tensor:
-        step, dtype = self.step_of(*given), self.place.dtype
-        state = torch.zeros(self.size, device=self.place.device, dtype=dtype)
+        step = self.step_of(*given)
+        if self.is_linear:
+            return self._iterate(step, given[0])
+        return step(self._iterate(step, self.place.floats(np.zeros(self.size))))
+
+    def _iterate(self, step: Step, state: Tensor) -> Tensor:
+        dtype = self.place.dtype
         noise = 8 * torch.finfo(dtype).eps
         tolerance = self.settings.tolerance or (1e-11 if dtype == torch.float64 else 1e-5)
         before = 0.0
@@ -105,9 +111,9 @@ class _Loop:
             if change <= noise or (
                 change < before and change * max(1, change / (before - change)) <= tolerance
             ):
-                return step(state)
+                return state
             if before <= change <= min(tolerance, 8 * noise) and before > 0:  # rounding is all that is left
-                return step(state)
+                return state
             if change != change:
                 break
             before = change
@@ -135,7 +141,7 @@ class _Loop:
         if not plain(scale).isfinite().all():  # the trainer names the cause
             return vector
         scale = scale.masked_fill(scale == 0, 1)  # the tolerance is for numbers near 1
-        loop = replace(self, step_of=step_of, name=f"the gradient of {self.name}")
+        loop = replace(self, step_of=step_of, name=f"the gradient of {self.name}", is_linear=True)
         return scale * loop.limit(vector / scale, limit, *given)
 
     def step_by(self, limit: Tensor, given: Sequence[Tensor], moving: Sequence[int]) -> Callable[..., Tensor]:
@@ -184,5 +190,5 @@ class _Limit(torch.autograd.Function):
         def step_of(*batch: Tensor) -> Step:
             return lambda flat: each(flat.view(info.batch_size, -1), *batch).flatten()
 
-        limits = replace(loop, step_of=step_of, size=info.batch_size * loop.size).limit(*given)
-        return limits.view(info.batch_size, -1), 0
+        whole = replace(loop, step_of=step_of, size=info.batch_size * loop.size, is_linear=False)
+        return whole.limit(*given).view(info.batch_size, -1), 0

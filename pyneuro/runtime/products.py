@@ -5,7 +5,6 @@ Nothing is divided, so derivatives of any order are right where factors are zero
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -41,18 +40,22 @@ class SegmentProduct:
         self.place = place
 
     def __call__(self, source: Tensor) -> Tensor:
-        if plain(source).abs().max() <= self._safe_factor:
-            ones = source.new_ones(1, *source.shape[1:])
-            return self.multiply(source, ones, lambda arrange, tensors: arrange(*tensors))
-        double = self.place.double
-        factors = source.to(double.device).to(double.dtype)
+        largest = plain(source).abs().max().item()
+        if largest <= self._safe_factor(source.dtype):
+            return self._of_tensor(source)
+        factors = source.to(self.place.double.device).double()
+        if largest <= self._safe_factor(factors.dtype):
+            return self._of_tensor(factors).to(source)
         one = Scaled.of(factors.new_ones(1, *source.shape[1:]))
         return self.multiply(Scaled.of(factors), one, Scaled.arranged).over(0).to(source)
 
-    @cached_property
-    def _safe_factor(self) -> float:
+    def _of_tensor(self, factors: Tensor) -> Tensor:
+        ones = factors.new_ones(1, *factors.shape[1:])
+        return self.multiply(factors, ones, lambda arrange, tensors: arrange(*tensors))
+
+    def _safe_factor(self, dtype: torch.dtype) -> float:
         """No product of factors up to this size comes near overflowing."""
-        return math.pow(torch.finfo(self.place.dtype).max, 0.25 / self.longest)
+        return math.pow(torch.finfo(dtype).max, 0.25 / self.longest)
 
     def multiply(
         self,
