@@ -100,6 +100,13 @@ def test_whole_columns_and_tables_may_be_empty(model, empty_folder):
     for data in (as_files(rows), Data.from_tables(frames(rows))):
         first, second = values(model, data, "gone(P)").values()
         assert 0 < first == second < 1
+    with connected("sqlite", None) as database:
+        for name, frame in frames(rows).items():  # as pandas reads the files, with floats for empty columns
+            (frame.astype(float) if name == "people" else frame).to_sql(
+                name, database.connection, index=False
+            )
+        database.deploy(model, only=["gone"])
+        assert list(database.view("gone/1").values()) == [pytest.approx([first])] * 2
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

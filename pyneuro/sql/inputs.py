@@ -1,6 +1,7 @@
 """Each input's table, as a relation with the facts that pyneuro.tables reads from it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import sqlglot
@@ -130,6 +131,8 @@ class Inputs:
                 f"column {column.name} has integers beyond 64 bits, which SQLite cannot hold:"
                 f" store them as text, and take {column.name}:text"
             )
+        if (column.stored, column.type) == ("float", "text") and table.is_empty(column.name):
+            column = replace(column, stored="text")  # pandas makes floats of a column without a cell
         if _session(table):
             converter.check(column, table, _session(table).dialect)
         cell = converter.converted(f"t.{self.dialect.identifier(column.name)}", column)
