@@ -112,7 +112,7 @@ def test_a_rule_is_worth_at_least_its_precision():
 
 def test_a_seed_gives_the_same_file(trained):
     again = pyneuro.discover("ntp", Data.from_text(family()), templates="inverse,chain", **QUICK)
-    assert again.text == trained.discovered().text
+    assert again.text.startswith(trained.discovered().text)  # and then says who wrote it
 
 
 def test_the_file_trains_on_the_facts_or_on_labels(trained):

@@ -84,7 +84,7 @@ def load_common_facts(model: "Model", data: Data | None) -> None:
     """Let ordinary goals in the calling thread see the facts that hold in every world."""
     engine.consult("grounding/prover")
     source = model.source
-    bound = bind(source.program, source.facts + (data or Data()))
+    bound = bind(source.program, source.facts + (data or Data()), model.provenance.column_types)
     stores = [_FactStore(source.module, facts) for facts in bound.facts.values()]
     _change(source.module, stores, COMMON, "add")
 
