@@ -117,13 +117,27 @@ REMARK = "Rows that give no fact, as a cell that the input takes is empty (NULL)
 
 
 @pytest.mark.parametrize(
-    "command", ["query -q y(1)", "train --epochs 1", "ground --out g.graph", "explain -q y(1)", "check"]
+    "command",
+    [
+        "query -q y(1)",
+        "train --epochs 1",
+        "ground --out g.graph",
+        "explain -q y(1)",
+        "check",
+        "sql --dialect sqlite --untrained",
+    ],
 )
 def test_each_command_counts_the_rows_that_give_no_fact(command):
     save("m.pl", HOLES)
     save_table("t.csv", "id,x", [(1, 1), (2, ""), (3, "")])
     name, _, options = command.partition(" ")
     assert succeeds(f"{name} m.pl t.csv {options}").stderr.count(REMARK) == 1
+
+
+def test_a_database_counts_them_for_sql():
+    save("m.pl", HOLES)
+    run_sql("s.sqlite", "CREATE TABLE t (id INT, x REAL); INSERT INTO t VALUES (1, 1), (2, NULL), (NULL, 3);")
+    assert REMARK in succeeds("sql m.pl s.sqlite --untrained").stderr
 
 
 def test_a_stream_counts_them_once(caplog):

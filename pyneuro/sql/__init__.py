@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyneuro.data import Data
+from pyneuro.data.binding import remarks
 from pyneuro.data.names import hint
 from pyneuro.errors import ExportError
 from pyneuro.language.program import Program
@@ -20,7 +21,7 @@ from pyneuro.sql.stages import Stages
 from pyneuro.sql.views import Views
 from pyneuro.sql.weights import Weights
 from pyneuro.tables.catalog import Catalog
-from pyneuro.tables.facts import check_exported_rows
+from pyneuro.tables.facts import check_exported_rows, count_null_rows
 
 if TYPE_CHECKING:
     from pyneuro import Model
@@ -58,6 +59,8 @@ def export(
         given = [*data.counts(), *model.source.facts.counts()]
         inputs = Inputs(program, data, catalog, given, stages, model.provenance.column_types)
         check_exported_rows(model.module, inputs.mapping)
+        for remark in remarks(count_null_rows(inputs.mapping)):
+            model.source.remark(remark, "export")
         maker = Views(Logic(model, Clauses(model), inputs, stages), weights, prefix)
         try:
             views = maker.make(keys, required=bool(only))

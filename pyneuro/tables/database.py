@@ -115,6 +115,15 @@ class DatabaseReader(Reader):
         return _WHOLE if is_any_number(given) and self.session.kind(found) == "integer" else given or found
 
 
+def count_null_rows_in_database(table: Table, columns: Sequence[str]) -> int | None:
+    """How many rows have a NULL in one of these columns. None for a table that is not in a database."""
+    if not isinstance(table, _Rows):
+        return None
+    nulls = " OR ".join(f"{table.session.quoted(column)} IS NULL" for column in columns)
+    with table.database.worded(table.label):
+        return int(table.session.rows(f"SELECT count(*) FROM {table.rows} WHERE {nulls}")[0][0])
+
+
 class _Rows(Table):
     """A table, or with no name a query."""
 

@@ -13,6 +13,7 @@ from pyneuro.data.relation import COMMON, Relation, codes, column_of, join_colum
 from pyneuro.errors import DataError
 from pyneuro.language.program import ColumnTypes, Program
 from pyneuro.tables.catalog import Catalog
+from pyneuro.tables.database import count_null_rows_in_database
 from pyneuro.tables.mapping import Mapping, ResolvedColumn, ResolvedSource, every_column
 from pyneuro.tables.table import Cells, Table
 
@@ -62,6 +63,20 @@ def check_exported_rows(module: str, mapping: Mapping) -> None:
     facts = facts_of({use.key for use in uses})
     joined = {key for use in uses if use.key in facts and facts[use.key].repeats for key, _ in use.others}
     check_equal_rows(module, program, facts | facts_of(joined - facts.keys()))
+
+
+def count_null_rows(mapping: Mapping) -> dict[str, int]:
+    """For each input that views may read, the rows that give no fact. A database counts them itself."""
+    counts = {}
+    for key, source in mapping.sources.items():
+        table = mapping.tables[key]
+        needed = [c.name for c in every_column(source) if c.default is None and c.name in table.declared]
+        if needed and not mapping.program.inputs[key].only_for_labels:
+            count = count_null_rows_in_database(table, needed)
+            if count is None:
+                count = int(np.logical_or.reduce([table.cells(name).null for name in needed]).sum())
+            counts[key] = count
+    return {key: count for key, count in counts.items() if count}
 
 
 def _takes_key(source: ResolvedSource, table: Table) -> bool:
