@@ -221,9 +221,23 @@ def test_dates_may_be_numbers_and_durations_are_no_dates():
     tables = shop(day=lambda number: number)
     tables["people"]["wait_time"] = 0.5 + noise(tables["people"])
     assert stops(tables) == ["orders"] and stops(tables, "orders.day") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("timestamp", lambda days: days.astype("int64")),
+        ("day", lambda days: days.dt.strftime("%Y%m%d").astype(int)),
+        ("month", lambda days: days.dt.strftime("%Y-%m")),
+        ("year", lambda days: days.dt.year),
+        ("placed", lambda days: days.dt.strftime("%d/%m/%y").where(days.index > 0, "unknown")),
+    ],
+)
+def test_dates_are_noticed_however_they_are_written(name, written):
     tables = shop()
-    tables["orders"]["timestamp"] = tables["orders"].pop("day").astype("int64")
-    assert stops(tables) == ["orders"]
+    tables["orders"][name] = written(tables["orders"].pop("day"))
+    with pytest.raises(DataError, match=f"--timeless orders.{name}"):
+        first_model(Data.from_tables(tables), "task.y", time="task.asof")
 
 
 def test_a_time_that_is_inherited_does_not_cover_a_tables_own_dates():

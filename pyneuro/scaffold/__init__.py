@@ -7,19 +7,16 @@ import logging
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from pyneuro.arrays import Array
 from pyneuro.errors import DataError
 from pyneuro.scaffold import remarks
-from pyneuro.scaffold.clocks import Clock, find_clocks
+from pyneuro.scaffold.clocks import find_clocks
 from pyneuro.scaffold.features import find_features
 from pyneuro.scaffold.keys import complete_identity, infer_foreign_keys, infer_primary_keys
 from pyneuro.scaffold.leaks import Search
 from pyneuro.scaffold.survey import Column, Key, Table, seconds_in, survey
-from pyneuro.scaffold.target import Target, find_target
+from pyneuro.scaffold.target import find_target
 from pyneuro.scaffold.undated import find_dated
-from pyneuro.scaffold.walk import Walk
+from pyneuro.scaffold.walk import Walk, seen_rows
 from pyneuro.scaffold.writer import Writer
 
 if TYPE_CHECKING:
@@ -78,7 +75,7 @@ def first_model(
             "that says when each prediction is made, or make a table of predictions that has one"
         )
     wanted = find_target(table, column, task, positive, parts, clocks[table].times if clocks else None)
-    seen = _seen(tables, wanted, clocks, layers)
+    seen = seen_rows(tables, wanted, clocks, layers)
     features = {
         each: find_features(each, seen[each], barred, times.get(each), _uses(each, tables))
         for each in tables.values()
@@ -89,14 +86,11 @@ def first_model(
             f"there is nothing to predict {column.title} from: {table.name} has no other usable column, "
             "and no key leads to a row that may be used. Give a missing key as --key table.column=table"
         )
-    vouched, undatable = _named(tables, known, "known column"), _named(tables, timeless, "timeless column")
-    dated = list(find_dated(wanted, walk, clocks, undatable)) if clocks else []
-    # Leaving out the date of an event hides it, and keeps the later events.
-    dated = [each for each in dated if not (each.looked_up and each.column in barred)]
+    dated = find_dated(wanted, walk, clocks, _named(tables, timeless, "timeless column"), barred)
     doubtful = [each for each in dated if not each.harmless]
-    leaks = Search(
-        wanted, clocks, features, {*vouched, *(each.table for each in doubtful if not each.looked_up)}
-    ).leaks(walk.root)
+    passed = _named(tables, known, "known column")
+    passed |= {each.table for each in doubtful if not each.looked_up}  # their time may yet clear them
+    leaks = Search(wanted, clocks, features, passed).leaks(walk.root)
     if doubtful or leaks:
         raise DataError(remarks.reasons_to_stop(wanted, doubtful, leaks))
     for remark in (
@@ -173,26 +167,6 @@ def _find_keys(
 def _reads(key: Key, barred: Mapping[Column, str]) -> bool:
     ends = [key.child.columns[name] for name in key.columns] + [key.parent.columns[n] for n in key.references]
     return any(column in barred for column in ends)
-
-
-def _seen(
-    tables: Mapping[str, Table], target: Target, clocks: Mapping[Table, Clock], layers: int
-) -> dict[Table, Array]:
-    """The rows that training may meet: near a training label, and not after the last.
-
-    Only they shape the model.
-    """
-    early = {table: np.ones(table.rows, bool) for table in tables.values()}
-    for table, clock in clocks.items():
-        early[table] = clock.times <= clocks[target.table].times[target.training].max()
-    seen = {table: np.zeros(table.rows, bool) for table in early} | {target.table: target.training}
-    for _ in range(layers):
-        further = {table: rows.copy() for table, rows in seen.items()}
-        for key in (key for table in early for key in table.keys):
-            for near, far, up in ((key.child, key.parent, True), (key.parent, key.child, False)):
-                further[far][key.follow(np.flatnonzero(seen[near]), up=up)[1]] = True
-        seen = {table: rows & early[table] for table, rows in further.items()}
-    return seen
 
 
 def _uses(table: Table, tables: Mapping[str, Table]) -> int:

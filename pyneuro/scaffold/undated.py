@@ -1,6 +1,7 @@
 """Tables that have dates but no time, so that a model would read their rows before they came to be."""
 
-from collections.abc import Collection, Iterator, Mapping
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +13,15 @@ from pyneuro.scaffold.names import words
 from pyneuro.scaffold.survey import Column, Key, Table, seconds_in
 from pyneuro.scaffold.target import Target
 from pyneuro.scaffold.walk import Walk
+from pyneuro.tables.dates import is_date
 
 # The last word of a name. With one of the first, numbers are dates; with the others, they may be durations.
 DATE_WORDS = ("date", "datetime", "timestamp")
-TIME_WORDS = ("time", "ts", "at", "on", "day", "week", "month", "quarter", "year", "season", "period")
+TIME_WORDS = ("time", "t", "ts", "at", "on", "day", "week", "month", "quarter", "year", "season", "period")
 YEAR = 365.2425 * DAY
+LEAST_STAMP = 10**7  # 20240131, or milliseconds since 1970; hardly a duration
+TEXTS_TRIED = 50
+PERIOD = re.compile(r"(19|20)\d\d\D")  # 2024-03, 2024Q1
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,24 +33,33 @@ class Dated:
 
 
 def find_dated(
-    target: Target, walk: Walk, clocks: Mapping[Table, Clock], timeless: Collection[Table | Column]
-) -> Iterator[Dated]:
+    target: Target,
+    walk: Walk,
+    clocks: Mapping[Table, Clock],
+    timeless: Collection[Table | Column],
+    barred: Collection[Column],
+) -> list[Dated]:
     """The columns of dates in the tables that bear on the model and have no time column."""
+    if not clocks:
+        return []
     now = clocks[target.table].times[target.labelled]
     steps = [step for node in walk.nodes for step in node.steps]
     events = {s.key.child for s in steps if not s.up and _has_siblings(s.key)}
     looked_up = [target.table]
     for table in looked_up:
         looked_up += [key.parent for key in table.keys if key.parent not in looked_up]
+    found = []
     for table, first_uses in _first_uses(target, walk, clocks).items():
         if _has_own_time(table, clocks) or table in timeless:
             continue
         for column in table.columns.values():
-            if column in timeless or column is target.column or column is target.splits:
+            # To leave out the date of an event settles nothing: the later events would still be read.
+            if column in timeless or (column in barred and table in looked_up):
                 continue
             if (times := _times(column, now, clocks, walk.dates)) is not None:
                 harmless = table not in events and not (times > first_uses).any()
-                yield Dated(table, column, harmless, table in looked_up)
+                found.append(Dated(table, column, harmless, table in looked_up))
+    return found
 
 
 def _has_siblings(key: Key) -> bool:
@@ -80,22 +94,26 @@ def _first_uses(target: Target, walk: Walk, clocks: Mapping[Table, Clock]) -> di
 
 def _times(column: Column, now: Array, clocks: Mapping[Table, Clock], dates: bool) -> Array | None:
     """[rows] dates in the unit of `now`, or infinity if they have another. None if these are no dates."""
-    unknown = np.where(column.codes >= 0, np.inf, np.nan)
+    unknown, last = np.where(column.codes >= 0, np.inf, np.nan), "".join(words(column.name)[-1:])
+    named = last in DATE_WORDS + TIME_WORDS or any(
+        clock.column and words(clock.column.name) == words(column.name) for clock in clocks.values()
+    )
     if not column.values or column.kind == "boolean":
         return None
     if column.kind == "text":
-        try:
-            seconds = np.array([*seconds_in(column), np.nan])[column.codes]
-        except DataError:
+        tried = column.values[:TEXTS_TRIED]
+        if 2 * sum(is_date(text) or bool(named and PERIOD.match(text)) for text in tried) <= len(tried):
             return None
-        return seconds if dates else unknown
-    numbers, last = column.numbers(), "".join(words(column.name)[-1:])
+        try:
+            return np.array([*seconds_in(column), np.nan])[column.codes] if dates else unknown
+        except DataError:
+            return unknown
+    numbers = column.numbers()
+    least, most = np.nanmin(numbers), np.nanmax(numbers)
     if column.kind == "date":
         return numbers if dates else unknown
-    if dates and last in ("year", "season") and 1000 < np.nanmin(numbers) <= np.nanmax(numbers) < 3000:
+    if dates and last in ("year", "season") and 1000 < least <= most < 3000:
         return (numbers - 1970) * YEAR
-    named = any(clock.column and words(clock.column.name) == words(column.name) for clock in clocks.values())
-    overlaps = np.nanmin(numbers) <= now.max() and np.nanmax(numbers) >= now.min()
-    if overlaps and (named or last in DATE_WORDS + TIME_WORDS):
+    if named and most >= now.min() and least <= 2 * np.abs(now).max():
         return numbers
-    return unknown if last in DATE_WORDS else None
+    return unknown if last in DATE_WORDS or (named and least >= LEAST_STAMP) else None

@@ -166,3 +166,23 @@ class Walk:
         """Drop the lookups that bring nothing. Rows that point here can at least be counted."""
         node.steps = [s for s in node.steps if not s.up or s.sender.steps or self._features[s.sender.table]]
         node.timed = any(step.test == "before" or step.sender.timed for step in node.steps)
+
+
+def seen_rows(
+    tables: Mapping[str, Table], target: Target, clocks: Mapping[Table, Clock], layers: int
+) -> dict[Table, Array]:
+    """The rows that training may meet: near a training label, and not after the last.
+
+    Only they shape the model.
+    """
+    early = {table: np.ones(table.rows, bool) for table in tables.values()}
+    for table, clock in clocks.items():
+        early[table] = clock.times <= clocks[target.table].times[target.training].max()
+    seen = {table: np.zeros(table.rows, bool) for table in early} | {target.table: target.training}
+    for _ in range(layers):
+        further = {table: rows.copy() for table, rows in seen.items()}
+        for key in (key for table in early for key in table.keys):
+            for near, far, up in ((key.child, key.parent, True), (key.parent, key.child, False)):
+                further[far][key.follow(np.flatnonzero(seen[near]), up=up)[1]] = True
+        seen = {table: rows & early[table] for table, rows in further.items()}
+    return seen
