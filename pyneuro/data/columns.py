@@ -81,16 +81,29 @@ def cells_of(given: Any, what: str) -> Array:
         return array.astype(np.float64)
     cells = list(array) if array.dtype.kind in "Mm" else array.tolist()
     if set(map(type, cells)) - {str, int}:
-        cells = [None if isinstance(cell, np.timedelta64) else _cell(cell) for cell in cells]
+        items, cells = cells, [None if isinstance(cell, np.timedelta64) else _cell(cell) for cell in cells]
         if None in cells:
             row = cells.index(None)
             shown = reprlib.repr(array[row])
             raise DataError(f"{what}, row {row}: {shown} is missing, or is not text, a number or a date")
+        _check_distinct(items, cells, what)
     try:
         "".join(cell for cell in cells if type(cell) is str).encode()
     except UnicodeEncodeError:
         raise DataError(f"{what} is not Unicode text: it has a lone surrogate") from None
     return column_of(cells)
+
+
+def _check_distinct(items: Sequence[Any], cells: Sequence[Any], what: str) -> None:
+    """A float has too few digits for some decimals, and for nanoseconds."""
+    seen: dict[Any, Any] = {}
+    for row, (item, cell) in enumerate(zip(items, cells, strict=True)):
+        if isinstance(item, decimal.Decimal | datetime | np.datetime64):
+            other = seen.setdefault((type(item), getattr(item, "tzinfo", None), cell), item)
+            if other != item:
+                raise DataError(
+                    f"{what}, row {row}: {item} and {other} would be one float: give them as text"
+                )
 
 
 def relation_of(

@@ -20,16 +20,16 @@ from pyneuro.tables.duck import Masked
 from pyneuro.tables.kinds import Cells, Kind
 from pyneuro.tables.text import Texts, Unreadable, matches
 
-Raw = Array | Texts  # an array has NULL as None, NaN, NaT or a mask
+Raw = Array | Texts  # an array has NULL as NaN, and as None or a mask
 
 _OF_DTYPE: dict[str, Kind] = {"i": "integer", "u": "integer", "f": "float", "b": "boolean", "M": "date"}
 _TRUE, _FALSE = r"(?i:true|t|1|1\.0)", r"(?i:false|f|0|0\.0)"
 
 
 def nulls(raw: Array) -> Array:
-    cells = np.ma.getdata(raw)
-    null = np.ma.getmaskarray(raw) | (cells != cells)
-    return null | np.equal(cells, np.array(None)) if raw.dtype == object else null
+    if isinstance(raw, np.ma.MaskedArray):  # whose objects may be arrays, which do not compare
+        return np.ma.getmaskarray(raw) | (raw.dtype.kind == "f" and np.isnan(raw.data))
+    return (raw != raw) | (raw.dtype == object and np.equal(raw, np.array(None)))
 
 
 def kind_of(raw: Raw) -> Kind:
@@ -98,6 +98,8 @@ def _from_array(cells: Array, stored: Kind, kind: Kind) -> Array:
         return cells.astype(np.float64)
     if kind == "integer" and (dtype in "iub" or types == {int}):
         return cells.astype(np.int64) if np.can_cast(cells.dtype, np.int64) else column_of(cells.tolist())
+    if kind == "integer" and dtype == "f" and ((cells == np.floor(cells)) & (abs(cells) < 2**63)).all():
+        return cells.astype(np.int64)
     if kind == "boolean" and dtype == "b":
         return cells
     if kind == "date" and dtype == "M":

@@ -19,8 +19,9 @@ from pyneuro.tables.text import BLANK, Style, Texts, matches
 
 # trim() is slow, and few cells need it.
 _HAS_BLANKS = " OR ".join(f"{end}(cell, '{blank}')" for blank in BLANK for end in ("prefix", "suffix"))
-_TRIMMED = f"CASE WHEN {_HAS_BLANKS} THEN trim(cell, '{BLANK}') ELSE cell END"
-_SPELLING = rf"CASE WHEN {_TRIMMED} NOT IN ('', '\N', 'NULL') THEN {_TRIMMED} END"
+_SPELLING = rf"""
+    CASE WHEN {_HAS_BLANKS} THEN nullif(nullif(nullif(trim(cell, '{BLANK}'), ''), '\N'), 'NULL')
+         WHEN cell NOT IN ('', '\N', 'NULL') THEN cell END"""
 _TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 _NO_QUOTE = "If quotes are plain text in this file, put ?quote=no after its name"
 

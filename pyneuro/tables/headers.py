@@ -10,10 +10,11 @@ from pyneuro.tables.numbers import is_number
 from pyneuro.tables.table import Table
 from pyneuro.tables.text import Texts
 
+_YEAR = re.compile(r"(19|20)\d\d")
 # A column `user` may stand beside a role "user", and a graph of words may have a node "head".
 _USUAL_NAMES = re.compile(
     "id|name|key|value|type|kind|class|label|category|group|role|user|item|word|text|title|tag|from|to"
-    "|source|target|head|relation|tail|subject|predicate|object|parent|child|node|.",
+    "|source|target|head|relation|tail|subject|predicate|object|parent|child|node",
     re.IGNORECASE,
 )
 
@@ -31,11 +32,11 @@ def check_header(table: Table, *, by_position: bool) -> None:
 def _doubt(table: Table, by_position: bool) -> str | None:
     names = list(table.declared)
     values = [name for name in names if is_number(name) or is_date(name) or name.lower() in ("true", "false")]
-    if values and (by_position or len(values) == len(names) or not _are_counting(values)):
+    if values and (by_position or not _are_counting(values, table)):
         return f"{values[0]} is no name"
     if any(table.kind(name) != "text" for name in names):  # a word above numbers is a name
         return None
-    columns = {name: texts for name in names if isinstance(texts := table.held(name), Texts)}
+    columns = {name: _texts(table, name) for name in names}
     listed = ", ".join(map(duck.literal, names))
     again = {
         name
@@ -51,9 +52,18 @@ def _doubt(table: Table, by_position: bool) -> str | None:
     return None
 
 
-def _are_counting(names: list[str]) -> bool:
-    """As years, or numbered features, are."""
+def _are_counting(names: list[str], table: Table) -> bool:
+    """Whether these are days, years or 0, 1, 2, above cells of another sort."""
+    kinds = set(map(table.kind, names))
     if all(map(is_date, names)):
-        return len(names) > 2
-    numbers = [int(name) for name in names if name.isdigit()]
-    return len(numbers) == len(names) > 1 and all(b == a + 1 for a, b in pairwise(numbers))
+        return "date" not in kinds
+    if all(map(_YEAR.fullmatch, names)):
+        return not any(_YEAR.fullmatch(_texts(table, name).sample or "") for name in names)
+    counts = [list(map(str, range(start, start + len(names)))) for start in (0, 1)]
+    return names in counts and len(names) > 1 and (len(names) > 4 or "float" in kinds)
+
+
+def _texts(table: Table, column: str) -> Texts:
+    texts = table.held(column)
+    assert isinstance(texts, Texts)
+    return texts

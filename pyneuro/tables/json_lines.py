@@ -12,6 +12,8 @@ from pyneuro.tables import duck, streams
 from pyneuro.tables.table import Chunk, Table, positions
 from pyneuro.tables.text import Style, Texts
 
+_ONE_A_LINE = "write one whole object on each line, with no brackets around them and no commas between"
+
 
 class JsonLines(Table):
     def __init__(self, name: str, path: Path, label: str, options: FileOptions) -> None:
@@ -22,7 +24,7 @@ class JsonLines(Table):
         names: dict[str, None] = {}
         for row, type_, keys in forms.fetchall():
             if type_ != "OBJECT":
-                raise DataError(f"{self.where(row)}: each line must be one JSON object, in braces")
+                raise DataError(f"{self.where(row)}: this is no object: {_ONE_A_LINE}")
             if len(set(keys)) < len(keys):
                 positions(keys, self.where(row))
             names |= dict.fromkeys(keys)
@@ -47,7 +49,7 @@ class JsonLines(Table):
                 json.loads(line, parse_int=str)
             except (ValueError, RecursionError) as error:
                 cause = getattr(error, "msg", "it is nested too deeply")
-                return f"{self.label}:{number}: this line is not one whole JSON object: {cause}"
+                return f"{self.label}:{number}: this is not JSON ({cause}): {_ONE_A_LINE}"
         return f"{self.label}: cannot read it as JSON Lines: {cause.rpartition(': ')[2]}"
 
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:

@@ -19,7 +19,8 @@ def check_distinct(raw: Raw, cells: Cells) -> None:
         cell = Cell(row, texts[row])
         other = seen.setdefault(values[row], cell)
         if other.text != cell.text and _digits(other.text) != _digits(cell.text):
-            raise Unreadable(cell, f"and {other} would be one float: give the column the type :text")
+            remedy = "give the column the type :text, or its file the option ?types=COLUMN:text"
+            raise Unreadable(cell, f"and {other} would be one float: {remedy}")
 
 
 def _is_surely_distinct(raw: Raw, cells: Cells) -> bool:

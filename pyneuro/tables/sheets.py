@@ -17,7 +17,7 @@ from pyneuro.tables import streams
 from pyneuro.tables.delimited import Grid
 from pyneuro.tables.layout import LOOKED_AT, Record
 from pyneuro.tables.table import Chunk
-from pyneuro.tables.text import BLANK, Texts
+from pyneuro.tables.text import BLANK, Texts, matches
 
 _UNNAMED = re.compile(r"(sheet|tabelle|feuil|hoja|foglio|planilha|blad|list|arkusz) ?1?", re.IGNORECASE)
 
@@ -115,5 +115,7 @@ class Sheet(Grid):
         [chunk] = super().chunks(columns)
         for column, texts in zip(columns, chunk, strict=True):
             assert isinstance(texts, Texts)
-            texts.is_quoted = all(isinstance(row[self.positions[column]], str) for row in body)
+            # Sheets often hold numbers as text. A column of text such as 1.10 would lose by that reading.
+            is_text = all(isinstance(row[self.positions[column]], str) for row in body)
+            texts.is_quoted = is_text and bool(texts.first(matches(r"\d+\.\d+0")))
         yield chunk

@@ -35,8 +35,8 @@ def blocks(path: Path, skipped: int = 0) -> Iterator[str]:
             for _ in range(skipped):
                 file.readline()
             while block := file.read(_BLOCK):
-                if not size and "\0" in block.partition("\n")[0]:  # as UTF-16 has
-                    raise DataError(f"{path}:{skipped + 1}: {_NOT_UTF8}")
+                if not (size or skipped) and "\0" in block.partition("\n")[0]:  # as UTF-16 has
+                    raise DataError(f"{path}:1: {_NOT_UTF8}")
                 rest = file.readline(LONGEST_LINE)
                 if len(rest) == LONGEST_LINE:
                     raise DataError(f"{path}: it has a line of more than {LONGEST_LINE:,} bytes")
