@@ -8,7 +8,7 @@ losses alone. The table has the mean test score of the picked epochs: AUC, accur
 
 import argparse
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from sklearn import datasets as bundled
 import pyneuro
 from pyneuro import Data, Graph, Model, datasets
 from pyneuro.training.feeds import epochs_of
-from pyneuro.training.metrics import label_losses, measure, score_labels
+from pyneuro.training.metrics import Scored, label_losses, measure, score_labels
 from pyneuro.training.settings import Settings
 from pyneuro.training.splits import Splitter
 from pyneuro.training.stopping import EarlyStopping
@@ -45,8 +45,11 @@ Task = tuple[Model, Data]
 class Run:
     train_losses: list[float]
     valid_losses: list[np.ndarray]  # for each epoch, of each label
-    test_scores: list[float]
-    test_losses: list[float]
+    tests: list[dict[str, Scored]]
+
+    def test_score(self, model: Model, epoch: int) -> float:
+        metrics = measure(model, self.tests[epoch])
+        return next(metrics[name] for name in SCORES if name in metrics)
 
 
 def rows(x: np.ndarray, y: np.ndarray, task: str, outputs: int = 1) -> Task:
@@ -93,13 +96,13 @@ TASKS: dict[str, Callable[[], Task]] = {
 
 def run(model: Model, graph: Graph, seed: int) -> Run:
     settings = Settings(seed=seed)
+    model.reset(seed)
     split = Splitter(model, graph, settings).single()
     train, valid, test = (graph.select(part) for part in (split.train, split.valid, split.test))
     torch.manual_seed(seed)
-    model.reset(seed)
     model.weights.fix(train)
     optimizer = torch.optim.Adam(model.parameters(), lr=settings.lr)
-    done = Run([], [], [], [])
+    done = Run([], [], [])
     for batches in itertools.islice(epochs_of(train, settings), settings.epochs):
         total = 0.0
         for batch in batches:
@@ -108,11 +111,9 @@ def run(model: Model, graph: Graph, seed: int) -> Run:
             loss.backward()
             optimizer.step()
             total += loss.item() * len(batch)
-        metrics = measure(model, score_labels(model, test))
         done.train_losses.append(total / len(train))
         done.valid_losses.append(label_losses(score_labels(model, valid)))
-        done.test_scores.append(next(metrics[name] for name in SCORES if name in metrics))
-        done.test_losses.append(metrics["loss"])
+        done.tests.append(score_labels(model, test))
     return done
 
 
@@ -144,12 +145,6 @@ RULES: dict[str, Callable[[Run], int]] = {
 }
 
 
-def runs(make: Callable[[], Task], seeds: range) -> Iterator[Run]:
-    model, data = make()
-    graph = model.ground(data, fix_members=False)
-    return (run(model, graph, seed) for seed in seeds)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs=2, default=(100, 109))
@@ -161,8 +156,10 @@ def main() -> None:
     print(f"| Data | Validation labels | {' | '.join(RULES)} |\n{'|---' * (len(RULES) + 2)}|")
     for name, make in (TASKS | own).items():
         if given.only is None or name in given.only:
-            done = list(runs(make, range(given.seeds[0], given.seeds[1] + 1)))
-            scores = [np.mean([each.test_scores[rule(each)] for each in done]) for rule in RULES.values()]
+            model, data = make()
+            graph = model.ground(data, fix_members=False)
+            done = [run(model, graph, seed) for seed in range(given.seeds[0], given.seeds[1] + 1)]
+            scores = [np.mean([one.test_score(model, rule(one)) for one in done]) for rule in RULES.values()]
             cells = [name, len(done[0].valid_losses[0]), *(f"{score:.3f}" for score in scores)]
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
