@@ -62,7 +62,7 @@ class _Assembler:
         if node not in self.registers:  # a constant becomes a tensor only if something reads it as one
             operation = self.nodes[node].operation
             assert isinstance(operation, Constant)
-            self.registers[node] = self.facts(operation, self.place)
+            self.registers[node] = self.code.constant(self.place.floats(operation.values))
         return self.registers[node]
 
     def operand(self, operand: Operand) -> int:
@@ -119,7 +119,7 @@ class _Assembler:
             case Reduce(kind, source, offsets, index):
                 return self.code.step(SegmentExtreme(kind, offsets, index, self.place), self.register(source))
             case Feed():
-                return self.facts(operation, self.place)
+                return self.code.step(_reader(operation, self.place), RUN)
             case State():
                 return self.code.register()
             case Limit():
@@ -133,15 +133,10 @@ class _Assembler:
             else self._apply(operation, node)
         )
 
-    def facts(self, operation: Constant | Feed, place: Place) -> int:
-        if isinstance(operation, Constant):
-            return self.code.constant(place.floats(operation.values))
-        wanted = place.index(operation.rows)
-        return self.code.step(lambda run: run.inputs[operation.key].index_select(0, wanted), RUN)
-
     def standardized(self, operation: Standardized, weights: Parameters) -> int:
-        facts = self.facts(operation.facts, self.place.double)
-        return self.code.step(lambda values: weights.standardize(values, operation.statistics), facts)
+        """One step, since a step's result is rounded to the float type."""
+        read = _reader(operation.facts, self.place.double)
+        return self.code.step(lambda run: weights.standardize(read(run), operation.statistics), RUN)
 
     def _limit(self, limit: Limit) -> int:
         if limit.states not in self._limits:
@@ -238,6 +233,14 @@ class _Assembler:
         index = np.arange(self.nodes[vectors.node].rows) if vectors.index is None else vectors.index
         product = FamilyProduct(matrices.index, np.resize(index, rows), self.place)
         return self.code.step(product, self.register(matrices.node), self.register(vectors.node))
+
+
+def _reader(facts: Constant | Feed, place: Place) -> Callable[[Run], Tensor]:
+    if isinstance(facts, Constant):
+        values = place.floats(facts.values)
+        return lambda _: values
+    wanted = place.index(facts.rows)
+    return lambda run: run.inputs[facts.key].index_select(0, wanted)
 
 
 def _add_into(total: Tensor, *others: Tensor) -> Tensor:

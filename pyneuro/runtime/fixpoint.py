@@ -6,6 +6,7 @@ is differentiated in the same way, which gives derivatives of any order.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -43,10 +44,14 @@ class Solver:
     place: Place
 
     def __call__(self, run: Run, *outside: Tensor) -> list[Tensor]:
+        kind = self.place.device.type
+
         def step_of(*given: Tensor) -> Step:
             def step(flat: Tensor) -> Tensor:
                 # In autocast's few digits, the steps would never settle.
-                with torch.autocast(self.place.device.type, enabled=False):
+                with (
+                    torch.autocast(kind, enabled=False) if torch.is_autocast_enabled(kind) else nullcontext()
+                ):
                     return torch.cat(
                         [part.reshape(-1) for part in self.body(run, *self._states(flat), *given)]
                     )
