@@ -67,7 +67,7 @@ class Grid(Table):
 
     def _load(self, connection: Any, columns: Sequence[str]) -> str:
         with streams.working_copy(map(self._tidy, self.records()), self.label) as copy:
-            return duck.keep(connection, self._select(columns, '"'), copy)
+            return duck.keep(connection, self._select(columns, '"', parallel=False), copy)
 
     def _tidy(self, record: Record) -> str:
         width, cells = len(self.positions), record.cells
@@ -76,7 +76,7 @@ class Grid(Table):
             raise DataError(f"{self.label}:{record.first}: this row has {count}")
         return self.delimiter.join(map(duck.quoted, cells[:width])) + "\n"
 
-    def _select(self, columns: Sequence[str], quote: str) -> str:
+    def _select(self, columns: Sequence[str], quote: str, *, parallel: bool) -> str:
         """The first cell and the columns of each row that is not blank, and what `_check_rows` needs."""
         cells = [f"c{k}" for k in range(len(self.positions))]
         taken = dict.fromkeys(["c0", *(cells[self.positions[column]] for column in columns)])
@@ -89,7 +89,7 @@ class Grid(Table):
                      THEN [{", ".join(cells)}] END AS several_lines
             FROM read_csv(
                 ?, columns = {dict.fromkeys(cells, "VARCHAR")}, delim = '{self.delimiter}', quote = '{quote}',
-                escape = '{quote}', header = false, auto_detect = false, new_line = '\\n')
+                escape = '{quote}', header = false, auto_detect = false, new_line = '\\n', parallel = {parallel})
             WHERE CASE WHEN ascii(c0) BETWEEN 33 AND 127 THEN true  -- as it nearly always is
                        ELSE NOT {matches(f"[{BLANK}]*", f"concat({', '.join(cells)})")} END"""
 
@@ -127,9 +127,10 @@ class Csv(Grid):
         """Rows are tidied, or their fault is worded, only if DuckDB does not take them as they are."""
         import duckdb
 
-        with suppress(duckdb.InvalidInputException, _Untidy):  # noqa: SIM117
-            with streams.working_copy(self._body(), self.label) as copy:
-                return duck.keep(connection, self._select(columns, '"' * self.quote), copy)
+        # Its parallel reader gives up, as not implemented, on some quoted cells of several lines.
+        refusals = duckdb.InvalidInputException, duckdb.NotImplementedException, _Untidy
+        with suppress(*refusals), streams.working_copy(self._body(), self.label) as copy:
+            return duck.keep(connection, self._select(columns, '"' * self.quote, parallel=True), copy)
         return super()._load(connection, columns)
 
     def _body(self) -> Iterator[str]:
@@ -156,4 +157,4 @@ class Csv(Grid):
 
 
 class _Untidy(Exception):
-    pass
+    """DuckDB would misread this file without an error."""

@@ -19,6 +19,7 @@ from pyneuro.tables.layout import LOOKED_AT, Record
 from pyneuro.tables.table import Chunk
 from pyneuro.tables.text import BLANK, Texts, matches
 
+_AS_CSV = "save its sheets as CSV"
 _UNNAMED = re.compile(r"(sheet|tabelle|feuil|hoja|foglio|planilha|blad|list|arkusz) ?1?", re.IGNORECASE)
 
 
@@ -44,7 +45,7 @@ class Workbook(ExitStack):
 
         with zipfile.ZipFile(self.path) as archive:
             size = sum(member.file_size for member in archive.infolist())
-        streams.check_unpacked(self.path, size, "save its sheets as CSV")
+        streams.check_unpacked(self.path, size, _AS_CSV)
         book = openpyxl.load_workbook(self.path, read_only=True, data_only=data_only, keep_links=False)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some programs write wrong ones
@@ -70,17 +71,29 @@ class Workbook(ExitStack):
     def rows(self, title: str) -> dict[int, list[Any]]:
         """The values of the rows that have any, by the rows' numbers."""
         with self._worded():
-            rows = {k: row for k, row in enumerate(self._formulas[title].rows, 1) if row}
-            if any(cell.data_type == "f" for row in rows.values() for cell in row):
-                written, rows = rows, {k: row for k, row in enumerate(self._results[title].rows, 1) if row}
-                for formula, cell in (pair for k in rows for pair in zip(written[k], rows[k], strict=True)):
-                    if formula.data_type == "f" and cell.value is None and cell.data_type == "n":
-                        raise DataError(
-                            f"{self.label}, sheet {title}: the formula in {cell.coordinate} has no saved"
-                            " result: open the workbook in a spreadsheet program, and save it"
-                        )
+            rows = self._cells(self._formulas[title])
+            formulas = [
+                (k, cell.column - 1) for k, row in rows.items() for cell in row if cell.data_type == "f"
+            ]
+            if formulas:
+                rows = self._cells(self._results[title])
+            for cell in (rows[number][position] for number, position in formulas):
+                if cell.value is None and cell.data_type == "n":
+                    raise DataError(
+                        f"{self.label}, sheet {title}: the formula in {cell.coordinate} has no saved"
+                        " result: open the workbook in a spreadsheet program, and save it"
+                    )
             values = {k: list(map(_value, row)) for k, row in rows.items()}
         return {k: row for k, row in values.items() if any(cell != "" for cell in row)}
+
+    def _cells(self, sheet: Any) -> dict[int, Any]:
+        """The gaps between cells take no room in the file, but 8 bytes each here."""
+        rows, width = {}, 0
+        for number, row in enumerate(sheet.rows, 1):
+            if row:
+                rows[number], width = row, max(width, len(row))
+                streams.check_unpacked(self.path, 8 * width * len(rows), _AS_CSV)
+        return rows
 
 
 def _value(cell: Any) -> Any:
