@@ -50,6 +50,7 @@ def resolved(*model, data=None):
         "SELECT id, x AS v FROM c WHERE y = 1",
         "SELECT id, y AS v FROM d WHERE id IN (SELECT id FROM c WHERE y > 0)",
         "SELECT id, x AS v FROM c ORDER BY y LIMIT 1",
+        "SELECT id, rank() OVER w AS v FROM c WINDOW w AS (ORDER BY y)",
         "renamed",
         "twice",
         "chosen",
@@ -101,8 +102,10 @@ def test_files_and_frames_are_guarded():
     save("m.pl", model_text("SELECT id, y AS v FROM c WHERE id >= 0"))
     assert "m.pl:4: through f/1" in refusal("train m.pl c.csv")
     frames = Data.from_tables({"c": pd.DataFrame({"id": [1], "Y": [0]})})
-    with pytest.raises(DataError, match="labels are copied"):
-        resolved("SELECT * EXCLUDE (y), y AS v FROM c", data=frames)
+    for feature in ("SELECT * FROM c AS t(id, v)", "SELECT id, COLUMNS('(?i)y') AS v FROM c"):
+        with pytest.raises(DataError, match="labels are copied"):
+            resolved(feature, data=frames)
+    assert resolved("(SELECT id, 1 AS v, y FROM c)", data=frames) == {"k/2", "f/1"}
 
 
 def test_each_database_shows_its_views(database):

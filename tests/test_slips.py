@@ -6,6 +6,7 @@ from user_support import LINE, refusal, run_sql, save, save_table, succeeds, val
 
 from pyneuro import Data, Model, Stream
 from pyneuro.errors import DataError, ModelError
+from pyneuro.repl.workspace import Workspace
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -92,6 +93,17 @@ def test_other_facts_do_not_hide_a_table_that_does_not_fit():
     with pytest.raises(DataError, match="price/2 takes 2 columns"):
         values(TOTAL, data, "total")
     assert values(TOTAL + ":- unused(price).", data, "total") == {"total": 2}
+
+
+@pytest.mark.parametrize("model", [NET, SOURCED])
+def test_a_prompt_takes_tables_one_by_one(model):
+    save_table("sales.csv", "who,amount", [("ann", 100)])
+    save_table("refunds.csv", "who,amount", [])
+    workspace = Workspace(Model.from_text(model), ["sales.csv"])
+    with pytest.raises(DataError, match="refunds/2 gets no facts"):
+        workspace.score("net(ann)", "")
+    workspace.load_data(["refunds.csv"])
+    assert workspace.score("net(ann)", "") == [["net(ann)", 100, ""]]
 
 
 def test_sql_needs_every_table():

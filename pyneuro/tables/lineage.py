@@ -12,6 +12,8 @@ from sqlglot.optimizer.scope import Scope, traverse_scope, walk_in_scope
 Origin = tuple[str, str]  # a table and one of its columns, in lower case
 ColumnsOf = Callable[[str], Sequence[str]]  # of the table with this name; none if it is not known
 
+_UNTRACED = (exp.Columns, exp.Pivot)  # they read columns that they do not name
+
 
 class Lineage:
     """Of one SELECT, as far as the tables and views that it names. `results` names its columns."""
@@ -26,7 +28,7 @@ class Lineage:
         try:
             tree = _select_of(sql, dialect)
             self.tables = list(dict.fromkeys(table.name for table in tree.find_all(exp.Table) if table.name))
-            schema = {name: [column.lower() for column in columns_of(name)] for name in self.tables}
+            self._schema = schema = {name: list(map(str.lower, columns_of(name))) for name in self.tables}
             self._named = _named_columns(tree, schema)
             scopes = traverse_scope(_qualified(tree, schema))
         except SqlglotError:
@@ -34,7 +36,7 @@ class Lineage:
         for scope in scopes:
             columns = (node for node in walk_in_scope(scope.expression) if isinstance(node, exp.Column))
             self._scopes |= dict.fromkeys(map(id, (scope.expression, *columns)), scope)
-        if scopes and len(_selects(scopes[-1])) == len(results):
+        if scopes and len(_selects(scopes[-1])) == len(results) and not tree.find(*_UNTRACED):
             self._root = scopes[-1]
 
     def cells(self, result: str, *, copies: bool = False) -> set[Origin]:
@@ -71,7 +73,9 @@ class Lineage:
         expression = selects[position] if plain else scope.expression
         if copies:
             return self._of(_copied(expression), copies=True, seen=seen)
-        return self._of(expression.find_all(exp.Column), copies=False, seen=seen)
+        named_windows = scope.expression.args.get("windows") if expression.find(exp.Window) else None
+        columns = (c for each in (expression, *(named_windows or ())) for c in each.find_all(exp.Column))
+        return self._of(columns, copies=False, seen=seen)
 
     def _of(self, columns: Iterable[exp.Column], *, copies: bool, seen: set[tuple[int, int]]) -> set[Origin]:
         origins: set[Origin] = set()
@@ -81,7 +85,10 @@ class Lineage:
                 scope = scope.parent
             source = scope and scope.sources[column.table]
             if isinstance(source, exp.Table):
-                origins.add((source.name, column.name))
+                renamed = dict(
+                    zip(source.alias_column_names, self._schema.get(source.name, ()), strict=False)
+                )
+                origins.add((source.name, renamed.get(column.name, column.name)))
             elif isinstance(source, Scope):
                 names = [each.alias_or_name for each in _selects(source)]
                 position = names.index(column.name) if column.name in names else len(names)
@@ -95,7 +102,8 @@ def _select_of(sql: str, dialect: str) -> Any:
     """All names in lower case and without a schema, as tables and columns are matched in any case."""
     tree: Any = sqlglot.parse_one(sql, read=dialect)
     if isinstance(tree, exp.Create) and tree.expression is not None:
-        tree = tree.expression.copy()
+        tree = tree.expression
+    tree = tree.unnest().copy()
     for name in tree.find_all(exp.Identifier):
         name.set("this", name.name.lower())
     for node in list(tree.find_all(exp.Table, exp.Column)):
@@ -111,7 +119,7 @@ def _qualified(tree: Any, schema: dict[str, list[str]]) -> Any:
 
 def _named_columns(tree: Any, schema: dict[str, list[str]]) -> set[Origin]:
     names = {name.name for name in tree.find_all(exp.Identifier)}
-    every = any(not isinstance(star.parent, exp.Count) for star in tree.find_all(exp.Star, exp.Columns))
+    every = any(not isinstance(star.parent, exp.Count) for star in tree.find_all(exp.Star, *_UNTRACED))
     return {(table, c) for table, columns in schema.items() for c in columns if every or c in names}
 
 
