@@ -67,7 +67,7 @@ class Search:
 
     def leaks(self, root: Node) -> list[Leak]:
         count = len(self._sample)
-        self._visit(root, Reach(count, np.arange(count), self._sample, single=True))
+        self._visit(root, Reach(count, np.arange(count), self._sample, single=True), passed=())
         return list(self._found.values())
 
     def _judge(self, labels: int) -> Judge:
@@ -80,7 +80,8 @@ class Search:
                 self._judges[labels] = ClassJudge(classes, totals[classes] / np.bincount(classes)[classes])
         return self._judges[labels]
 
-    def _visit(self, node: Node, reach: Reach) -> None:
+    def _visit(self, node: Node, reach: Reach, passed: tuple[Table, ...]) -> None:
+        """A path ends at a table that it has `passed`, or their number would grow with each layer."""
         table = node.table
         views = [reach]
         if not reach.single and table in self._clocks:
@@ -93,11 +94,11 @@ class Search:
                 if cause := self._cause(column, self._features[table], view):
                     self._found[column.title] = Leak(column.title, cause + which)
                     break
-        for step in node.steps:
+        for step in () if table in passed else node.steps:
             further = self._follow(step, node.table, reach)
             # If the mere rows tell the label, so does each of their columns, and naming those helps nobody.
             if len(further.rows) and not self._tells_by_rows(step, further):
-                self._visit(step.sender, further)
+                self._visit(step.sender, further, (*passed, table))
 
     def _cause(self, column: Column, features: Features, reach: Reach) -> str | None:
         judge, cells = self._judge(reach.labels), reach.where(column.codes[reach.rows] >= 0)
