@@ -63,10 +63,9 @@ def query_types(sql: str, dialect: str, columns_of: ColumnsOf) -> list[str]:
             if table.db in _OWN_SCHEMAS and table.name in tables:
                 table.set("db", None)
         tree = qualify(tree, dialect=dialect, schema={**names}, validate_qualify_columns=False)
-        scopes = traverse_scope(tree)
-    except SqlglotError:
+        found = _Types(dialect, tables, traverse_scope(tree)).of_query(tree)
+    except (SqlglotError, RecursionError):
         return []
-    found = _Types(dialect, tables, scopes).of_query(tree)
     return [_UNKNOWN if type_ == _NULL else type_ for type_ in found]
 
 
