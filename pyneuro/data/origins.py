@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pyneuro.data.paths import files_read, is_url, plain_path
@@ -19,7 +19,7 @@ class Stamp:
     name: str  # from the folder that holds the origin
     size: int
     modified: int  # nanoseconds
-    sha256: str = ""  # added when a grounding is saved
+    sha256: str = field(default="", compare=False)  # added when a grounding is saved
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ class Origin:
     def with_digests(self) -> "Origin":
         """A file that has changed since it was read gets none, and so matches nothing."""
         now = Origin.of(self.path).files
-        files = (replace(s, sha256=self._digest(s)) if s in now else s for s in self.files)
+        files = (replace(s, sha256=self._digest(s)) if s in now and not s.sha256 else s for s in self.files)
         return replace(self, files=tuple(files))
 
     def change(self) -> str | None:

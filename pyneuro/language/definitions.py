@@ -27,8 +27,8 @@ def inits(program: Program) -> dict[str, str]:
     return {weight.name: _digest(weight.init) for weight in program.weights}
 
 
-def _written(program: Program) -> dict[str, tuple[list[str], list[str]]]:
-    """Each predicate's clause digests, and the keys that it uses. Older saved groundings have none."""
+def _written(program: Program) -> dict[str, tuple[str, list[str]]]:
+    """The digest of each predicate's clauses, and the keys that it uses. Older saved groundings have none."""
     return {key: (clauses, uses) for key, clauses, uses in program.description.get("definitions", ())}
 
 
@@ -48,7 +48,6 @@ def _digests(program: Program, keys: Iterable[str]) -> dict[str, str]:
     for key in keys:
         clauses, settings = written[key][0], list[object]()
         if predicate := program.predicates.get(key):
-            clauses = sorted(clauses)  # the order of rules does not matter, as that of clauses may
             settings = [predicate.activation, predicate.combine, predicate.fixpoint is not None]
             used = (program.weights[number] for number in _weights_of(program, key))
             found |= {_init_name(weight): _digest(weight.init) for weight in used}

@@ -10,8 +10,8 @@ not from anything that the loader or Prolog makes of them.
 */
 
 %!  definitions(+M, +Entries, -Definitions) is det.
-%   Definitions has [Key, Digests, Uses] for each predicate that a rule can reach: a digest of each
-%   of its clauses, and the keys that those mention. Facts of inputs, and labels, are data and are left out.
+%   Definitions has [Key, Digest, Uses] for each predicate that a rule can reach: a digest of
+%   its clauses, and the keys that those mention. Facts of inputs, and labels, are data and are left out.
 definitions(M, Entries, Definitions) :-
     findall(Key-Term, defining_term(M, Entries, Key, Term), Terms),
     findall(Key-[], input(M, Key, _, _), Inputs),
@@ -29,8 +29,9 @@ definitions(M, Entries, Definitions) :-
 defining_term(_, Entries, Key, <=(Head, Body)) :-
     member(clause(<=(Head, Body))-_, Entries),
     key(Head, Key).
-defining_term(M, _, Key, (Head :- Body)) :-
-    helper(M, Key, clause(Head, Body, _), _).
+defining_term(M, _, Key, Clause) :-
+    helper(M, Key, clause(Head, Body, _), _),
+    ( Body == true -> Clause = Head ; Clause = (Head :- Body) ).
 defining_term(M, _, Key, (::(Value, Head) :- Body)) :-
     input(M, Key, _, _),
     computed(M, Key, clause(Value, Head, Body, _), _).
@@ -71,27 +72,39 @@ reached([Key|Keys], M, Index, Seen, Definitions) :-
     ;   Key = Name/Arity,
         get_assoc(Name, Index, Arities),
         memberchk(Arity-Clauses, Arities),
-        maplist(term_digest, Clauses, Digests),
+        clauses_digest(M, Key, Clauses, Digest),
         findall(Used, ( member(Clause, Clauses), mentioned(Clause, M, Index, Used) ), Found),
         sort(Found, Uses),
         maplist(key_text, [Key|Uses], [Text|UseTexts]),
-        Definitions = [[Text, Digests, UseTexts]|Rest],
+        Definitions = [[Text, Digest, UseTexts]|Rest],
         put_assoc(Key, Seen, true, Next),
         append(Uses, Keys, Agenda),
         reached(Agenda, M, Index, Next, Rest)
     ).
 
+body(<=(_, Body), Body).
+body((_ :- Body), Body).
+body((Head => Body), Head-Body).  % the head may have a guard
+body((_ --> Body), Body).
+body((:- Goal), Goal).
+
 % Any term in a body may be a goal, and a closure has fewer arguments than the predicate that it calls.
 mentioned(Clause, M, Index, Name/Arity) :-
-    compound(Clause),
-    compound_name_arguments(Clause, Neck, Sides),
-    memberchk(Neck, [<=, :-, =>, -->]),
-    last(Sides, Body),
+    body(Clause, Body),
     sub_term(Term, Body),
     name_and_arity(Term, Name, Written),
     get_assoc(Name, Index, Arities),
     member(Arity-_, Arities),
     ( neural(M, Name/Arity) -> Arity =:= Written ; Arity >= Written ).
+
+% The order of rules does not matter, as that of clauses may.
+clauses_digest(M, Key, Clauses, Digest) :-
+    (   neural(M, Key)
+    ->  maplist(term_digest, Clauses, Digests),
+        msort(Digests, Sorted),
+        term_digest(Sorted, Digest)
+    ;   term_digest(Clauses, Digest)
+    ).
 
 term_digest(Term, Digest) :-
     plain_term(Term, Plain),
