@@ -29,6 +29,7 @@ PAGES = [
     "docs/migrating.md",
     "docs/scale.md",
     "docs/tables.md",
+    "docs/files.md",
     "docs/discovery.md",
 ]
 

@@ -92,6 +92,7 @@ def test_a_column_has_one_kind(read, cells, expected):
         ('k,x,y\na,1,p\nb,2,"q\n\nc,3,5"\n', "x", r"t.csv:3: a quote runs over"),
         ('"k,x\nb",1\nc,2\n', "x", r"t.csv:1: a quote runs over"),
         ('k,x\na,"1" "2"\n', "k", r"t.csv:2: a quote is not closed, or text follows it"),
+        ("k\tx\na\t950\nb\t1.200\n", "x", r"t.csv:3: column x: '1.200' could be 1200"),
         ("k,x\na,1/2/24\n", "x", r"t.csv:2: .* does not say its century"),
         ("k,x\na,1e999\n", "x", r"t.csv:2: .* too large"),
         ("k,x\na,1\n".encode("utf-16-le"), "x", r"t.csv:1: this is not UTF-8"),
@@ -166,6 +167,7 @@ def test_text_comes_back_as_pythons_writer_wrote_it(read, seed):
         ("k;x\na;1.200\nb;950\n", {"decimal": "comma"}, [1200, 950]),
         ("k;x\na;1.200\nb;950\n", {"decimal": "point"}, [1.2, 950.0]),
         ("k;x;y\na;1.200;0.5\n", {}, [1.2]),
+        ("k\tx\na\t1.200\nb\t950.000\n", {}, [1.2, 950.0]),
         ("k,x\na,02/01/1970\n", {"dates": "dmy"}, [DAY]),
         ("k,x\na,02/01/1970\n", {"dates": "mdy"}, [31 * DAY]),
         ("k  x\na   1,5\n", {"delimiter": "space"}, [1.5]),
@@ -200,6 +202,7 @@ ROWS = ":- input(t/2).\nrow(N, V) <= t(N, V).\n"
         "u1,i7\nu2,i9\nu3,i8\n",
         "ann,1984\nbob,1990\ncat,2001\n",
         "0,1\n1,2\n2,0\n",
+        "ann,NA\nbob,2\ncat,3\n",
         "ann,true\nbob,false\ncat,true\n",
         "ann,2024-01-31\nbob,2024-02-01\ncat,2024-02-02\n",
     ],
@@ -210,8 +213,10 @@ def test_a_first_row_that_looks_like_data_needs_a_word(empty_folder, text):
         values(ROWS, Data.load("t.csv"), "row(N, V)")
     with pytest.raises(DataError, match="header=no"):
         tables.schema(Data.load("t.csv"))
-    assert len(values(ROWS, Data.load("t.csv?header=no"), "row(N, V)")) == 3
-    assert len(values(ROWS, Data.load("t.csv?header=yes"), "row(N, V)")) == 2
+    for header, count in (("no", 3), ("yes", 2)):
+        data = Data.load(f"t.csv?header={header}")
+        assert list(tables.schema(data)) == ["t"]
+        assert len(tables.read(data, "t", ["rowid"])["rowid"].values) == count
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """JSON Lines, gzip, workbooks, and folders of them."""
 
 import gzip
+import os
 import sys
 import zipfile
 from datetime import datetime
@@ -140,6 +141,12 @@ def test_a_file_that_is_cut_short_is_refused(name):
     Path(name).write_bytes(gzip.compress(b'{"x": 1}\n' * 9)[:-9])
     with pytest.raises(DataError, match=f"{name}: cannot read it"):
         content(name)
+
+
+def test_a_pipe_is_no_table():
+    os.mkfifo("t.csv")
+    with pytest.raises(DataError, match="cannot be a pipe"):
+        Data.load("t.csv")
 
 
 def test_unpacking_has_a_limit(monkeypatch):

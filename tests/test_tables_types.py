@@ -73,6 +73,8 @@ def test_mixed_columns(cells, expected):
 def test_a_query_computes_with_exact_decimals():
     for data in holders(pl.Series([Decimal("0.1"), Decimal("0.2")])):
         assert queried(data, "SELECT sum(x) AS x FROM t") == [0.3]
+    for data in holders(pl.Series([Decimal(1000)], dtype=pl.Decimal(38, 18))):
+        assert queried(data, "SELECT x * x * x AS x FROM t") == [1e9]
 
 
 @pytest.mark.parametrize("cells", [LONG_DECIMALS, NANOSECONDS])

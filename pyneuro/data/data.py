@@ -226,6 +226,10 @@ def _from_file(path: Path, options: FileOptions, *, has_own_options: bool = Fals
     if (is_table or is_said) and os.path.exists(path):  # noqa: PTH110 (it never raises)
         from pyneuro.tables.files import File
 
+        if not (path.is_file() or path.is_dir()):
+            raise DataError(
+                f"{path}: a table is read more than once, so it cannot be a pipe: save it to a file"
+            )
         return Data(tables=[File(path, options)])
     if _UNREAD.fullmatch(path.name) and not is_table:
         raise DataError(f"{path}: this kind of file is not read. {_FORMATS}")

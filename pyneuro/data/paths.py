@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, fields
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,11 +18,10 @@ _FORMATS: dict[str, Format] = {
     ".parquet": "parquet",
     ".xlsx": "xlsx",
 }
-TABLE_SUFFIXES = tuple(_FORMATS)
 
 _URL = re.compile(r"://|:[^/\\].*@|^\w\w+:.*@|password=")
 _NOT_DATA = re.compile(
-    r"(readme|licen[cs]e|copying|changelog|notes|makefile|requirements|_success|thumbs\.db|desktop\.ini)\b.*"
+    r"(readme|licen[cs]e|copying|changelog|notes|makefile|requirements|_success)(\.txt)?|thumbs\.db|desktop\.ini"
     r"|.*\.(md|rst|pdf|docx|html|png|jpe?g|svg|dot|py|ipynb|sh|toml|ya?ml|log|safetensors)",
     re.IGNORECASE,
 )
@@ -118,7 +118,11 @@ def is_folder(path: Path) -> bool:
 
 def folder_entries(folder: Path) -> list[Path]:
     """The tables and files of facts in a folder."""
-    return [path for path in _visible(folder) if path.suffix.lower() == ".pl" or table_format(path)[1]]
+    return [path for path in _visible(folder) if _is_read(path)]
+
+
+def _is_read(path: Path) -> bool:
+    return path.suffix.lower() == ".pl" or table_format(path)[1] is not None
 
 
 def passed_over(folder: Path) -> list[Path]:
@@ -129,7 +133,7 @@ def passed_over(folder: Path) -> list[Path]:
 
 def _may_be_data(path: Path) -> bool:
     if path.is_dir():
-        return any(table_format(inner)[1] for inner in path.glob("*"))
+        return any(map(_is_read, chain(path.glob("*"), path.glob("*/*"))))
     return not (_NOT_DATA.fullmatch(path.name) or is_tensor_file(path))
 
 

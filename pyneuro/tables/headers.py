@@ -1,14 +1,13 @@
 """Whether the line that was taken for a file's header may be its first row."""
 
 import re
-from itertools import pairwise
 
 from pyneuro.errors import DataError
 from pyneuro.tables import duck
 from pyneuro.tables.dates import is_date
 from pyneuro.tables.numbers import is_number
 from pyneuro.tables.table import Table
-from pyneuro.tables.text import Texts
+from pyneuro.tables.text import MISSING, Texts
 
 _YEAR = re.compile(r"(19|20)\d\d")
 # A column `user` may stand beside a role "user", and a graph of words may have a node "head".
@@ -34,8 +33,8 @@ def _doubt(table: Table, by_position: bool) -> str | None:
     values = [name for name in names if is_number(name) or is_date(name) or name.lower() in ("true", "false")]
     if values and (by_position or not _are_counting(values, table)):
         return f"{values[0]} is no name"
-    if any(table.kind(name) != "text" for name in names):  # a word above numbers is a name
-        return None
+    if typed := [name for name in names if table.kind(name) != "text"]:  # a word above numbers is a name
+        return f"{typed[0]} is no name" if all(re.fullmatch(MISSING, name) for name in typed) else None
     columns = {name: _texts(table, name) for name in names}
     listed = ", ".join(map(duck.literal, names))
     again = {

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple
 
 from pyneuro.tables.kinds import declared_kind
@@ -17,6 +18,7 @@ from pyneuro.tables.text import BLANK
 
 LOOKED_AT = 1000  # lines
 _DELIMITERS = "\t;|,"  # a comma last: it may be a decimal mark
+_ROUND = re.compile(r"[1-9]\d{0,2}\.\d\d0")
 _KEYS = re.compile(r"(primary key)? *(?:foreign key *\[(.+)\.(.+)\])?", re.IGNORECASE)
 
 
@@ -111,9 +113,13 @@ def _is_title(cells: list[str], width: int) -> bool:
 
 
 def usual_mark(head: Sequence[Record], delimiter: str) -> str | None:
-    """The decimal mark of a file. Semicolons go with either, so there it takes a cell to show it."""
+    """The decimal mark that the first rows suggest, or None if 1.200 could be 1200."""
     if delimiter == ",":
         return "."
     marked = {cell.strip(BLANK) for record in head for cell in record.cells if "," in cell or "." in cell}
-    marks = set(map(shown_mark, marked))
-    return "," if "," in marks else "." if "." in marks or delimiter != ";" else None
+    if marks := set(map(shown_mark, marked)) - {None}:
+        return "," if "," in marks else "."
+    # A program that writes 1.2 as 1.200 writes 950 as 950.000.
+    columns = zip_longest(*(record.cells for record in head), fillvalue="")
+    is_grouped = any(any(map(_ROUND.fullmatch, cells)) and any(map(str.isdigit, cells)) for cells in columns)
+    return None if delimiter == ";" or is_grouped else "."

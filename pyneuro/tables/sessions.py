@@ -187,6 +187,9 @@ class Duckdb(Session):
     def cursor(self) -> Iterator[Any]:
         yield self.connection  # its cursor() is another connection, without the temporary tables
 
+    def chunks(self, sql: str) -> Iterator[Chunk]:
+        yield duck.fetch_columns(self.connection, sql)
+
     def table_columns(self, table: str) -> list[Any]:
         return self.query_columns(self.quoted(table))
 

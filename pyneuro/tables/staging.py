@@ -13,21 +13,16 @@ from pyneuro.tables import duck
 from pyneuro.tables.convert import nulls
 from pyneuro.tables.database import Database
 from pyneuro.tables.sessions import Duckdb
-from pyneuro.tables.table import ROWID, Chunk, Table
+from pyneuro.tables.table import ROWID, Table
 from pyneuro.tables.text import Texts
 
-_DECIMAL_DIGITS = 38  # the most that DuckDB holds
-
-
-class _WholeColumns(Duckdb):
-    def chunks(self, sql: str) -> Iterator[Chunk]:
-        yield duck.fetch_columns(self.connection, sql)
+_MOST_PLACES = 9  # with more, a product of decimals would soon pass the 38 digits that DuckDB holds
 
 
 class Staged(Database):
     """Copies of the columns that a query names, so that it sees the cells that an input would."""
 
-    session = _WholeColumns
+    session = Duckdb
 
     def __init__(self, label: str, tables: dict[str, Table], names: frozenset[str] | None) -> None:
         self.label, self.tables, self.names = label, tables, names
@@ -94,8 +89,7 @@ def _decimal_type(table: Table, column: str) -> str | None:
     if not cells or not set(map(type, cells)) <= {Decimal, str}:
         return None
     texts = Texts.of(table.cells(column, "text").values)
-    if not texts.all_match(r"(-?\d+(\.\d+)?)?"):
+    if not texts.all_match(rf"(-?\d{{1,20}}(\.\d{{0,{_MOST_PLACES}}}0*)?)?"):
         return None
-    whole = texts.total("max(strlen(split_part(cell, '.', 1)))")
-    places = texts.total("max(strlen(split_part(cell, '.', 2)))")
-    return f"DECIMAL({_DECIMAL_DIGITS}, {places})" if whole + places <= _DECIMAL_DIGITS else None
+    places = texts.total("max(strlen(rtrim(split_part(cell, '.', 2), '0')))")
+    return f"DECIMAL(38, {max(places, 1)})"

@@ -13,7 +13,7 @@ from pyneuro.tables.kinds import Kind
 
 BLANK = " \t\n\u00a0\ufeff"
 # In a file these are NULL among numbers, dates and booleans. Among words, NA may be Namibia.
-_MISSING = rf"[{BLANK}]*(?i:|\\N|na|n/a|#n/a|nan|null|none|<na>|nat)[{BLANK}]*"
+MISSING = rf"[{BLANK}]*(?i:|\\N|na|n/a|#n/a|nan|null|none|<na>|nat)[{BLANK}]*"
 # The usual spellings, which a cast reads rightly.
 _CASTABLE: dict[Kind, str] = {
     "integer": r"-?(0|[1-9]\d{0,17})",
@@ -102,7 +102,7 @@ class Texts:
 
     @property
     def is_present(self) -> str:
-        return f"NOT {matches(_MISSING)}" if self.style else "cell IS NOT NULL"
+        return f"NOT {matches(MISSING)}" if self.style else "cell IS NOT NULL"
 
     @cached_property
     def present(self) -> "Texts":
@@ -122,7 +122,7 @@ class Texts:
         mark = (style.options.decimal or style.usual_mark) if style else "."
         for kind, pattern in _CASTABLE.items():
             may_be = re.fullmatch(pattern, self.sample or "", re.ASCII) and (kind != "float" or mark == ".")
-            if may_be and self.all_match(f"{pattern}|{_MISSING}" if style else pattern):
+            if may_be and self.all_match(f"{pattern}|{MISSING}" if style else pattern):
                 return kind
         return None
 
