@@ -177,7 +177,7 @@ def test_times_do_not_follow_the_sessions_zone(build, database):
     text = "1970-01-03 01:00:00" + (".000000" if database.dialect == "mysql" else "+00")
     for rules, expected in [
         (source("", "seen"), {(158400.5,), (176400,)}),
-        (source("WITH t AS (SELECT seen FROM t) SELECT * FROM t", "seen"), {(158400.5,), (176400,)}),
+        (source("WITH u AS (SELECT seen FROM t) SELECT * FROM u", "seen"), {(158400.5,), (176400,)}),
         (source(f"SELECT {as_text} AS shown FROM t WHERE id = 2", "shown"), {(text,)}),
         (source(computing, "id", "seen", "day", "seconds"), {(1, 158400.5, 86400, 158400.5)}),
     ]:

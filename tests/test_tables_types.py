@@ -24,7 +24,8 @@ def holders(series):
     frame = pl.DataFrame({"x": series})
     frame.write_parquet("t.parquet")
     objects = pd.DataFrame({"x": pd.Series(series.to_list(), dtype=object)})
-    frames = [frame, objects, pd.DataFrame({"x": pd.array(series.to_list())})]
+    nullable = pd.array(series.to_list(), "UInt64" if series.dtype == pl.UInt64 else None)
+    frames = [frame, objects, pd.DataFrame({"x": nullable})]
     return [Data.load("t.parquet"), *(Data.from_tables({"t": each}) for each in frames)]
 
 
