@@ -10,7 +10,7 @@ Each stage is a view: MariaDB allows only 64 in a WITH, and would merge them.
 from collections.abc import Iterator, Sequence
 
 from pyneuro.sql.script import MARK, TAKEN, Script, digest, marked
-from pyneuro.sql.stages import Stage, with_names
+from pyneuro.sql.stages import ONE, Stage, with_names
 
 _HERE = "table_schema = DATABASE()"
 _NAMES = "SELECT table_name FROM information_schema.{} WHERE " + _HERE
@@ -42,10 +42,11 @@ class Mysql(Script):
             yield from self._table(stage, name)
         yield from self.questions()
         for sql, name in steps.items():
-            create = self._text(self._create_view(name, sql))
+            create = self._text(self._create_view(name, _marked_step(sql)))
             yield from _run(f"IF({self._exists(_OWN['VIEW'], name)}, {_NOTHING}, {create})")
         for view in self.views:
-            yield self._create_view(self._aside(view.name, "new"), with_names(view.select, names.__getitem__))
+            sql = marked(with_names(view.select, names.__getitem__))
+            yield self._create_view(self._aside(view.name, "new"), sql)
         yield from self._swap()
         yield from self._sweep()
         yield "SET group_concat_max_len = @pyneuro_length"
@@ -70,7 +71,7 @@ class Mysql(Script):
         yield from _run(f"IF({ready} AND NOT {self._exists(_OWN['TABLE'], name)}, {rename}, {_NOTHING})")
 
     def _create_view(self, name: str, sql: str) -> str:
-        return f"CREATE ALGORITHM = TEMPTABLE VIEW {self.dialect.identifier(name)} AS {marked(sql)}"
+        return f"CREATE ALGORITHM = TEMPTABLE VIEW {self.dialect.identifier(name)} AS {sql}"
 
     def _swap(self) -> Iterator[str]:
         """It fails as a whole if a new view is missing, or if a name belongs to something else."""
@@ -109,6 +110,11 @@ class Mysql(Script):
         return (
             lines[0] if len(lines) == 1 else "CONCAT_WS(CHAR(10 USING utf8mb4),\n" + ",\n".join(lines) + ")"
         )
+
+
+def _marked_step(sql: str) -> str:
+    """Marked in its first column: MySQL nests only 63 queries, and `marked` would add one for each step."""
+    return sql.replace(ONE, f"SIGN(LENGTH('{MARK}')) AS one", 1) if ONE in sql else marked(sql)
 
 
 def _run(text: str) -> Iterator[str]:

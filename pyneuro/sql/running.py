@@ -11,6 +11,8 @@ from pyneuro.sql.script import SEPARATOR
 from pyneuro.tables.connecting import DatabaseFile
 from pyneuro.tables.database import Database
 
+_TOO_DEEP = ": MySQL nests at most 63 steps of a model. Use fewer layers, or MariaDB, PostgreSQL or DuckDB"
+
 
 def only_database(data: Data) -> Database | None:
     stores = data.tables
@@ -39,7 +41,8 @@ def run(script: str, database: Any) -> None:
                     cursor.execute("ROLLBACK")
                 raise
     except DataError as error:
-        raise ExportError(str(error)) from None
+        remedy = _TOO_DEEP if "level of nesting" in str(error) else ""
+        raise ExportError(f"{error}{remedy}") from None
 
 
 def _writable(store: Database) -> AbstractContextManager[Any]:

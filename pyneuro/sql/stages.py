@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pyneuro.sql.dialects import Dialect
 from pyneuro.sql.terms import Constant, Refusal
 
+ONE = "1 AS one"
 _REFERENCE = re.compile("\0(\\d+)\0")
 _INLINE_ROWS = 32
 
@@ -64,7 +65,7 @@ class Stages:
                 f"a step needs {len(columns) + 1:,} columns, and {self.dialect.name} allows"
                 f" {self.dialect.columns:,}"
             )
-        return ", ".join(["1 AS one", *columns])
+        return ", ".join([ONE, *columns])
 
     def constants(self, rows: Rows, keys: int) -> Stage:
         """Rows of one type for each column, the first `keys` of them keys."""
