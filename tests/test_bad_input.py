@@ -214,7 +214,7 @@ def test_a_date_out_of_range_is_refused_with_its_row():
     model = Model.from_text(":- input(d/1).  :- source(d/1, t, [day:text]).  h <= d(_).")
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.executescript("CREATE TABLE t(day DATE); INSERT INTO t VALUES ('2020-01-01'), (9e999)")
-        with pytest.raises(DataError, match="row 2: column day: inf is out of range for a date"):
+        with pytest.raises(DataError, match="row 2: column day: 'inf' is out of range for a date"):
             model.ground(Data.load(connection), "h")
 
 

@@ -245,6 +245,7 @@ def test_commands_take_options_for_files_and_folders(empty_folder):
         assert [answer["query"] for answer in printed] == ["row(a,'\"5')", "row(b,'6\"')"]
     assert "no option heder" in refusal("check m.pl data?heder=no")
     assert "header must be one of" in refusal("check m.pl data?header=maybe")
+    assert "has no column zip" in refusal("check m.pl data/t.tsv?quote=no&types=zip:text")
     assert "takes no options" in refusal("check m.pl m.pl?header=no")
 
 

@@ -71,6 +71,11 @@ def test_mixed_columns(cells, expected):
     assert queried(Data.from_tables({"t": pd.DataFrame({"x": pd.Series(cells, dtype=object)})})) == expected
 
 
+def test_bytes_are_no_number():
+    with pytest.raises(DataError, match="row 0: column x: .* is not a number"):
+        tables.read(Data.from_tables({"t": pd.DataFrame({"x": [b"1"]})}), "t", [Column("x", "integer")])
+
+
 def test_a_query_computes_with_exact_decimals():
     for data in holders(pl.Series([Decimal("0.1"), Decimal("0.2")])):
         assert queried(data, "SELECT sum(x) AS x FROM t") == [0.3]

@@ -5,7 +5,7 @@ as text, so a conversion follows the same rules wherever the table is kept.
 """
 
 import re
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -18,7 +18,7 @@ from pyneuro.language.program import cell_text
 from pyneuro.tables import dates, numbers
 from pyneuro.tables.duck import Masked
 from pyneuro.tables.kinds import Cells, Kind
-from pyneuro.tables.text import Texts, Unreadable, matches
+from pyneuro.tables.text import Cell, Texts, Unreadable, matches
 
 Raw = Array | Texts  # an array has NULL as NaN, and as None or a mask
 
@@ -92,6 +92,8 @@ def _empty(kind: Kind, like: Array) -> Array:
 def _from_array(cells: Array, stored: Kind, kind: Kind) -> Array:
     """None of them is NULL."""
     dtype, types = cells.dtype.kind, set(map(type, cells)) if cells.dtype == object else set()
+    if (stored, kind) == ("date", "text") and (dtype in "if" or types & {int, float}):
+        cells = objects([_moment(row, cell) for row, cell in enumerate(cells.tolist())])
     if kind == "text" and (stored != "boolean" or dtype == "b"):
         return cells if types == {str} else spelt(cells)
     if kind == "float" and dtype in "iufb":
@@ -106,7 +108,17 @@ def _from_array(cells: Array, stored: Kind, kind: Kind) -> Array:
         return seconds_column(cells)
     if kind == "date" and types and all(issubclass(each, date) for each in types):
         return column_of(list(map(seconds_of, cells)))
+    if types & {bytes, memoryview}:  # whose hexadecimal spelling could pass for a number
+        cells = objects(list(map(str, cells)))
     return _from_texts(Texts.of(spelt(cells)), stored, kind).data
+
+
+def _moment(row: int, cell: Any) -> Any:
+    """SQLite may keep a date as its seconds."""
+    try:
+        return datetime(1970, 1, 1) + timedelta(seconds=cell) if type(cell) in (int, float) else cell
+    except OverflowError:
+        raise Unreadable(Cell(row, str(cell)), "is out of range for a date") from None
 
 
 def spelt(cells: Array) -> Array:

@@ -22,6 +22,7 @@ _HAS_BLANKS = " OR ".join(f"{end}(cell, '{blank}')" for blank in BLANK for end i
 _SPELLING = rf"""
     CASE WHEN {_HAS_BLANKS} THEN nullif(nullif(nullif(trim(cell, '{BLANK}'), ''), '\N'), 'NULL')
          WHEN cell NOT IN ('', '\N', 'NULL') THEN cell END"""
+_LOOSE_QUOTE = re.compile('"(?<=[ "] ")')  # looking behind makes the search fast
 _TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 _NO_QUOTE = "If quotes are plain text in this file, put ?quote=no after its name"
 
@@ -136,7 +137,7 @@ class Csv(Grid):
     def _body(self) -> Iterator[str]:
         for block in streams.blocks(self.path, self.layout.skipped):
             # DuckDB misreads a run of spaces as a delimiter, before a quote, or between quotes.
-            if self.delimiter == " " or ('"' in block and ' "' in block and re.search('[ "] "', block)):
+            if self.delimiter == " " or ('"' in block and _LOOSE_QUOTE.search(block)):
                 raise _Untidy
             yield block
 

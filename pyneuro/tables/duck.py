@@ -94,7 +94,7 @@ def readable(column: str, sql_type: str) -> str:
         return f"CAST({quoted(column)} AS VARCHAR)"
     if sql_type == "DATE":  # numpy has no infinite one
         within = f"least(greatest({quoted(column)}, DATE '0001-01-01'), DATE '9999-12-31')"
-        return f"CASE WHEN {quoted(column)} IS NOT NULL THEN {within} END"
+        return f"CASE WHEN isinf({quoted(column)}) THEN {within} ELSE {quoted(column)} END"
     return f"make_timestamp(epoch_us({quoted(column)}))" if "TIME ZONE" in sql_type else quoted(column)
 
 

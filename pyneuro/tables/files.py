@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pyneuro.data.names import hint, spelling
 from pyneuro.data.paths import FileOptions, table_format
+from pyneuro.errors import DataError
 from pyneuro.tables import duck
 from pyneuro.tables.delimited import Csv
 from pyneuro.tables.json_lines import JsonLines
@@ -42,8 +44,10 @@ class File(Store):
         """With the types that the user gave. Of several sheets, each has only some of their columns."""
         kind: Any
         for column, kind in self.options.types:
-            if has_all or column in table.declared:
-                table.declared[table.column(column)] = kind
+            if found := spelling(column, table.declared, f"{table.label}: column"):
+                table.declared[found] = kind
+            elif has_all:
+                raise DataError(f"{table.label} has no column {column}{hint(column, table.declared)}")
         return table
 
 
