@@ -15,7 +15,7 @@
 :- input(races_row/2).         :- source(races_row/2, races, [raceId, date]).
 :- input(results_row/4).       :- source(results_row/4, results, [resultId, raceId, driverId, constructorId]).
 :- input(results_ranks/4).     :- source(results_ranks/4, results, [resultId, grid, positionOrder, statusId]).
-:- input(results_position/2).  :- source(results_position/2, results, [resultId, position]).
+:- input(results_position/2).  :- source(results_position/2, results, [resultId, position], [sparse]).
 :- input(qualifying_row/4).    :- source(qualifying_row/4, qualifying, [qualifyId, driverId, date, position]).
 
 % A rule with conditions only is worth 1.
