@@ -90,7 +90,8 @@ class Grid(Table):
                      THEN [{", ".join(cells)}] END AS several_lines
             FROM read_csv(
                 ?, columns = {dict.fromkeys(cells, "VARCHAR")}, delim = '{self.delimiter}', quote = '{quote}',
-                escape = '{quote}', header = false, auto_detect = false, new_line = '\\n', parallel = {parallel})
+                escape = '{quote}', header = false, auto_detect = false, new_line = '\\n',
+                parallel = {parallel})
             WHERE CASE WHEN ascii(c0) BETWEEN 33 AND 127 THEN true  -- as it nearly always is
                        ELSE NOT {matches(f"[{BLANK}]*", f"concat({', '.join(cells)})")} END"""
 
