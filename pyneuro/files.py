@@ -7,7 +7,6 @@ from pathlib import Path
 from pyneuro.errors import PyneuroError
 
 AnyPath = str | os.PathLike[str]
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 
 
 def read_text(path: AnyPath, error: type[PyneuroError]) -> str:

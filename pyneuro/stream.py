@@ -11,7 +11,7 @@ import torch
 from torch.utils.data import DataLoader, Dataset, get_worker_info
 
 from pyneuro.data import Data
-from pyneuro.data.data import is_url
+from pyneuro.data.paths import is_url
 from pyneuro.distributed.group import everywhere, rank, size
 from pyneuro.errors import DataError, PyneuroError, TrainingError
 from pyneuro.files import AnyPath, is_tensor_file

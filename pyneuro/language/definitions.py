@@ -57,6 +57,9 @@ def _digests(program: Program, keys: Iterable[str]) -> dict[str, str]:
         if source := program.sources.get(key):
             names = [[column.name.lower() for column in own] for own in (source.columns, source.values)]
             found[f"the columns of {key}"] = _digest(names)
+            defaults = [column.default for column in (*source.columns, *source.values)]
+            if any(default is not None for default in defaults):
+                found[f"the defaults of {key}"] = _digest(defaults)
     return found
 
 

@@ -15,8 +15,8 @@ from pyneuro.cli import loading, rescue
 from pyneuro.cli.printing import note, note_missing_members, print_result
 from pyneuro.data import Data
 from pyneuro.data.binding import require_tables
-from pyneuro.data.data import is_url
 from pyneuro.data.origins import is_read
+from pyneuro.data.paths import is_url
 from pyneuro.display.rule_text import spaced
 from pyneuro.errors import DataError, ModelError, PyneuroError
 from pyneuro.files import read_text
