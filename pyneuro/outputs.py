@@ -24,7 +24,7 @@ _SIGNATURE = "% Written by pyneuro discover, which replaces this file only while
 @dataclass(frozen=True, slots=True)
 class Kind:
     name: str
-    replaceable: str  # what `is_ours` accepts, in words
+    replaceable: str | None  # what `is_ours` accepts, in words
     is_ours: Callable[[Path], bool]
     error: type[PyneuroError] = PyneuroError
 
@@ -38,9 +38,10 @@ class Kind:
 
     def require_room(self, path: AnyPath, force_option: str = "force=True") -> None:
         if self.would_destroy(path):
+            other = f"it would replace something other than {self.replaceable}"
             raise self.error(
-                f"cannot write {self.name} to {path}: it would replace something other than"
-                f" {self.replaceable}. Choose another name, or give {force_option}"
+                f"cannot write {self.name} to {path}: {other if self.replaceable else 'it exists'}."
+                f" Choose another name, or give {force_option}"
             )
 
     def write(self, path: AnyPath, content: bytes, *, force: bool = False) -> None:
@@ -91,5 +92,5 @@ DIAGRAM = Kind("the picture", "a Graphviz file that pyneuro wrote", _is_marked((
 PLOT = Kind("the plot", "a plot that pyneuro drew", _is_marked(_IMAGE_STARTS, _LARGEST_PLOT))
 RULES = Kind("the rules", "discovered rules that nobody has edited", _is_signed, ModelError)
 # These are made to be edited, so one that exists is always the user's.
-FIRST_MODEL = Kind("the model", "an empty file", lambda _: False, ModelError)
-FACTS = Kind("the facts", "an empty file", lambda _: False, DataError)
+FIRST_MODEL = Kind("the model", None, lambda _: False, ModelError)
+FACTS = Kind("the facts", None, lambda _: False, DataError)

@@ -135,3 +135,11 @@ def test_parallel_edges_are_counted_by_number():
     with pytest.raises(DataError, match=r"edge\(0,1\).*arc\(Edge, From, To\)"):
         values(":- input(edge/2). h(X) <= sum(1), edge(_, X).", data, "h(1)")
     assert values(":- input(arc/3). h(X) <= sum(1), arc(_, _, X).", data, "h(1)") == {"h(1)": 3}
+
+
+def test_an_edge_list_is_a_set_unless_its_numbers_are_added_up(caplog):
+    rows = Data.from_columns("buy", [1, 1, 1], [5, 5, 7])
+    assert values(":- input(buy/2). n(C) <= sum(1), buy(C, _).", rows, "n(1)") == {"n(1)": 2}
+    assert "Repeats count once" in caplog.text
+    with pytest.raises(DataError, match="count the two as one"):
+        values(SPENT, rows, "spent(1)")

@@ -98,7 +98,8 @@ class Data:
                 raise DataError(f"the frame for {name} needs one column {title}, and has {known}")
         values = None if value is None else frame[value if isinstance(value, str) else valued].to_numpy()
         examples = None if example is None else frame[example].to_numpy()
-        return _from_columns(name, [frame[title].to_numpy() for title in taken], taken, values, examples)
+        data = _from_columns(name, [frame[title].to_numpy() for title in taken], taken, values, examples)
+        return replace(data, relations=[replace(each, origin="frame") for each in data.relations])
 
     @staticmethod
     def from_pyg(

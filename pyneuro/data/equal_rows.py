@@ -43,7 +43,9 @@ def counted_uses(module: str, program: Program, keys: Iterable[str]) -> list[Use
     return [Use(*use) for use in engine.in_thread(lambda: engine.call(goal, M=module, Keys=asked))["Uses"]]
 
 
-def check_equal_rows(module: str, program: Program, facts: Mapping[str, Facts]) -> None:
+def check_equal_rows(module: str, program: Program, facts: Mapping[str, Facts]) -> list[str]:
+    """Returns a remark for each list of links that has repeats. Such a list is a set, as facts are."""
+    remarks = []
     suspects = [key for key, own in facts.items() if own.repeats and any(p.has_rows for p in own.parts)]
 
     @cache
@@ -60,12 +62,24 @@ def check_equal_rows(module: str, program: Program, facts: Mapping[str, Facts]) 
         constants = tuple((position, cell) for position, cell in use.constants)
         mean_by = _positions(use.arguments, same) if use.kind == "mean" else None
         for part in facts[use.key].parts:
-            if part.has_rows and (pair := rows_that_matter(part, constants, mean_by)):
+            if not (part.has_rows and (pair := rows_that_matter(part, constants, mean_by))):
+                continue
+            first, second = map(part.where, pair)
+            same_fact = f"{second}: this gives the same fact, {part.atom(pair[1])}, as {first}"
+            if not _is_list_of_links(program, part, use):
                 raise DataError(
-                    f"{part.where(pair[1])}: this gives the same fact, {part.atom(pair[1])}, as"
-                    f" {part.where(pair[0])}, so {use.where} would count the two as one."
-                    f" {_remedy(program, part)}"
+                    f"{same_fact}, so {use.where} would count the two as one. {_remedy(program, part)}"
                 )
+            remarks.append(f"{same_fact}. Repeats count once. {_remedy(program, part)}.")
+    return remarks
+
+
+def _is_list_of_links(program: Program, part: Relation, use: Use) -> bool:
+    """Arrays of node numbers, as in an edge list, where no number of the rule is added up."""
+    slots = (slot for rule in program.rules if rule.where == use.where for slot in rule.slots)
+    adds_numbers = use.kind == "sum" and any(slot.kind == "number" for slot in slots)
+    are_numbers = len(part.columns) > 1 and all(column.dtype == np.int64 for column in part.columns)
+    return part.origin == "columns" and part.values is None and are_numbers and not adds_numbers
 
 
 def _same_throughout(use: Use, inputs: Collection[str], is_key: IsKey) -> set[int]:
@@ -143,7 +157,7 @@ def _remedy(program: Program, part: Relation) -> str:
             "To count parallel edges, use the facts that number each edge, such as arc(Edge, From, To)."
             " If they are one edge, merge them first, as PyG's coalesce does"
         )
-    if part.origin == "columns":
+    if part.origin in ("columns", "frame"):
         return "To count both, add a column that numbers the rows. If they are one, drop the repeats first"
     where = "its source" if part.key in program.sources else f":- source({part.key}, Table, Columns, Options)"
     return (

@@ -21,7 +21,7 @@ class Relation:
     source: str  # a file, or words that say where the facts came from
     lines: Array | None = None  # [facts] in a file; without it a fact is named by its row
     place: Callable[[int], str] | None = None  # a table says where a row is; `lines` then holds its rows
-    origin: Literal["text", "table", "columns", "graph"] = "columns"
+    origin: Literal["text", "table", "columns", "frame", "graph"] = "columns"
     # [facts] the part that a graph's masks give each: train, valid or test; "" in none; None without masks
     splits: Array | None = None
 

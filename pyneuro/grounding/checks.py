@@ -10,8 +10,8 @@ def check_binding(source: Source, bound: BoundData) -> None:
         from pyneuro.tables.joins import check_joins
 
         check_joins(source.module, bound)
-    check_equal_rows(source.module, source.program, bound.facts)
+    repeats = check_equal_rows(source.module, source.program, bound.facts)
     # A stream reads the same shards in each epoch.
     about = (*bound.table_columns.values(), *(len(facts.rows) for facts in bound.facts.values()))
-    for text in remarks(bound.null_rows):
+    for text in (*repeats, *remarks(bound.null_rows)):
         source.remark(text, about)
