@@ -21,14 +21,14 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from pyneuro import datasets, distributed
-    from pyneuro.answers import Answer
     from pyneuro.data import Data
     from pyneuro.discovery import discover
     from pyneuro.explain.results import Explanation, Failure
-    from pyneuro.graph import Graph
     from pyneuro.language.functions import register_function
-    from pyneuro.model import Model
-    from pyneuro.stream import Stream
+    from pyneuro.model.answers import Answer
+    from pyneuro.model.graph import Graph
+    from pyneuro.model.model import Model
+    from pyneuro.model.stream import Stream
     from pyneuro.training import cross_validate, evaluate, train
 
 __all__ = [
@@ -61,13 +61,13 @@ __all__ = [
 
 # Imported on first use, so that `pyneuro --help` waits for neither torch nor Prolog.
 _HOMES = {
-    "Answer": "answers",
+    "Answer": "model.answers",
     "Data": "data",
     "Explanation": "explain.results",
     "Failure": "explain.results",
-    "Graph": "graph",
-    "Model": "model",
-    "Stream": "stream",
+    "Graph": "model.graph",
+    "Model": "model.model",
+    "Stream": "model.stream",
     "cross_validate": "training",
     "discover": "discovery",
     "evaluate": "training",

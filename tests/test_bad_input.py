@@ -11,7 +11,7 @@ import torch
 
 import pyneuro
 from pyneuro import Data, DataError, GroundingError, LimitError, Model, ModelError, WeightsError
-from pyneuro.storage.weight_file import WEIGHTS
+from pyneuro.model.storage.weight_file import WEIGHTS
 
 DEEP = 100_000
 NESTED = {

@@ -192,7 +192,7 @@ def test_spacing_leaves_a_rule_as_it_was(build, rule):
 def test_a_model_imports_no_display():
     check = (
         "import sys, pyneuro; pyneuro.Explanation, pyneuro.Failure; print('torch' in sys.modules);"
-        "import pyneuro.model;"
+        "import pyneuro.model.model;"
         "print({'pyneuro.display', 'jinja2', 'graphviz', 'matplotlib', 'pandas', 'IPython'} & {*sys.modules})"
     )
     printed = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout

@@ -8,9 +8,8 @@ import pytest
 import torch
 from click.testing import CliRunner
 
-from pyneuro import health
 from pyneuro.bridge import engine
-from pyneuro.cli import main
+from pyneuro.cli import health, main
 
 NO_TORCH = {"torch/__init__.py": "raise ImportError('libtorch is gone')"}
 

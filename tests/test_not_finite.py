@@ -11,7 +11,7 @@ import pyneuro
 from pyneuro import Data, Model
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.prepared import Prepared
-from pyneuro.runtime.replay import Replay, bad_rows
+from pyneuro.training.replay import Replay, bad_rows
 
 # Each test's first rule is on line 3.
 HEADER = """:- use_module(library(pyneuro)). :- input(x/1, []). :- input(next/2). :- output(y/1, regression).

@@ -87,7 +87,7 @@ def test_scores_are_those_of_python_and_compose(prompt, consult):
 
 def test_one_call_is_one_grounding(prompt, consult):
     consult(GRAPH, "edge(a, b). edge(b, c). 1 :: x(b). 2 :: x(c).")
-    spy = "'pyneuro.model':'Model'"
+    spy = "'pyneuro.model.model':'Model'"
     prompt.do(
         f"janus:py_call({spy}:ground, Real), janus:py_call('unittest.mock':create_autospec(Real), Spy),"
         f"janus:py_setattr(Spy, side_effect, Real), janus:py_call({spy}, Class),"

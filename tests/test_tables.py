@@ -218,7 +218,7 @@ def test_resolve_gives_spellings_and_types(folder, build):
 
 def test_prolog_data_imports_no_table_code(write):
     code = (
-        "import sys, pyneuro.data.binding; pyneuro.Data.load(sys.argv[1]);"
+        "import sys, pyneuro.data.binding.bound; pyneuro.Data.load(sys.argv[1]);"
         "print({'pyneuro.tables', 'duckdb', 'sqlalchemy', 'sqlglot'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", code, write("d.pl", "p(a).")]

@@ -8,7 +8,7 @@ import pytest
 from user_support import refusal, save, succeeds, values
 
 from pyneuro import Data, DataError, tables
-from pyneuro.language.program import Column
+from pyneuro.ir.program import Column
 from pyneuro.tables import ForeignKey
 
 DAY = 86400

@@ -13,7 +13,7 @@ import pytest
 from user_support import refusal, save, succeeds, values
 
 from pyneuro import Data, DataError, tables
-from pyneuro.tables import streams
+from pyneuro.data.files import streams
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 

@@ -10,8 +10,8 @@ import pytest
 from user_support import save, values
 
 from pyneuro import Data, DataError, tables
-from pyneuro.language.program import Column
-from pyneuro.tables.catalog import Catalog
+from pyneuro.data.binding.catalog import Catalog
+from pyneuro.ir.program import Column
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 

@@ -7,7 +7,7 @@ import pytest
 from user_support import save_table
 
 from pyneuro import Data, Model, tables
-from pyneuro.data.binding import bind
+from pyneuro.data.binding.bound import bind
 from pyneuro.errors import DataError
 
 pytestmark = pytest.mark.usefixtures("empty_folder")

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.fuzz import mutations
 from benchmarks.fuzz.target import Target
 from pyneuro import Data, Graph, Model
-from pyneuro.language.program import Program
+from pyneuro.ir.program import Program
 
 ROOT = Path(__file__).parents[2]
 # A model is a program, so nothing here or in the samples touches a file or starts a process.

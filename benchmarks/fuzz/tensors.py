@@ -12,7 +12,7 @@ from benchmarks.fuzz import mutations
 from benchmarks.fuzz.models import run, small_data
 from benchmarks.fuzz.target import Target
 from pyneuro import Graph, Model, PyneuroError
-from pyneuro.storage.tensor_file import checksum
+from pyneuro.model.storage.tensor_file import checksum
 
 TYPES = [
     *[torch.float64, torch.float16, torch.bfloat16, torch.float8_e4m3fn, torch.complex64, torch.bool],

@@ -15,7 +15,7 @@ def doctor(context: click.Context, as_json: bool) -> None:
 
     The exit status is 1 if something is missing or broken, and the report says what to install.
     """
-    from pyneuro.health import examine
+    from pyneuro.cli.health import examine
 
     findings = {}
     for name, finding in examine():

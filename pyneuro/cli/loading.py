@@ -60,7 +60,7 @@ def import_engine() -> None:
     """Importing torch makes many objects that never die. Not scanning them saves a good part of a second."""
     if "torch" not in sys.modules:
         gc.disable()
-        importlib.import_module("pyneuro.model")
+        importlib.import_module("pyneuro.model.model")
         gc.freeze()
         gc.enable()
 
@@ -99,7 +99,7 @@ def load_labelled(model_path: Path, paths: Sequence[str], seed: int) -> tuple[Mo
 
 def _load_grounding(path: str | Path) -> Graph:
     from pyneuro import Graph
-    from pyneuro.data.binding import remarks
+    from pyneuro.data.binding.bound import remarks
 
     graph = Graph.load(path)
     for remark in remarks(graph.report.null_rows):

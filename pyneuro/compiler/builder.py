@@ -23,7 +23,8 @@ from pyneuro.arrays import (
     take_segments,
 )
 from pyneuro.compiler.merge import equal_rows, equal_segments
-from pyneuro.compiler.plan import (
+from pyneuro.compiler.sums import Sum, Term, joined
+from pyneuro.ir.plan import (
     Apply,
     Constant,
     Node,
@@ -34,9 +35,8 @@ from pyneuro.compiler.plan import (
     Standardized,
     sources_of,
 )
-from pyneuro.compiler.sums import Sum, Term, joined
+from pyneuro.ir.program import Member, Shape
 from pyneuro.language.functions import find_function
-from pyneuro.language.program import Member, Shape
 
 # Computes one node whose sources are all constants.
 Fold = Callable[[Node, Sequence[Node]], Array]

@@ -10,12 +10,12 @@ from pyneuro.arrays import Array, distinct, groups_of, owners_of, ranges, renumb
 from pyneuro.compiler.builder import Builder, Fold
 from pyneuro.compiler.expressions import Groups, add_all, aggregate, attend, call, spread
 from pyneuro.compiler.passes import absorb_gathers, fuse_layers, join_products, order_products
-from pyneuro.compiler.plan import Feed, Limit, Operand, Plan, Result, Standardized, State, Weights
 from pyneuro.compiler.schedule import Block, schedule
 from pyneuro.compiler.select import keep_needed
 from pyneuro.compiler.sums import Sum, Term, added, end_to_end
-from pyneuro.grounding.forest import ABSENT, Forest
-from pyneuro.language.program import (
+from pyneuro.ir.forest import ABSENT, Forest
+from pyneuro.ir.plan import Feed, Limit, Operand, Plan, Result, Standardized, State, Weights
+from pyneuro.ir.program import (
     Aggregate,
     Attend,
     Call,

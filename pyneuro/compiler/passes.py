@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pyneuro.compiler.builder import WORTH_MERGING, Fold, is_random
-from pyneuro.compiler.plan import (
+from pyneuro.compiler.select import cut_rows, keep_needed
+from pyneuro.ir.plan import (
     Apply,
     Constant,
     Node,
@@ -17,7 +18,6 @@ from pyneuro.compiler.plan import (
     renumbered,
     sources_of,
 )
-from pyneuro.compiler.select import cut_rows, keep_needed
 from pyneuro.language.functions import IN_PLACE
 
 # One entry of a sparse product costs about this many multiplications of a dense one.

@@ -7,8 +7,8 @@ import numpy as np
 
 from pyneuro.arrays import Array, distinct, groups_of, offsets_of, stable_order, take_segments
 from pyneuro.errors import GroundingError
-from pyneuro.grounding.forest import ABSENT, Forest
-from pyneuro.language.program import Program
+from pyneuro.ir.forest import ABSENT, Forest
+from pyneuro.ir.program import Program
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pyneuro.arrays import Array, distinct, is_identity, renumber, take_segments
-from pyneuro.compiler.plan import (
+from pyneuro.ir.plan import (
     Apply,
     Constant,
     Feed,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pyneuro.arrays import Array
-from pyneuro.language.program import Shape
+from pyneuro.ir.program import Shape
 
 
 @dataclass(frozen=True, slots=True, eq=False)

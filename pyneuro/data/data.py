@@ -21,7 +21,7 @@ from pyneuro.errors import DataError
 from pyneuro.files import read_text
 
 if TYPE_CHECKING:
-    from pyneuro.tables.table import Store
+    from pyneuro.data.tables.table import Store
 
 _DATABASE_SUFFIXES = {".sqlite": "sqlite", ".sqlite3": "sqlite", ".duckdb": "duckdb"}
 _UNREAD = re.compile(r".*\.(json|xls[mb]?|ods|feather|arrow|orc|avro|xml|gz|bz2|xz|zst|zip)", re.IGNORECASE)
@@ -61,7 +61,7 @@ class Data:
     @staticmethod
     def from_tables(frames: Mapping[str, Any]) -> "Data":
         """Take pandas or polars frames as tables, under the names given."""
-        from pyneuro.tables.frames import Frames
+        from pyneuro.data.tables.frames import Frames
 
         return Data(tables=[Frames(frames)])
 
@@ -110,14 +110,14 @@ class Data:
         `examples` names the worlds, `skip` has attributes to leave out, and `tensors` those whose values
         will be replaced. `split` picks a column of masks that hold several splits.
         """
-        from pyneuro.data.pyg import read_pyg
+        from pyneuro.data.graphs.pyg import read_pyg
 
         return read_pyg(graphs, examples, _names(skip), _names(tensors), split)
 
     @staticmethod
     def from_networkx(graphs: Any, *, examples: Any = None, skip: Names = (), tensors: Names = ()) -> "Data":
         """Facts from a networkx graph, or from a list of them. The options are those of `from_pyg`."""
-        from pyneuro.data.networkx_graphs import read_networkx
+        from pyneuro.data.graphs.networkx_graphs import read_networkx
 
         return read_networkx(graphs, examples, _names(skip), _names(tensors))
 
@@ -126,7 +126,7 @@ class Data:
         graphs: Any, *, examples: Any = None, skip: Names = (), tensors: Names = ()
     ) -> "Data":
         """Facts from a dict of nodes, edges, senders, receivers and globals, a list of them, or a batch."""
-        from pyneuro.data.graph_dicts import read_graph_dicts
+        from pyneuro.data.graphs.graph_dicts import read_graph_dicts
 
         return read_graph_dicts(graphs, examples, _names(skip), _names(tensors))
 
@@ -157,7 +157,7 @@ class Data:
         """Whether a table is in a database that was not given as a file."""
         if not self.tables:
             return False
-        from pyneuro.tables.connecting import Borrowed, Server
+        from pyneuro.data.databases.connecting import Borrowed, Server
 
         return any(isinstance(store, Borrowed | Server) for store in self.tables)
 
@@ -194,7 +194,7 @@ def _parts(thing: Any, keywords: dict[str, Any], alone: Collection[str]) -> list
     if isinstance(thing, Data):
         return [thing]
     if is_url(thing) or not isinstance(thing, str | os.PathLike):
-        from pyneuro.tables.connecting import from_connection, from_url
+        from pyneuro.data.databases.connecting import from_connection, from_url
 
         return [Data(tables=[from_url(os.fspath(thing)) if is_url(thing) else from_connection(thing)])]
     path, own = paths.split_options(thing)
@@ -216,7 +216,7 @@ def _parts(thing: Any, keywords: dict[str, Any], alone: Collection[str]) -> list
 def _from_file(path: Path, options: FileOptions, *, has_own_options: bool = False) -> Data:
     is_table = paths.table_format(path)[1] is not None
     if not is_table and (backend := _backend(path)):
-        from pyneuro.tables.connecting import DatabaseFile
+        from pyneuro.data.databases.connecting import DatabaseFile
 
         if has_own_options:
             raise DataError(f"{path}: a database takes no options")
@@ -225,7 +225,7 @@ def _from_file(path: Path, options: FileOptions, *, has_own_options: bool = Fals
         raise DataError(f"{path}: a file of facts takes no options")
     is_said = has_own_options or (options != FileOptions() and path.suffix.lower() != ".pl")
     if (is_table or is_said) and os.path.exists(path):  # noqa: PTH110 (it never raises)
-        from pyneuro.tables.files import File
+        from pyneuro.data.files.store import File
 
         if not (path.is_file() or path.is_dir()):
             raise DataError(

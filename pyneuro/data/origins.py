@@ -90,7 +90,7 @@ def local_path(argument: AnyPath) -> Path | None:
     """The file or folder that a DATA argument names; None for a database server."""
     if not is_url(argument):
         return plain_path(argument)
-    from pyneuro.tables.connecting import DatabaseFile, from_url
+    from pyneuro.data.databases.connecting import DatabaseFile, from_url
 
     database = from_url(os.fspath(argument))
     return database.path if isinstance(database, DatabaseFile) else None

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from pyneuro.arrays import Array, distinct_rows
-from pyneuro.language.program import cell_text
+from pyneuro.ir.program import cell_text
 
 COMMON = -1  # the world of a fact that holds in all
 

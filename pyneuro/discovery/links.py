@@ -14,7 +14,7 @@ from pyneuro.errors import DataError
 from pyneuro.scaffold.names import atom, constant
 
 if TYPE_CHECKING:
-    from pyneuro.model import Model
+    from pyneuro.model.model import Model
 
 # From [goals, 3] of relation, subject and object to [goals] scores.
 Scorer = Callable[[Array], Array]

@@ -12,7 +12,7 @@ from pyneuro.data.prolog import written
 from pyneuro.data.relation import COMMON
 from pyneuro.discovery.options import require_counts
 from pyneuro.errors import DataError, ModelError
-from pyneuro.language.program import cell_text
+from pyneuro.ir.program import cell_text
 
 Chain = tuple[str, ...]  # the relations along a path
 _Entering = dict[Any, list[tuple[Any, int]]]  # for each node, its edges' sources and their relations' ranks

@@ -15,7 +15,7 @@ from pyneuro.display.rule_text import packed
 from pyneuro.explain import text
 from pyneuro.explain.places import short_places
 from pyneuro.explain.results import Explanation, Failure
-from pyneuro.language.program import Call, Member, Program, parts, shape_text
+from pyneuro.ir.program import Call, Member, Program, parts, shape_text
 from pyneuro.outputs import MARK
 
 if TYPE_CHECKING:

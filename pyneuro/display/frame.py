@@ -10,13 +10,13 @@ import numpy as np
 
 from pyneuro.bridge import engine
 from pyneuro.display.extras import require
-from pyneuro.language.program import Cell, cell_text
+from pyneuro.ir.program import Cell, cell_text
 from pyneuro.ties import first_largest
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from pyneuro.answers import Answers
+    from pyneuro.model.answers import Answers
 
 
 def to_frame(answers: Answers, *, arguments: bool) -> DataFrame:

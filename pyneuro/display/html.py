@@ -15,8 +15,8 @@ from pyneuro.explain.results import Explanation, Failure
 from pyneuro.outputs import MARK
 
 if TYPE_CHECKING:
-    from pyneuro.answers import Answers
-    from pyneuro.model import Model
+    from pyneuro.model.answers import Answers
+    from pyneuro.model.model import Model
     from pyneuro.training.result import Result
 
 ROWS_UNFOLDED = 16

@@ -13,7 +13,7 @@ from IPython.core.magic_arguments import argument, magic_arguments, parse_argstr
 from pyneuro.data import Data
 from pyneuro.errors import PyneuroError
 from pyneuro.language.source import Source
-from pyneuro.model import Model
+from pyneuro.model.model import Model
 
 
 @magics_class

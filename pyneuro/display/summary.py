@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from pyneuro.display.rule_text import spaced
 from pyneuro.explain.text import COMPONENTS_LISTED, of_table, of_value
-from pyneuro.language.program import Program, Rule, Weight, shape_text
+from pyneuro.ir.program import Program, Rule, Weight, shape_text
 
 if TYPE_CHECKING:
-    from pyneuro.model import Model
+    from pyneuro.model.model import Model
 
 ROWS_LISTED = 60
 

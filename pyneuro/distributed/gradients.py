@@ -9,11 +9,11 @@ from typing import NamedTuple
 import torch
 import torch.distributed as dist
 
-from pyneuro.distributed.group import everywhere, size
 from pyneuro.distributed.sharded import ShardedGraph
 from pyneuro.errors import PyneuroError
-from pyneuro.graph import Graph
-from pyneuro.model import Model
+from pyneuro.model.graph import Graph
+from pyneuro.model.model import Model
+from pyneuro.ranks import everywhere, size
 
 
 class Step(NamedTuple):

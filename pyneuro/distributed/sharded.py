@@ -10,13 +10,13 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.data import Data
-from pyneuro.distributed.group import everywhere, rank, size
 from pyneuro.errors import TrainingError
-from pyneuro.graph import Graph
-from pyneuro.grounding.forest import Queries
-from pyneuro.grounding.marks import with_one_source
-from pyneuro.model import Model
-from pyneuro.query_set import Indices, QuerySet
+from pyneuro.ir.forest import Queries
+from pyneuro.model.graph import Graph
+from pyneuro.model.marks import with_one_source
+from pyneuro.model.model import Model
+from pyneuro.model.query_set import Indices, QuerySet
+from pyneuro.ranks import everywhere, rank, size
 from pyneuro.runtime.usage import Usage
 
 ELSEWHERE = -1

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from pyneuro.data import Data
-from pyneuro.data.binding import BoundData
+from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.prolog import written
 from pyneuro.errors import GroundingError
 from pyneuro.explain.text import in_world
-from pyneuro.grounding.ground import bind_data, ground
-from pyneuro.language.program import ColumnTypes
+from pyneuro.ir.program import ColumnTypes
 from pyneuro.language.source import Source
+from pyneuro.model.grounding import bind_data, ground
 
 _LISTED = 3
 

@@ -14,8 +14,8 @@ from pyneuro.explain.results import Influence
 from pyneuro.explain.shares import Common, Leaf, RuleShares, rule_shares
 from pyneuro.explain.trace import Trace
 from pyneuro.explain.values import Values
-from pyneuro.grounding.forest import ABSENT
-from pyneuro.language.program import Read
+from pyneuro.ir.forest import ABSENT
+from pyneuro.ir.program import Read
 from pyneuro.ties import ranked
 
 _SETTLED = 1e-6  # what is left of a multiplier that goes round a fixpoint's loop

@@ -2,7 +2,7 @@
 
 from pyneuro.explain.shares import Leaf
 from pyneuro.explain.trace import RuleTrace
-from pyneuro.language.program import Read, Rule
+from pyneuro.ir.program import Read, Rule
 
 SUPPLIES, SELECTS = 1.0, 0.5
 

@@ -12,8 +12,7 @@ from pyneuro.arrays import Array, owners_of, ranges
 from pyneuro.explain.multipliers import PRODUCTS, handed_down, handed_to_rows, reduced, shares_of
 from pyneuro.explain.takers import floored_log, moving_arguments, only_datum
 from pyneuro.explain.values import Values
-from pyneuro.language.functions import find_function, is_matrix_product
-from pyneuro.language.program import (
+from pyneuro.ir.program import (
     Aggregate,
     Attend,
     Call,
@@ -24,6 +23,7 @@ from pyneuro.language.program import (
     Shape,
     parts,
 )
+from pyneuro.language.functions import find_function, is_matrix_product
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from pyneuro.explain.multipliers import PRODUCTS
-from pyneuro.language.program import Aggregate, Attend, Call, Expression, Member, Number, Read, Rule, parts
+from pyneuro.ir.program import Aggregate, Attend, Call, Expression, Member, Number, Read, Rule, parts
 
 _ATTENTION, _CONSTANT, _WEIGHT, _FAMILY, _NUMBER, _ATOM = range(6)
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from pyneuro.bridge import engine
-from pyneuro.data.binding import BoundData
+from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.relation import COMMON
-from pyneuro.graph import Graph
-from pyneuro.grounding.ground import compiled
 from pyneuro.grounding.prover import Prover
 from pyneuro.language.source import Source
+from pyneuro.model.graph import Graph
+from pyneuro.model.grounding import compiled
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,8 +16,8 @@ from pyneuro.explain.results import Step
 from pyneuro.explain.shares import Leaf, RuleShares, rule_shares
 from pyneuro.explain.trace import Trace
 from pyneuro.explain.values import Values
-from pyneuro.grounding.forest import ABSENT
-from pyneuro.language.program import Member, Number
+from pyneuro.ir.forest import ABSENT
+from pyneuro.ir.program import Member, Number
 from pyneuro.ties import Levels, ranked
 
 MAX_DEPTH = 100

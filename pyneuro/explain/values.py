@@ -10,15 +10,15 @@ from torch import Tensor
 from pyneuro.arrays import Array
 from pyneuro.compiler.lower import lower
 from pyneuro.compiler.schedule import schedule
-from pyneuro.graph import Graph
-from pyneuro.grounding.forest import ABSENT
-from pyneuro.language.program import Member, Slot
+from pyneuro.ir.forest import ABSENT
+from pyneuro.ir.program import Member, Slot
+from pyneuro.model.graph import Graph
 from pyneuro.runtime.assemble import assemble, fold
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.prepared import Prepared
 
 if TYPE_CHECKING:
-    from pyneuro.model import Model
+    from pyneuro.model.model import Model
 
 
 class Values:

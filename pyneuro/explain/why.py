@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from pyneuro.data import Data
-from pyneuro.data.binding import BoundData
+from pyneuro.data.binding.bound import BoundData
 from pyneuro.errors import GroundingError
 from pyneuro.explain.answers import Proved, bound_question, listed, proved_answers, world_of
 from pyneuro.explain.influence import ranked_facts
@@ -17,12 +17,12 @@ from pyneuro.explain.trace import trace
 from pyneuro.explain.tree import proof_tree
 from pyneuro.explain.values import Values
 from pyneuro.explain.why_not import failure
-from pyneuro.language.program import Output, cell_text
+from pyneuro.ir.program import Output, cell_text
 from pyneuro.runtime.modes import evaluating
 from pyneuro.ties import first_largest
 
 if TYPE_CHECKING:
-    from pyneuro.model import Model
+    from pyneuro.model.model import Model
 
 Component = int | str | None
 

@@ -5,12 +5,12 @@ from typing import Any
 
 from pyneuro.bridge import engine
 from pyneuro.data import Data
-from pyneuro.data.binding import BoundData
+from pyneuro.data.binding.bound import BoundData
 from pyneuro.errors import GroundingError
 from pyneuro.explain.answers import bound_question, listed, proved_answers, world_of
 from pyneuro.explain.results import FailedRule, Failure
 from pyneuro.grounding.prover import Prover
-from pyneuro.language.program import ColumnTypes, Program
+from pyneuro.ir.program import ColumnTypes, Program
 from pyneuro.language.source import Source
 
 LEVELS = 5  # of neural goals that fail because of others

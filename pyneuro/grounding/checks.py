@@ -1,13 +1,13 @@
 """What is checked and remarked on once a model's rules meet its data."""
 
-from pyneuro.data.binding import BoundData, remarks
-from pyneuro.data.equal_rows import check_equal_rows
+from pyneuro.data.binding.bound import BoundData, remarks
+from pyneuro.language.equal_rows import check_equal_rows
 from pyneuro.language.source import Source
 
 
 def check_binding(source: Source, bound: BoundData) -> None:
     if bound.table_columns:
-        from pyneuro.tables.joins import check_joins
+        from pyneuro.language.joins import check_joins
 
         check_joins(source.module, bound)
     repeats = check_equal_rows(source.module, source.program, bound.facts)

@@ -10,15 +10,15 @@ import torch
 from pyneuro.arrays import Array
 from pyneuro.bridge import engine
 from pyneuro.data import Data
-from pyneuro.data.binding import BoundData, Facts, bind, require_tables
+from pyneuro.data.binding.bound import BoundData, Facts, bind, require_tables
 from pyneuro.data.relation import COMMON
 from pyneuro.errors import LimitError
-from pyneuro.grounding.forest import ABSENT
+from pyneuro.ir.forest import ABSENT
 from pyneuro.language.source import Source
 from pyneuro.progress import progress_bar
 
 if TYPE_CHECKING:
-    from pyneuro.model import Model
+    from pyneuro.model.model import Model
 
 _LOOK = "pyneuro_watch:look"
 _FACTS_A_CALL = 100_000

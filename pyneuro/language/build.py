@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyneuro.errors import ModelError
-from pyneuro.language.functions import SCALARS, Mismatch, find_function
-from pyneuro.language.program import (
+from pyneuro.ir.program import (
     Aggregate,
     Attend,
     Call,
@@ -32,6 +31,7 @@ from pyneuro.language.program import (
     shape_text,
     value_text,
 )
+from pyneuro.language.functions import SCALARS, Mismatch, find_function
 from pyneuro.language.shapes import Shapes, check_size
 
 _BYTES_TO_START_A_WEIGHT = 20  # for each number: it is drawn as a double, rounded, and widened again

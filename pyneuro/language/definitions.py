@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
-from pyneuro.language.program import Call, Member, Program, Weight, parts
+from pyneuro.ir.program import Call, Member, Program, Weight, parts
 
 
 def definitions(program: Program, outputs: Iterable[str] = ()) -> dict[str, str]:

@@ -6,8 +6,7 @@ import resource
 from collections.abc import Mapping, Sequence
 
 from pyneuro.errors import ModelError
-from pyneuro.language.functions import SCALARS, Mismatch, broadcast, describe_mismatch, find_function
-from pyneuro.language.program import (
+from pyneuro.ir.program import (
     Aggregate,
     Attend,
     Call,
@@ -21,6 +20,7 @@ from pyneuro.language.program import (
     Weight,
     shape_text,
 )
+from pyneuro.language.functions import SCALARS, Mismatch, broadcast, describe_mismatch, find_function
 
 MAX_SIZE = 1 << 31  # numbers in one value
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from pyneuro.bridge import engine
 from pyneuro.data import Data
+from pyneuro.data.binding.slips import check_model_facts
 from pyneuro.data.prolog import collect, file_and_text
-from pyneuro.data.slips import check_model_facts
 from pyneuro.errors import DataError, ModelError
 from pyneuro.language.build import build_program
 from pyneuro.language.functions import written_functions

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pyneuro.bridge import engine
-from pyneuro.model import Model
+from pyneuro.model.model import Model
 from pyneuro.repl.workspace import Workspace
 
 __all__ = ["Workspace", "open_workspace", "run"]

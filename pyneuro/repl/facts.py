@@ -9,10 +9,10 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.data import Data
-from pyneuro.data.binding import bind
+from pyneuro.data.binding.bound import bind
 from pyneuro.data.prolog import collect
 from pyneuro.data.relation import COMMON, Relation, exact_cell, objects
-from pyneuro.language.program import Cell, Program
+from pyneuro.ir.program import Cell, Program
 
 TYPED = "add_fact"  # stands for the file of a fact that was typed; its line counts the facts
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import torch
 
-from pyneuro.graph import Graph
+from pyneuro.ir.program import Member, Weight, shape_text
 from pyneuro.language.definitions import changed, definitions
-from pyneuro.language.program import Member, Weight, shape_text
-from pyneuro.model import Model
+from pyneuro.model.graph import Graph
+from pyneuro.model.model import Model
 from pyneuro.runtime.initial import is_written
 from pyneuro.runtime.untrained import members
 from pyneuro.runtime.usage import Moments, Usage

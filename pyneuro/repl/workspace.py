@@ -14,17 +14,17 @@ from typing import Any
 from pyneuro.cli import loading, rescue
 from pyneuro.cli.printing import note, note_missing_members, print_result
 from pyneuro.data import Data
-from pyneuro.data.binding import require_tables
+from pyneuro.data.binding.bound import require_tables
 from pyneuro.data.origins import is_read
 from pyneuro.data.paths import is_url
 from pyneuro.display.rule_text import spaced
 from pyneuro.errors import DataError, ModelError, PyneuroError
 from pyneuro.files import read_text
-from pyneuro.grounding.ground import bind_data
 from pyneuro.grounding.prover import load_common_facts
-from pyneuro.language.program import Cell, ColumnTypes, Member
+from pyneuro.ir.program import Cell, ColumnTypes, Member
 from pyneuro.language.source import Source
-from pyneuro.model import Model
+from pyneuro.model.grounding import bind_data
+from pyneuro.model.model import Model
 from pyneuro.outputs import WEIGHTS
 from pyneuro.repl.facts import Facts, atom
 from pyneuro.repl.weights import carry_over, make_room

@@ -10,7 +10,8 @@ from torch import Tensor
 
 from pyneuro.arrays import Array
 from pyneuro.compiler.passes import SPARSE_WIDTH, reader_counts
-from pyneuro.compiler.plan import (
+from pyneuro.errors import ModelError
+from pyneuro.ir.plan import (
     Apply,
     Constant,
     Feed,
@@ -25,7 +26,6 @@ from pyneuro.compiler.plan import (
     Weights,
     sources_of,
 )
-from pyneuro.errors import ModelError
 from pyneuro.language.functions import IN_PLACE, find_function
 from pyneuro.runtime.executable import RUN, Code, Routine, Run
 from pyneuro.runtime.fixpoint import Solver

@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.autograd.forward_ad import unpack_dual
 
 from pyneuro.errors import ConvergenceError, ModelError
-from pyneuro.language.program import Fixpoint, Shape
+from pyneuro.ir.program import Fixpoint, Shape
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.kernels import Place
 from pyneuro.runtime.transforms import (

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.errors import ModelError
-from pyneuro.language.program import Shape, Weight, shape_text
+from pyneuro.ir.program import Shape, Weight, shape_text
 
 
 def _fans(shape: Shape) -> tuple[int, int]:

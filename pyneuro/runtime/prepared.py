@@ -19,7 +19,7 @@ from pyneuro.runtime.transforms import is_transforming, outside_transforms
 from pyneuro.runtime.weights import Weights
 
 if TYPE_CHECKING:
-    from pyneuro.graph import Graph
+    from pyneuro.model.graph import Graph
 
 
 class Prepared:

@@ -16,7 +16,7 @@ from torch import Tensor
 
 from pyneuro.arrays import Array, owners_of
 from pyneuro.compiler.builder import is_random
-from pyneuro.compiler.plan import Apply, Constant, Node, Operand, Plan, Reduce, Stack, sources_of
+from pyneuro.ir.plan import Apply, Constant, Node, Operand, Plan, Reduce, Stack, sources_of
 from pyneuro.language.functions import find_function
 from pyneuro.runtime.kernels import Place, SegmentExtreme, SparseMatrix
 from pyneuro.runtime.products import SegmentProduct

@@ -2,7 +2,7 @@
 
 import torch
 
-from pyneuro.language.program import Member, Program
+from pyneuro.ir.program import Member, Program
 from pyneuro.runtime.initial import first_value, is_written
 from pyneuro.runtime.weights import Weights
 

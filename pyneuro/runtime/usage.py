@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyneuro.arrays import Array
-from pyneuro.language.program import Member
+from pyneuro.ir.program import Member
 
 
 @dataclass(frozen=True, slots=True, eq=False)

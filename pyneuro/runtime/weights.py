@@ -10,13 +10,13 @@ from torch import Tensor, nn
 
 from pyneuro.arrays import is_identity
 from pyneuro.errors import WeightsError
-from pyneuro.language.program import Input, Member, Shape, Weight
+from pyneuro.ir.program import Input, Member, Shape, Weight
 from pyneuro.runtime.initial import first_value, is_written
 from pyneuro.runtime.kernels import Place
 from pyneuro.runtime.usage import Usage
 
 if TYPE_CHECKING:
-    from pyneuro.graph import Graph
+    from pyneuro.model.graph import Graph
 
 MEMBERS = "#members"  # ends the key, in a state dict, of a family's member names: JSON as bytes
 

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 
+from pyneuro.data.tables.table import ROWID
 from pyneuro.scaffold.clocks import Clock
 from pyneuro.scaffold.features import Features
 from pyneuro.scaffold.names import Names, atom, constant, shown
 from pyneuro.scaffold.remarks import about_key, unused_columns
 from pyneuro.scaffold.survey import Key, Table
 from pyneuro.scaffold.text import WIDTH, clause, comment, directives, enclosed, long_directive, term
-from pyneuro.tables.table import ROWID
 
 Binding = dict[str, str]  # a variable for some of a table's columns
 NOW, THEN, AGE = "Now", "Then", "Age"

@@ -12,9 +12,9 @@ import numpy as np
 from pyneuro import tables
 from pyneuro.arrays import Array
 from pyneuro.data import Data
+from pyneuro.data.tables.dates import parse_dates
+from pyneuro.data.tables.text import Unreadable
 from pyneuro.errors import DataError
-from pyneuro.tables.dates import parse_dates
-from pyneuro.tables.text import Unreadable
 
 
 @dataclass(slots=True, eq=False)

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyneuro.arrays import Array
+from pyneuro.data.tables.dates import is_date
 from pyneuro.errors import DataError
 from pyneuro.scaffold.clocks import DAY, Clock
 from pyneuro.scaffold.names import words
 from pyneuro.scaffold.survey import Column, Key, Table, seconds_in
 from pyneuro.scaffold.target import Target
 from pyneuro.scaffold.walk import Walk
-from pyneuro.tables.dates import is_date
 
 # The last word of a name. With one of the first, numbers are dates; with the others, they may be durations.
 DATE_WORDS = ("date", "datetime", "timestamp")

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyneuro.data import Data
-from pyneuro.data.binding import remarks
+from pyneuro.data.binding.bound import remarks
+from pyneuro.data.binding.catalog import Catalog
+from pyneuro.data.binding.table_facts import check_exported_rows, count_null_rows
 from pyneuro.data.names import hint
 from pyneuro.errors import ExportError
-from pyneuro.language.program import Program
+from pyneuro.ir.program import Program
 from pyneuro.sql.clauses import Clauses
 from pyneuro.sql.dialects import find_dialect
 from pyneuro.sql.inputs import Inputs
@@ -20,8 +22,6 @@ from pyneuro.sql.script import Duckdb, Sqlite
 from pyneuro.sql.stages import Stages
 from pyneuro.sql.views import Views
 from pyneuro.sql.weights import Weights
-from pyneuro.tables.catalog import Catalog
-from pyneuro.tables.facts import check_exported_rows, count_null_rows
 
 if TYPE_CHECKING:
     from pyneuro import Model

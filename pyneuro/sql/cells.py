@@ -2,11 +2,11 @@
 
 import re
 
+from pyneuro.data.databases.sql_types import passes_64_bits
+from pyneuro.data.tables.table import Table
 from pyneuro.sql.dialects import Dialect
 from pyneuro.sql.terms import Refusal, constant
 from pyneuro.tables import ResolvedColumn
-from pyneuro.tables.sql_types import passes_64_bits
-from pyneuro.tables.table import Table
 
 _TIME = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?{zone})?"
 # The text that every database converts as the readers do.

@@ -8,17 +8,17 @@ import sqlglot
 from sqlglot.errors import ErrorLevel, SqlglotError
 
 from pyneuro.data import Data
-from pyneuro.language.program import ColumnTypes, Program
+from pyneuro.data.binding.catalog import Catalog
+from pyneuro.data.binding.mapping import Mapping
+from pyneuro.data.databases.queries import parse_query
+from pyneuro.data.tables.table import ROWID, Table
+from pyneuro.ir.program import ColumnTypes, Program
 from pyneuro.sql.branches import Relation
 from pyneuro.sql.cells import Converter, is_wide
 from pyneuro.sql.stages import Stages
 from pyneuro.sql.terms import Dynamic, Refusal, bundle, constant
 from pyneuro.sql.zones import in_utc
 from pyneuro.tables import ResolvedColumn, ResolvedSource
-from pyneuro.tables.catalog import Catalog
-from pyneuro.tables.mapping import Mapping
-from pyneuro.tables.queries import parse_query
-from pyneuro.tables.table import ROWID, Table
 
 
 class Inputs:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 
-from pyneuro.data.values import as_values
+from pyneuro.data.binding.values import as_values
 from pyneuro.sql.branches import Branch, Relation, distinct_select, partition
 from pyneuro.sql.clauses import Clause, Clauses, Item, parsed
 from pyneuro.sql.inputs import Inputs

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from pyneuro.data.databases import sessions
 from pyneuro.sql.dialects import real
 from pyneuro.sql.script import MARK, TAKEN, Script, digest
 from pyneuro.sql.stages import Stage
 from pyneuro.sql.views import View, sql_type
-from pyneuro.tables import sessions
 
 # Compiling thousands of products takes longer than running them.
 _SETTINGS = "LANGUAGE plpgsql STABLE SET search_path FROM CURRENT" + "".join(

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pyneuro.arrays import Array
-from pyneuro.language.program import Shape
+from pyneuro.ir.program import Shape
 from pyneuro.sql.branches import NO_ORIGINS, Branch, Origins, Relation, distinct_select, partition
 from pyneuro.sql.library import require_bound
 from pyneuro.sql.logic import Logic, located

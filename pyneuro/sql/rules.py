@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 
 from pyneuro.arrays import Array
-from pyneuro.language.program import Aggregate, Attend, Call, Expression, Member, Read, Rule, Shape, parts
-from pyneuro.language.program import Number as Literal
+from pyneuro.ir.program import Aggregate, Attend, Call, Expression, Member, Read, Rule, Shape, parts
+from pyneuro.ir.program import Number as Literal
 from pyneuro.sql.branches import Branch, Relation, distinct_relations, partition
 from pyneuro.sql.clauses import Item
 from pyneuro.sql.dialects import real

@@ -6,10 +6,10 @@ from contextlib import AbstractContextManager, closing, suppress
 from typing import Any
 
 from pyneuro.data import Data
+from pyneuro.data.databases.connecting import DatabaseFile
+from pyneuro.data.databases.database import Database
 from pyneuro.errors import DataError, ExportError
 from pyneuro.sql.script import SEPARATOR
-from pyneuro.tables.connecting import DatabaseFile
-from pyneuro.tables.database import Database
 
 _TOO_DEEP = ": MySQL nests at most 63 steps of a model. Use fewer layers, or MariaDB, PostgreSQL or DuckDB"
 

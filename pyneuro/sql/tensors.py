@@ -10,8 +10,8 @@ import numpy as np
 import torch
 
 from pyneuro.arrays import Array
+from pyneuro.ir.program import Shape
 from pyneuro.language.functions import find_function, is_matrix_product
-from pyneuro.language.program import Shape
 from pyneuro.sql.dialects import Dialect, real
 from pyneuro.sql.scalars import Number, Scalar, apply, weighted_sum
 from pyneuro.sql.terms import Refusal

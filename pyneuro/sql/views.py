@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pyneuro.language.program import Shape
+from pyneuro.ir.program import Shape
 from pyneuro.sql.branches import Branch, Relation, partition
 from pyneuro.sql.logic import Logic, located
 from pyneuro.sql.predicates import Predicates

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from pyneuro.arrays import Array
-from pyneuro.language.program import Member, Shape, Slot
+from pyneuro.ir.program import Member, Shape, Slot
 from pyneuro.sql.branches import Branch, Relation, partition
 from pyneuro.sql.clauses import parsed
 from pyneuro.sql.scalars import Scalar

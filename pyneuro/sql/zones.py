@@ -11,10 +11,10 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.optimizer.scope import traverse_scope
 
-from pyneuro.tables.queries import Query
-from pyneuro.tables.query_types import function_name
-from pyneuro.tables.sessions import Session
-from pyneuro.tables.table import ROWID
+from pyneuro.data.databases.queries import Query
+from pyneuro.data.databases.query_types import function_name
+from pyneuro.data.databases.sessions import Session
+from pyneuro.data.tables.table import ROWID
 
 _DUCKDB_TIME = "make_timestamp(epoch_us({}))"
 _MYSQL_TIME = "TIMESTAMPADD(MICROSECOND, ({}) * 1000000, TIMESTAMP '1970-01-01 00:00:00')"  # from seconds

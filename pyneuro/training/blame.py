@@ -10,17 +10,17 @@ import torch
 from torch import Tensor
 
 from pyneuro.compiler.lower import lower
-from pyneuro.compiler.plan import Apply, Constant, Node, Reduce, Weights
 from pyneuro.distributed import ShardedGraph
-from pyneuro.distributed.group import everywhere
-from pyneuro.graph import Graph
+from pyneuro.ir.plan import Apply, Constant, Node, Reduce, Weights
+from pyneuro.model.graph import Graph
+from pyneuro.ranks import everywhere
 from pyneuro.runtime.assemble import fold
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.modes import evaluating
 from pyneuro.runtime.prepared import Prepared
-from pyneuro.runtime.replay import Fault, Replay, bad_rows, trace_back
 from pyneuro.runtime.tasks import losses_of
 from pyneuro.training.feeds import Batch, Labelled, collect
+from pyneuro.training.replay import Fault, Replay, bad_rows, trace_back
 
 if TYPE_CHECKING:
     from pyneuro import Model

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyneuro.distributed.group import everywhere, rank, size
 from pyneuro.errors import TrainingError
-from pyneuro.stream import Stream
+from pyneuro.model.stream import Stream
+from pyneuro.ranks import everywhere, rank, size
 from pyneuro.training.checkpoint_file import read_checkpoint, write_checkpoint
 from pyneuro.training.digest import digest
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from pyneuro import outputs
 from pyneuro.errors import TrainingError
 from pyneuro.files import AnyPath
-from pyneuro.storage.tensor_file import Format
+from pyneuro.model.storage.tensor_file import Format
 from pyneuro.training.state import Epoch, SavedRun, under
 from pyneuro.training.stopping import EarlyStopping
 

@@ -9,7 +9,7 @@ import hashlib
 import numpy as np
 
 from pyneuro.arrays import Array, mixed
-from pyneuro.graph import Graph
+from pyneuro.model.graph import Graph
 from pyneuro.training.feeds import Labelled, collect
 
 _ROUNDS = 4

@@ -6,10 +6,10 @@ from typing import TypeVar
 import torch
 
 from pyneuro.distributed import ShardedGraph
-from pyneuro.distributed.group import everywhere
 from pyneuro.errors import PyneuroError
-from pyneuro.graph import Graph
-from pyneuro.stream import Stream
+from pyneuro.model.graph import Graph
+from pyneuro.model.stream import Stream
+from pyneuro.ranks import everywhere
 from pyneuro.training.settings import Settings
 
 T = TypeVar("T")

@@ -14,9 +14,9 @@ import torch
 
 from pyneuro import distributed
 from pyneuro.errors import ConvergenceError, TrainingError
+from pyneuro.model.stream import Stream
+from pyneuro.model.trained_labels import FITTED, VALIDATED
 from pyneuro.progress import progress_bar
-from pyneuro.stream import Stream
-from pyneuro.trained_labels import FITTED, VALIDATED
 from pyneuro.training.blame import ADVICE, blame_measurement, blame_step
 from pyneuro.training.feeds import Batch, Labelled, collect, epochs_of
 from pyneuro.training.fixing import fix_by

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pyneuro.arrays import Array, mixed
-from pyneuro.distributed.group import everywhere
 from pyneuro.errors import TrainingError
-from pyneuro.stream import Stream
-from pyneuro.trained_labels import UNSEEN
+from pyneuro.model.stream import Stream
+from pyneuro.model.trained_labels import UNSEEN
+from pyneuro.ranks import everywhere
 from pyneuro.training.blame import ADVICE, blame_measurement
 from pyneuro.training.feeds import Labelled, collect
 from pyneuro.training.metrics import Scored, joined, measure, score_graph

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pyneuro.errors import TrainingError
-from pyneuro.trained_labels import FITTED, UNSEEN
+from pyneuro.model.trained_labels import FITTED, UNSEEN
 
 if TYPE_CHECKING:
     from pyneuro import Model
-    from pyneuro.query_set import QuerySet
+    from pyneuro.model.query_set import QuerySet
     from pyneuro.training.settings import Settings
 
 # With fewer labels than these, holding some out costs more than it tells.

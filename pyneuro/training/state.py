@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
-from pyneuro.distributed.group import everywhere, rank, size
 from pyneuro.errors import TrainingError
-from pyneuro.language.program import shape_text
+from pyneuro.ir.program import shape_text
+from pyneuro.model.stream import Stream
+from pyneuro.ranks import everywhere, rank, size
 from pyneuro.runtime.devices import generators_of
-from pyneuro.stream import Stream
 from pyneuro.training.stopping import EarlyStopping
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from pyneuro import distributed
 from pyneuro.distributed import ShardedGraph
 from pyneuro.errors import TrainingError
-from pyneuro.graph import Graph
+from pyneuro.model.graph import Graph
+from pyneuro.model.stream import Stream
 from pyneuro.runtime.devices import find_device
-from pyneuro.stream import Stream
 from pyneuro.training.checkpoint import Checkpoint, open_checkpoint
 from pyneuro.training.feeds import Grounded, Labelled
 from pyneuro.training.fitting import TrainingInterrupted, fit

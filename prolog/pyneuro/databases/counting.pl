@@ -3,7 +3,7 @@
 :- use_module('../store').
 :- use_module('../variables').
 
-/** <module> Where a model counts an input's facts, for pyneuro/data/equal_rows.py
+/** <module> Where a model counts an input's facts, for pyneuro/language/equal_rows.py
 
 A *count* is a sum, a mean or the like: a rule's aggregator, or a goal such as
 findall/3. It reaches an input directly, or through predicates that hand each

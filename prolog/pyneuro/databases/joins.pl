@@ -1,7 +1,7 @@
 :- module(pyneuro_joins, [clause_trees/2]).
 :- use_module('../store').
 
-/** <module> Where each clause's variables get their values, for pyneuro/tables/joins.py
+/** <module> Where each clause's variables get their values, for pyneuro/language/joins.py
 
 An *origin* is [column, Key, Position] of an input, [constant, Atomic], or
 [variable, Clause, Number], which has whatever that clause's body gives it.

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from pyneuro.data import Data
 from pyneuro.discovery.stories import Chain, Stories
-from pyneuro.model import Model
+from pyneuro.model.model import Model
 
 # All stories are in one world, so a sub-chain is proved once however many of them have it.
 _RULES = Template("""

@@ -10,8 +10,8 @@ import torch
 from pyneuro.data import Data
 from pyneuro.discovery.tally import Chain, Problem, Triple
 from pyneuro.errors import TrainingError
-from pyneuro.graph import Graph
-from pyneuro.model import Model
+from pyneuro.model.graph import Graph
+from pyneuro.model.model import Model
 
 SELECT_MODULES = ("linear", "attentive")
 FIRST_SHARPNESS, LAST_SHARPNESS = 1.0, 100.0

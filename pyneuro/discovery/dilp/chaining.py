@@ -11,7 +11,7 @@ from pyneuro.discovery.dilp.clauses import Body
 from pyneuro.discovery.dilp.problem import Problem, Row, call_text, table
 from pyneuro.discovery.dilp.space import Space, fact_goals, fact_tables
 from pyneuro.language.source import Source
-from pyneuro.model import Model
+from pyneuro.model.model import Model
 
 Program = tuple[int, ...]  # for each slot, the position of its candidate
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from pyneuro.bridge import engine
 from pyneuro.data import Data
-from pyneuro.data.binding import Facts, bind
+from pyneuro.data.binding.bound import Facts, bind
 from pyneuro.data.prolog import written
 from pyneuro.data.relation import COMMON, Relation, column_of
 from pyneuro.discovery.dilp.clauses import Body, Literal
 from pyneuro.errors import DataError, LimitError, ModelError, PyneuroError
 from pyneuro.language.source import Source
-from pyneuro.model import Model
+from pyneuro.model.model import Model
 
 Row = tuple[int, ...]  # a world, then a constant for each argument
 

@@ -12,8 +12,8 @@ from pyneuro.arrays import Array, groups_of, offsets_of
 from pyneuro.data import Data
 from pyneuro.discovery.links import Links
 from pyneuro.discovery.ntp.templates import SHAPES, Clause
-from pyneuro.graph import Graph
-from pyneuro.model import Model
+from pyneuro.model.graph import Graph
+from pyneuro.model.model import Model
 
 SPREAD = 2.0  # the distance between two symbols at first
 NEAR_RELATIONS = 3  # the facts nearest to a goal are sought in this many relations, its own included

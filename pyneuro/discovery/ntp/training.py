@@ -12,7 +12,7 @@ from pyneuro.discovery.links import Links
 from pyneuro.discovery.ntp.prover import Bodies, Prover
 from pyneuro.discovery.ntp.templates import Clause, Survey, Tally, choose_shapes, survey
 from pyneuro.errors import TrainingError
-from pyneuro.graph import Graph
+from pyneuro.model.graph import Graph
 from pyneuro.progress import progress_bar
 
 # How far a template starts on the way from a random point to a known rule, and to a drawn one.

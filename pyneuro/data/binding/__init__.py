@@ -1,0 +1,1 @@
+"""Fitting data to a model: which facts each input gets, and the checks on them."""

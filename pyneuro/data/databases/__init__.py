@@ -1,0 +1,1 @@
+"""Databases as tables, and the queries of `sql(...)` sources."""

@@ -1,0 +1,190 @@
+"""The types of a query's columns, worked out from those of its tables.
+
+SQLite says nothing of them, and PostgreSQL calls both a sum of integers and their mean NUMERIC. sqlglot's own
+annotation follows standard SQL, in which CAST(x AS DATE) is a date: in SQLite it is the year.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.optimizer.qualify import qualify
+from sqlglot.optimizer.scope import Scope, traverse_scope
+
+from pyneuro.data.databases.sql_types import is_any_number
+from pyneuro.data.tables.kinds import declared_kind
+
+_UNKNOWN, _NULL = "", "null"
+_OWN_SCHEMAS = ("", "main", "public")
+_RESULTS = {
+    "integer": "count length octet_length instr unicode sign random row_number rank dense_rank ntile"
+    " json_array_length json_valid",
+    "real": "avg total round julianday percent_rank cume_dist sqrt exp ln log log2 log10 pow power pi sin cos"
+    " tan asin acos atan atan2 sinh cosh tanh radians degrees",
+    "text": "lower upper trim ltrim rtrim substr substring replace printf format hex quote char typeof concat"
+    " concat_ws group_concat string_agg strftime time json json_array json_object json_type",
+}
+_RESULT_OF = {name: result for result, names in _RESULTS.items() for name in names.split()}
+_ANY_ARGUMENT = ("coalesce", "ifnull", "min", "max", "least", "greatest")
+_FIRST_ARGUMENT = ("nullif", "first_value", "last_value", "nth_value", "lag", "lead")
+_ARITHMETIC = ("sum", "abs", "floor", "ceil", "ceiling", "trunc")
+_WRAPPERS = (exp.Alias, exp.Paren, exp.Window, exp.Filter, exp.Collate)
+_TESTS = (exp.Predicate, exp.Connector, exp.Not, exp.Boolean, exp.Escape)
+_BITS = (exp.BitwiseAnd, exp.BitwiseOr, exp.BitwiseNot, exp.BitwiseLeftShift, exp.BitwiseRightShift)
+
+ColumnsOf = Callable[[str], Mapping[str, str]]  # a table's columns and their types, by its name
+
+
+def function_name(call: exp.Func, dialect: str) -> str:
+    """As the database spells it, in lower case. sqlglot's own names vary between its versions."""
+    return call.sql(dialect).partition("(")[0].lower()
+
+
+def query_types(sql: str, dialect: str, columns_of: ColumnsOf) -> list[str]:
+    """A SQL type for each column, which is empty where only the cells can tell.
+
+    The list is empty if sqlglot cannot follow the query.
+    """
+    try:
+        tree = sqlglot.parse_one(sql, read=dialect)
+        tree = tree.expression if isinstance(tree, exp.Create) else tree  # a view
+        for name in tree.find_all(exp.Identifier):
+            name.set("this", name.name.lower())
+        tables = {
+            table.name: {column.lower(): type_ for column, type_ in columns.items()}
+            for table in tree.find_all(exp.Table)
+            if table.db in _OWN_SCHEMAS and (columns := columns_of(table.name))
+        }
+        names = {table: dict.fromkeys(columns, "unknown") for table, columns in tables.items()}
+        for table in tree.find_all(exp.Table):
+            if table.db in _OWN_SCHEMAS and table.name in tables:
+                table.set("db", None)
+        tree = qualify(tree, dialect=dialect, schema={**names}, validate_qualify_columns=False)
+        found = _Types(dialect, tables, traverse_scope(tree)).of_query(tree)
+    except (SqlglotError, RecursionError):
+        return []
+    return [_UNKNOWN if type_ == _NULL else type_ for type_ in found]
+
+
+class _Types:
+    def __init__(self, dialect: str, tables: dict[str, dict[str, str]], scopes: Iterable[Scope]) -> None:
+        self.dialect, self.tables = dialect, tables
+        self.scopes = {id(scope.expression): scope for scope in scopes}
+        self.known: dict[int, list[str]] = {}
+
+    def of_query(self, query: exp.Expr) -> list[str]:
+        query = query.unnest()
+        if id(query) not in self.known:
+            self.known[id(query)] = []  # what a recursive query sees of itself
+            self.known[id(query)] = self._of_query(query)
+        return self.known[id(query)]
+
+    def _of_query(self, query: exp.Expr) -> list[str]:
+        if isinstance(query, exp.SetOperation):
+            left = self.known[id(query)] = self.of_query(query.left)
+            right = self.of_query(query.right) if isinstance(query, exp.Union) else left
+            return list(map(_common, zip(left, right, strict=True))) if len(left) == len(right) else []
+        scope = self.scopes.get(id(query))
+        if scope is None or not isinstance(query, exp.Select) or query.is_star:
+            return []
+        return [self._of(each, scope) for each in query.expressions]
+
+    def _of(self, node: exp.Expr | None, scope: Scope) -> str:
+        if node is None or isinstance(node, exp.Null):
+            return _NULL
+        if isinstance(node, _WRAPPERS):
+            return self._of(node.this, scope)
+        if isinstance(node, exp.Distinct):
+            return self._of(node.expressions[0], scope)
+        if isinstance(node, exp.Column):
+            return self._of_column(node, scope)
+        if isinstance(node, exp.Subquery):
+            return next(iter(self.of_query(node)), _UNKNOWN)
+        if isinstance(node, exp.Literal):
+            return "text" if node.is_string else "integer" if node.is_int else "real"
+        if isinstance(node, _TESTS + _BITS):
+            return "integer"
+        if isinstance(node, exp.DPipe):
+            return "text"
+        if isinstance(node, exp.Cast):
+            return _of_cast(node.to)
+        if isinstance(node, exp.Case | exp.If):
+            branches = node.args.get("ifs") or [node]
+            results = [
+                *(each.args["true"] for each in branches),
+                node.args.get("default"),
+                node.args.get("false"),
+            ]
+            return _common(self._of(each, scope) for each in results)
+        if isinstance(node, exp.Div) and self.dialect != "sqlite":
+            return "real"
+        if isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod | exp.Unary):
+            return _computed(self._of(each, scope) for each in node.iter_expressions())
+        if isinstance(node, exp.Extract):
+            return (
+                "real"
+                if node.name.lower() in ("epoch", "julian") or "second" in node.name.lower()
+                else "integer"
+            )
+        return self._of_call(node, scope) if isinstance(node, exp.Func) else _UNKNOWN
+
+    def _of_call(self, call: exp.Func, scope: Scope) -> str:
+        name = function_name(call, self.dialect)
+        if name in _RESULT_OF:
+            return _RESULT_OF[name]
+        arguments = [self._of(each, scope) for each in call.iter_expressions()] or [_UNKNOWN]
+        if name in ("date", "datetime"):  # they give text, as SQLite's dates are
+            return name if declared_kind(arguments[0]) == "date" else "text"
+        if name == "unixepoch":
+            return "real" if "subsec" in call.sql().lower() else "integer"
+        if name in _ANY_ARGUMENT:
+            return _common(arguments)
+        if name in _FIRST_ARGUMENT:
+            return _common([arguments[0], self._of(call.args.get("default"), scope)])
+        return _computed(arguments[:1]) if name in _ARITHMETIC and len(arguments) == 1 else _UNKNOWN
+
+    def _of_column(self, column: exp.Column, scope: Scope) -> str:
+        holder: Scope | None = scope
+        while holder is not None and column.table not in holder.sources:
+            holder = holder.parent
+        source = holder.sources[column.table] if holder else None
+        if isinstance(source, Scope) and isinstance(source.expression, exp.Query):
+            types = self.of_query(source.expression)
+            return dict(zip(source.expression.named_selects, types, strict=False)).get(column.name, _UNKNOWN)
+        columns = (
+            self.tables.get(source.name, {})
+            if isinstance(source, exp.Table) and source.db in _OWN_SCHEMAS
+            else {}
+        )
+        return columns.get(column.name, "integer" if column.name == "rowid" else _UNKNOWN)
+
+
+def _of_cast(to: exp.DataType) -> str:
+    for types, result in (
+        (exp.DataType.INTEGER_TYPES, "integer"),
+        (exp.DataType.REAL_TYPES, "real"),
+        (exp.DataType.TEXT_TYPES, "text"),
+    ):
+        if to.this in types:
+            return result
+    return _UNKNOWN
+
+
+def _common(types: Iterable[str]) -> str:
+    """The type of a cell that may come from any of these."""
+    given = [type_ for type_ in types if type_ != _NULL]
+    kinds = set(map(declared_kind, given))
+    if len(set(given)) <= 1 or (len(kinds) == 1 and None not in kinds):
+        return next(iter(given), _NULL)
+    return _computed(given)
+
+
+def _computed(operands: Iterable[str]) -> str:
+    """The type of their sum or product."""
+    kinds = {"float" if is_any_number(each) else declared_kind(each) for each in operands if each != _NULL}
+    if kinds <= {"integer", "boolean"}:
+        return "integer"
+    return "real" if kinds <= {"integer", "boolean", "float"} else _UNKNOWN

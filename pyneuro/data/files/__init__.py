@@ -1,0 +1,1 @@
+"""Files as tables: CSV and its kin, JSON Lines, Parquet and Excel."""

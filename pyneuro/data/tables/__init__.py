@@ -1,0 +1,1 @@
+"""What every table has: columns, their types, and conversions between those."""

@@ -1,0 +1,190 @@
+"""The plan: operations in the order that they run, each giving a tensor [rows, *shape]. It knows no torch."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pyneuro.arrays import Array
+from pyneuro.ir.program import Fixpoint, Member, Shape, shape_text
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Operand:
+    """Rows of an earlier operation: all of them, or those in `index`. A single row stands for any number."""
+
+    node: int
+    index: Array | None = None
+
+    def __str__(self) -> str:
+        if self.index is None:
+            return f"%{self.node}"
+        return f"%{self.node}[{self.index[0] if len(self.index) == 1 else f'{len(self.index)} rows'}]"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Constant:
+    values: Array  # [rows, *shape]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Weights:
+    members: Array  # [rows] into Plan.members
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Apply:
+    """A function, row by row. `linear` takes a matrix, vectors, perhaps a bias, and an activation's name."""
+
+    function: str
+    operands: tuple[Operand, ...]
+    constants: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Stack:
+    """The operands' rows, end to end."""
+
+    operands: tuple[Operand, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reduce:
+    """Row r joins the source's rows index[offsets[r] : offsets[r + 1]].
+
+    A sum is a product with a CSR matrix, and an empty one is zeros. The other kinds have no empty row.
+    """
+
+    kind: str  # sum, max, min or product
+    source: int
+    offsets: Array  # [rows + 1]
+    index: Array  # [entries]
+    factors: Array | None = None  # [entries], for a sum
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Feed:
+    """Rows of an input that came as a tensor."""
+
+    key: str
+    rows: Array
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Standardized:
+    """Rows of an input, less its mean and times its scale. Only the result is rounded to the float type."""
+
+    facts: Constant | Feed
+    statistics: tuple[Member, ...]  # the mean and the scale
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class State:
+    """A fixpoint predicate's atoms, as the last step of its loop left them."""
+
+    key: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Limit:
+    """What states[position] comes to when each state is replaced by its update, again and again."""
+
+    states: tuple[int, ...]
+    updates: tuple[Operand, ...]
+    position: int
+    settings: Fixpoint
+
+
+Operation = Constant | Weights | Feed | Standardized | Apply | Stack | Reduce | State | Limit
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Node:
+    operation: Operation
+    rows: int
+    shape: Shape
+    rule: int  # the rule that it was made for
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Result:
+    """The values of one predicate's proved queries."""
+
+    node: int
+    index: Array  # [proved queries]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Plan:
+    nodes: tuple[Node, ...]
+    members: tuple[Member, ...]
+    results: dict[str, Result]
+    tally: Array  # [rules, 2] as compiled, before any cut: each rule's atoms, and their rows after merging
+
+    def used_members(self) -> list[Member]:
+        operations = (node.operation for node in self.nodes)
+        used = {k for each in operations if isinstance(each, Weights) for k in each.members.tolist()}
+        return [self.members[k] for k in sorted(used)]
+
+    def __str__(self) -> str:
+        lines = [
+            f"%{number} = {self._text(node.operation)} : {node.rows} x {shape_text(node.shape)}"
+            for number, node in enumerate(self.nodes)
+        ]
+        lines += [f"{key} = %{result.node}[{len(result.index)} rows]" for key, result in self.results.items()]
+        return "\n".join(lines)
+
+    def _text(self, operation: Operation) -> str:
+        match operation:
+            case Constant():
+                return "constant"
+            case Weights(members):
+                names = [self.members[k].name for k in members[:3]] + ["..."] * (len(members) > 3)
+                return f"weights({', '.join(names)})"
+            case Apply(function, operands, constants):
+                return f"{function}({', '.join(filter(None, map(str, (*operands, *constants))))})"
+            case Feed(key):
+                return f"tensor({key})"
+            case Standardized(facts, (mean, scale)):
+                return f"standardize({self._text(facts)}, {mean.name}, {scale.name})"
+            case State(key):
+                return f"state({key})"
+            case Limit(states, updates, position):
+                steps = ", ".join(
+                    f"%{state} <- {update}" for state, update in zip(states, updates, strict=True)
+                )
+                return f"limit of %{states[position]} ({steps})"
+            case Stack(operands):
+                return f"stack({', '.join(map(str, operands))})"
+        assert isinstance(operation, Reduce)
+        kind = "sparse" if operation.kind == "sum" else operation.kind
+        return f"{kind}(%{operation.source}, {len(operation.index)} entries)"
+
+
+def operands_of(operation: Operation) -> tuple[Operand, ...]:
+    if isinstance(operation, Apply | Stack):
+        return operation.operands
+    if isinstance(operation, Limit):
+        return (*map(Operand, operation.states), *operation.updates)
+    return (Operand(operation.source),) if isinstance(operation, Reduce) else ()
+
+
+def sources_of(operation: Operation) -> Iterator[int]:
+    return (operand.node for operand in operands_of(operation))
+
+
+def renumbered(operation: Operation, numbers: Sequence[int]) -> Operation:
+    """Reading node numbers[n] wherever it read node n."""
+
+    def moved(operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
+        return tuple(Operand(numbers[each.node], each.index) for each in operands)
+
+    match operation:
+        case Apply() | Stack():
+            return replace(operation, operands=moved(operation.operands))
+        case Reduce():
+            return replace(operation, source=numbers[operation.source])
+        case Limit(states, updates):
+            return replace(
+                operation, states=tuple(numbers[state] for state in states), updates=moved(updates)
+            )
+    return operation

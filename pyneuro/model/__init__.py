@@ -1,0 +1,1 @@
+"""Model and Graph, with their answers, streams and stored files."""

@@ -1,0 +1,136 @@
+"""Hashes by which a labelled atom is known again, in another process or from another file of the same data.
+
+Weight files hold them, so they must stay as they are between releases. None depends on the order of facts.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from functools import cache
+
+import numpy as np
+
+from pyneuro.arrays import Array, mixed, starts_of_runs
+from pyneuro.ir.forest import Forest, Queries
+from pyneuro.ir.program import Member, Number, Program, Rule, parts
+
+MARK = np.dtype(
+    [
+        ("name", "<u8"),  # of the atom and its world
+        ("label", "<u8"),
+        ("proof", "<u8"),  # of all the values and weights in the proof; 0 without one
+        ("witness", "<u8"),  # the least hash of a value that the proof reads and the data has only once
+        ("source", "<u4"),  # of all the names and labels that were grounded together
+        ("rules", "<u2"),
+    ]
+)
+NO_WITNESS = np.uint64(np.iinfo(np.uint64).max)
+
+_MOST_ROUNDS = 12  # how deep a recursion is followed
+_CHUNK = 1 << 20  # numbers hashed at a time
+
+
+class Marks:
+    """The marks of some of a grounding's queries. They are computed when first wanted, and once for all."""
+
+    def __init__(self, whole: Callable[[], Array] | Array, rows: Array | None = None) -> None:
+        self._whole = cache(whole) if callable(whole) and rows is None else whole
+        self._rows = rows
+
+    def array(self) -> Array:
+        whole = self._whole() if callable(self._whole) else self._whole
+        return whole if self._rows is None else whole[self._rows]
+
+    def at(self, rows: Array) -> "Marks":
+        return Marks(self._whole, rows if self._rows is None else self._rows[rows])
+
+    def __reduce__(self) -> tuple[type["Marks"], tuple[Array]]:
+        return Marks, (self.array(),)
+
+
+def marks_of(program: Program, forest: Forest, asked: Queries) -> Array:
+    """A MARK for each query."""
+    marks = np.zeros(len(asked.atoms), MARK)
+    names = zip(asked.examples.tolist(), asked.texts.tolist(), strict=True)
+    marks["name"] = _text_hashes(f"{world or ''}\n{text}" for world, text in names)
+    for key, labels in asked.labels.items():
+        marks["label"][asked.predicates == asked.keys.index(key)] = _row_hashes(labels, key)
+    proofs, witnesses = _atom_hashes(program, forest)
+    marks["proof"], marks["witness"] = proofs[asked.atoms], witnesses[asked.atoms]
+    marks["rules"] = int(_text_hashes([program.fingerprint])[0]) >> 48
+    return with_one_source(marks)
+
+
+def with_one_source(marks: Array) -> Array:
+    marks["source"] = int(mixed(marks["name"] + marks["label"]).sum()) >> 32
+    return marks
+
+
+def _atom_hashes(program: Program, forest: Forest) -> tuple[Array, Array]:
+    """Each atom's proof hash and witness. The last entry of every table here is for ABSENT."""
+    proofs = np.zeros(forest.atom_count + 1, np.uint64)
+    witnesses = np.full(forest.atom_count + 1, NO_WITNESS)
+    members = _text_hashes(member.name for member in forest.members)
+    leaves = {key: _with_witnesses(_row_hashes(values, key)) for key, values in forest.inputs.items()}
+    leaves["number"] = _with_witnesses(_row_hashes(forest.numbers, "number"))
+    leaves["weight"] = members, np.full(len(members), NO_WITNESS)
+
+    def hash_predicate(key: str) -> bool:
+        """Whether a hash changed."""
+        found = []
+        for number in program.predicates[key].rules:
+            rule, groundings = program.rules[number], forest.rules[number]
+            hashes = np.full(len(groundings.heads), _rule_hash(rule))
+            least = np.full(len(groundings.heads), NO_WITNESS)
+            for slot, column in zip(rule.slots, groundings.columns, strict=True):
+                table = leaves.get(slot.kind) or leaves.get(slot.key) or (proofs, witnesses)
+                hashes = mixed(hashes + table[0][column])
+                np.minimum(least, table[1][column], out=least)
+            starts = starts_of_runs(groundings.heads).nonzero()[0]
+            heads = groundings.heads[starts]
+            witnesses[heads] = np.minimum(witnesses[heads], np.minimum.reduceat(least, starts))
+            found.append((heads, np.add.reduceat(hashes, starts)))
+        atoms = np.concatenate([np.zeros(0, np.int64), *(heads for heads, _ in found)])
+        before, proofs[atoms] = proofs[atoms], 0
+        for heads, sums in found:
+            proofs[heads] += sums
+        return not np.array_equal(before, proofs[atoms])
+
+    for group in program.groups:
+        rules = [program.rules[number] for key in group for number in program.predicates[key].rules]
+        recursive = any(slot.key in group for rule in rules for slot in rule.slots)
+        for _ in range(_MOST_ROUNDS if recursive else 1):
+            if not sum(map(hash_predicate, group)):
+                break
+    return proofs, witnesses
+
+
+def _rule_hash(rule: Rule) -> np.uint64:
+    """Of the weights and numbers that are written in the rule."""
+    inside = [part for value in rule.values for part in parts(value)]
+    written = [part.name for part in inside if isinstance(part, Member)]
+    written += [repr(float(part.value)) for part in inside if isinstance(part, Number)]
+    return np.uint64(_text_hashes([" ".join(written)])[0])
+
+
+def _with_witnesses(hashes: Array) -> tuple[Array, Array]:
+    _, kinds, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    witnesses = np.where(counts[kinds] == 1, hashes, NO_WITNESS)
+    return np.append(hashes, np.uint64(0)), np.append(witnesses, NO_WITNESS)
+
+
+def _text_hashes(texts: Iterable[str]) -> Array:
+    digests = (hashlib.blake2s(text.encode(errors="surrogatepass"), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def _row_hashes(values: Array, key: str) -> Array:
+    """Rounded to single precision, so that a tensor and a CSV file of the same numbers agree."""
+    width = values.size // max(len(values), 1)
+    factors = mixed(np.arange(width, dtype=np.uint64)) | np.uint64(1)
+    hashes = np.empty(len(values), np.uint64)
+    step = max(_CHUNK // max(width, 1), 1)
+    for start in range(0, len(values), step):
+        with np.errstate(over="ignore"):
+            rounded = values[start : start + step].astype(np.float32).reshape(-1, width)
+        hashes[start : start + step] = rounded.view(np.uint32).astype(np.uint64) @ factors
+    return mixed(hashes + _text_hashes([key]))

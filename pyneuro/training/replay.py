@@ -1,0 +1,204 @@
+"""Run a plan again, a node at a time and keeping every value, to find where one stops being finite.
+
+An infinity may be harmless, as in sigmoid(1 / 0). So the search starts at the damage, and follows it back.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pyneuro.ir.plan import (
+    Apply,
+    Constant,
+    Limit,
+    Node,
+    Operation,
+    Reduce,
+    Result,
+    Stack,
+    Standardized,
+    State,
+    Weights,
+    sources_of,
+)
+from pyneuro.runtime.assemble import assemble, assemble_node
+from pyneuro.runtime.executable import Run
+from pyneuro.runtime.prepared import Prepared
+
+Cell = tuple[int, int]  # a node, and one of its rows
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fault:
+    """A row of a node whose value, or whose gradient, is not finite although what it was given is."""
+
+    node: Node
+    row: int
+    value: Tensor
+    given: tuple[Tensor, ...]
+    rule: int  # a weight or an input serves many rules: this is the one that read it
+    in_gradient: bool = False
+    loop: str | None = None  # the fixpoint that it is a step of
+
+
+def cells_read(operation: Operation, row: int, nodes: Sequence[Node]) -> Iterator[Cell]:
+    def rows(node: int, index: np.ndarray | None) -> np.ndarray:
+        return np.arange(nodes[node].rows) if index is None else index
+
+    match operation:
+        case Reduce(_, source, offsets, index):
+            yield from ((source, each) for each in index[offsets[row] : offsets[row + 1]].tolist())
+        case Apply(_, operands):
+            for operand in operands:
+                own = rows(operand.node, operand.index)
+                yield operand.node, int(own[row if len(own) > 1 else 0])
+        case Stack(operands):
+            for operand in operands:
+                own = rows(operand.node, operand.index)
+                if 0 <= row < len(own):
+                    yield operand.node, int(own[row])
+                row -= len(own)
+        case Limit(_, updates, position):
+            yield from cells_read(Stack((updates[position],)), row, nodes)
+
+
+def bad_rows(values: Tensor) -> list[int]:
+    """The rows that hold a NaN, or if none does, those that hold an infinity."""
+    flat = values.detach().reshape(len(values), -1)
+    bad = flat.isnan() if flat.isnan().any() else flat.isinf()
+    return bad.any(1).nonzero()[:, 0].tolist()
+
+
+def trace_back(cell: Cell, nodes: Sequence[Node], value_of: Callable[[int], Tensor]) -> tuple[Fault, int]:
+    """The start of the damage in a cell, and the number of the node where that is."""
+    rule = nodes[cell[0]].rule
+    while True:
+        number, row = cell
+        node = nodes[number]
+        read = list(cells_read(node.operation, row, nodes))
+        if isinstance(node.operation, Apply) and node.operation.function == "network":
+            # Its rows may depend on each other, as in batch norm.
+            read += [(n, r) for n in sources_of(node.operation) for r in bad_rows(value_of(n))[:1]]
+        given = tuple(value_of(source)[at].detach() for source, at in read)
+        damaged = [each for each, value in zip(read, given, strict=True) if not value.isfinite().all()]
+        rule = node.rule if read else rule
+        if not damaged:
+            return Fault(node, row, value_of(number)[row].detach(), given, rule), number
+        cell = min(damaged)
+
+
+class Replay:
+    """Each node has its own copy of its sources, so that the gradient can be taken a node at a time too."""
+
+    def __init__(self, prepared: Prepared, run: Run) -> None:
+        self.nodes = prepared.plan.nodes
+        self.values: dict[int, Tensor] = {}
+        self._prepared, self._run = prepared, run
+        self._sources: dict[int, dict[int, Tensor]] = {}
+        self._loops: dict[int, str] = {}  # the nodes inside a fixpoint's loop
+        self._settled: set[tuple[int, ...]] = set()
+        self.stopped_at: int | None = None  # a limit that is not finite, after which nothing was run
+        for number, node in enumerate(self.nodes):
+            if isinstance(operation := node.operation, Limit):
+                if (damaged := self._iterate(operation)) is not None:
+                    self.stopped_at = damaged
+                    return
+            elif isinstance(operation, State):
+                self._loops[number] = operation.key
+            elif inside := [self._loops[each] for each in sources_of(operation) if each in self._loops]:
+                self._loops[number] = inside[0]
+            self._compute(number)
+
+    def _compute(self, number: int) -> None:
+        node, prepared = self.nodes[number], self._prepared
+        place = prepared.place
+        sources = self._sources[number] = {
+            source: self.values[source].detach().requires_grad_(self.values[source].requires_grad)
+            for source in sources_of(node.operation)
+        }
+        match node.operation:
+            case Constant() | Weights() | Standardized():
+                alone = replace(prepared.plan, nodes=(node,), results={"": Result(0, np.arange(node.rows))})
+                (value,) = assemble(alone, prepared.weights)(self._run)
+            case State():
+                value = place.floats(np.zeros((node.rows, *node.shape))).requires_grad_()
+            case Limit(_, updates, position):
+                update = updates[position]
+                value = sources[update.node][slice(None) if update.index is None else update.index]
+            case _:
+                (value,) = assemble_node(node, self.nodes, place)(self._run, *sources.values())
+        self.values[number] = value
+
+    def _iterate(self, limit: Limit) -> int | None:
+        """Step the loop until it settles, or until an update is not finite: then give that one's node."""
+        if limit.states in self._settled:
+            return None
+        self._settled.add(limit.states)
+        keys = {self._loops[state] for state in limit.states}
+        body = [number for number, key in self._loops.items() if key in keys and number not in limit.states]
+        for _ in range(limit.settings.max_steps):
+            states = {}
+            for state, update in zip(limit.states, limit.updates, strict=True):
+                rows = self.values[update.node].detach()
+                states[state] = rows if update.index is None else rows[update.index]
+                if bad_rows(states[state]):
+                    return update.node
+            if all(torch.allclose(value, self.values[state]) for state, value in states.items()):
+                break
+            self.values |= {state: value.clone().requires_grad_() for state, value in states.items()}
+            for number in body:
+                self._compute(number)
+        return None
+
+    def origin(self, cell: Cell) -> Fault:
+        fault, number = trace_back(cell, self.nodes, self.values.__getitem__)
+        return replace(fault, loop=self._loops.get(number))
+
+    def gradient_origin(self, seeds: Mapping[int, Tensor]) -> Fault | None:
+        """Where a weight's gradient stops being finite. `seeds` has the loss's gradient for some nodes."""
+        gradients = dict(seeds)
+        culprits: dict[int, Fault] = {}  # for each node whose gradient is damaged
+        for number in reversed(self.values):
+            value, operation = self.values[number], self.nodes[number].operation
+            if not value.requires_grad:
+                continue
+            gradient = gradients.pop(number, torch.zeros_like(value))
+            if isinstance(operation, Weights | State) and number in culprits:
+                return culprits[number]
+            wanted = {source: t for source, t in self._sources[number].items() if t.requires_grad}
+            weights = self._network_weights(operation)
+            if not wanted and not weights:
+                continue
+            parts = torch.autograd.grad(value, [*wanted.values(), *weights], gradient, materialize_grads=True)
+            if not all(part.isfinite().all() for part in parts[len(wanted) :]):
+                return culprits.get(number) or self._gradient_fault(number)
+            for source, part in zip(wanted, parts, strict=False):
+                gradients[source] = gradients.get(source, 0) + part
+                if source not in culprits and (rows := bad_rows(part)):
+                    culprits[source] = culprits.get(number) or self._gradient_fault(number, (source, rows[0]))
+        return None
+
+    def _network_weights(self, operation: Operation) -> list[Tensor]:
+        if not isinstance(operation, Apply) or operation.function != "network":
+            return []
+        networks = self._run.network
+        assert isinstance(networks, torch.nn.Module)
+        return [
+            each for each in networks.get_submodule(operation.constants[0]).parameters() if each.requires_grad
+        ]
+
+    def _gradient_fault(self, number: int, damaged: Cell = (-1, -1)) -> Fault:
+        """`damaged` is the source's cell that got the bad gradient, unless a network's weight did."""
+        node = self.nodes[number]
+        for source in self._sources[number]:  # an infinity that the value survived, and the gradient did not
+            if rows := bad_rows(self.values[source]):
+                return self.origin((source, rows[0]))
+        if rows := bad_rows(self.values[number]):
+            return self.origin((number, rows[0]))
+        row = next((r for r in range(node.rows) if damaged in cells_read(node.operation, r, self.nodes)), 0)
+        given = tuple(self.values[n][r].detach() for n, r in cells_read(node.operation, row, self.nodes))
+        value = self.values[number][row].detach()
+        return Fault(node, row, value, given, node.rule, in_gradient=True, loop=self._loops.get(number))
