@@ -71,11 +71,6 @@ may_run(item(_, _, _, Variables, _), Before, known(_, Sure)) :-
 always_binds(item(_, Kind, _, _, _)) :-
     ( memberchk(Kind, [input, derived, lookup]) -> true ; Kind == pure([[]]) ).
 
-ready(test(Needs), Bound) :- !, all_in(Needs, Bound).
-ready(unify(A, B), Bound) :- !, ready(pure([A, B]), Bound).
-ready(pure(Modes), Bound) :- !, once(( member(Needs, Modes), all_in(Needs, Bound) )).
-ready(_, _).
-
 % Lower ranks run first; ties go to more bound variables, then fewer free, then the left.
 rank(item(_, Kind, Goal, Variables, _), Context, known(Bound, _), rank(Class, Joined, Free)) :-
     other_variables(Variables, Bound, Unbound),

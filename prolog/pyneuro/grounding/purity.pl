@@ -1,4 +1,5 @@
-:- module(pyneuro_purity, [goal_kind/4, pure_definition/2]).
+:- module(pyneuro_purity,
+          [goal_kind/4, ready/2, pure_definition/2, as_written/2, pure_library_goal/2, comparison_or_type_test/1]).
 :- use_module('../store').
 :- use_module('../variables').
 
@@ -42,12 +43,25 @@ is_test(M, Goal) :-
     ;   test(Key)
     ).
 
-test(Name/2) :-
-    memberchk(Name, [==, \==, \=, <, >, =<, >=, =:=, =\=, @<, @>, @=<, @>=, =@=, \=@=, dif, forall]).
-test(Name/1) :-
-    memberchk(Name, [\+, not, atom, atomic, number, integer, float, compound, callable, string, is_list]).
-test(Name/0) :-
-    memberchk(Name, [true, fail, false]).
+test(Key) :-
+    comparison_or_type_test(Key).
+test(Key) :-
+    memberchk(Key, [(\=)/2, forall/2, (\+)/1, not/1, true/0, fail/0, false/0]).
+
+%!  comparison_or_type_test(+Key) is semidet.
+comparison_or_type_test(Name/Arity) :-
+    (   Arity =:= 2
+    ->  memberchk(Name, [==, \==, <, >, =<, >=, =:=, =\=, @<, @>, @=<, @>=, =@=, \=@=, dif])
+    ;   Arity =:= 1,
+        memberchk(Name, [atom, atomic, number, integer, float, compound, callable, string, is_list])
+    ).
+
+%!  ready(+Kind, +Bound) is semidet.
+%   A goal of this kind can run once the variables of Bound are ground.
+ready(test(Needs), Bound) :- !, all_in(Needs, Bound).
+ready(unify(A, B), Bound) :- !, ready(pure([A, B]), Bound).
+ready(pure(Modes), Bound) :- !, once(( member(Needs, Modes), all_in(Needs, Bound) )).
+ready(_, _).
 
 library_modes(member(_, List), [List]).
 library_modes(nth0(_, List, _), [List]).
@@ -61,6 +75,21 @@ library_modes(between(Low, High, _), [Low-High]) :- High \== inf, High \== infin
 library_modes(succ(A, B), [A, B]).
 library_modes(plus(A, B, C), [A-B, A-C, B-C]).
 
+%!  pure_library_goal(+Goal, -Modes) is semidet.
+%   Goal reads no data, and is pure once one of the terms in Modes is ground.
+pure_library_goal(Goal, Modes) :-
+    ( library_modes(Goal, Modes) -> true ; unmoved_modes(Goal, Modes) ).
+
+% These stay where they are written, as a goal to their left often keeps a wrong type from them.
+unmoved_modes(memberchk(Element, List), [Element-List]).
+unmoved_modes(numlist(Low, High, _), [Low-High]).
+unmoved_modes(atom_concat(Front, Back, Whole), [Whole, Front-Back]).
+unmoved_modes(atom_length(Atom, _), [Atom]).
+unmoved_modes(reverse(List, _), [List]).
+unmoved_modes(msort(List, _), [List]).
+unmoved_modes(sort(List, _), [List]).
+unmoved_modes(sum_list(List, _), [List]).
+
 distinct_facts(M, Key) :-
     memoized(M, distinct_facts(Key), Answer,
              (   as_written(M, Key),
@@ -72,12 +101,14 @@ distinct_facts(M, Key) :-
              )),
     Answer == true.
 
-% No directive has added clauses that the analysis would not see.
+%!  as_written(+M, +Key) is semidet.
+%   No directive has added clauses that the analysis would not see, or given the table modes.
 as_written(M, Name/Arity) :-
     functor(Head, Name, Arity),
     predicate_property(M:Head, number_of_clauses(Count)),
     findall(x, helper(M, Name/Arity, _, _), Written),
-    length(Written, Count).
+    length(Written, Count),
+    ( predicate_property(M:Head, tabled) -> tabled(M, Name/Arity) ; true ).
 
 %!  pure_definition(+M, +Key) is semidet.
 %   The clauses of Key, an ordinary predicate or a computed input, are pure.

@@ -1,0 +1,155 @@
+"""A body as typed steps, for one pattern of bound arguments. Prolog decides them, and back ends read them.
+
+With
+
+    near(A, B) :- edge(A, B) ; edge(B, A).
+    h(A) <= sum(x(B)), near(A, B), B > 0.
+
+and A given, the steps of h's rule are
+
+    Either([Scan(edge(A, B))], [Scan(edge(B, A))]), Filter(B > 0), Scan(x(B), slot=0)
+
+Each step leaves all its variables bound to ground terms, but for those that are local to a Negate, to a
+branch of an Either or to a Call. The answers of a step are a set: none comes twice.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pyneuro.ir.terms import Term, Variable, decode
+
+Mode = tuple[bool, ...]  # for each argument, whether it is given
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    """The stored facts of an input, or the ground facts that the model's file gives an ordinary predicate."""
+
+    key: str
+    arguments: tuple[Term, ...]
+    slot: int | None  # the rule's slot that takes the fact's value
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """An atom of a neural predicate, or of a computed input whose value is read."""
+
+    key: str
+    arguments: tuple[Term, ...]
+    slot: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """A comparison or a type test, such as `<`, `\\==` or `atom`, of bound terms."""
+
+    name: str
+    arguments: tuple[Term, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Compute:
+    """`result is expression`. The result may be bound already."""
+
+    result: Term
+    expression: Term
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """Unify a pattern with a term that is bound."""
+
+    pattern: Term
+    known: Term
+
+
+@dataclass(frozen=True, slots=True)
+class Negate:
+    steps: tuple["Step", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    where: str  # the clause that it comes from
+    steps: tuple["Step", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Either:
+    """A disjunction, or an ordinary predicate that was unfolded: the distinct values of `binds`."""
+
+    branches: tuple[Branch, ...]
+    binds: tuple[Variable, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A goal that is left to Prolog.
+
+    A `library` goal is pure and reads no data. A `recursive` one is an ordinary predicate or a computed input
+    that calls itself; its clauses have steps of their own. An `opaque` one has `cause` at `where`.
+    """
+
+    kind: Literal["library", "recursive", "opaque"]
+    goal: Term
+    binds: tuple[Variable, ...]
+    reads: tuple[str, ...]  # the inputs and neural predicates that it may call
+    cause: str
+    where: str
+
+
+@dataclass(frozen=True, slots=True)
+class Stuck:
+    """The last step of a body that cannot run in this mode."""
+
+    cause: str  # as in "nothing binds N in N>1"
+    where: str
+
+
+Step = Scan | Ask | Filter | Compute | Match | Negate | Either | Call | Stuck
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    """A rule or a clause. Its steps start with the variables of the given arguments bound."""
+
+    where: str
+    head: tuple[Term, ...]  # the arguments
+    steps: tuple[Step, ...]
+    slots: tuple[Term, ...]  # a rule's slots, as atoms, weights' names and numbers; or a clause's one value
+
+
+def decode_body(encoded: Any) -> Body:
+    """A body as prolog/pyneuro/grounding/steps.pl gives it."""
+    where, head, steps, slots = encoded
+    return Body(where, _terms(head), _steps(steps), _terms(slots))
+
+
+def _terms(encoded: Any) -> tuple[Any, ...]:
+    return tuple(map(decode, encoded))
+
+
+def _steps(encoded: Any) -> tuple[Step, ...]:
+    return tuple(map(_step, encoded))
+
+
+def _step(encoded: Any) -> Step:
+    match encoded:
+        case ["scan", key, arguments, slot]:
+            return Scan(key, _terms(arguments), slot)
+        case ["ask", key, arguments, slot]:
+            return Ask(key, _terms(arguments), slot)
+        case ["filter", name, arguments]:
+            return Filter(name, _terms(arguments))
+        case ["compute", result, expression]:
+            return Compute(decode(result), decode(expression))
+        case ["match", pattern, known]:
+            return Match(decode(pattern), decode(known))
+        case ["negate", steps]:
+            return Negate(_steps(steps))
+        case ["either", branches, binds]:
+            return Either(tuple(Branch(where, _steps(steps)) for where, steps in branches), _terms(binds))
+        case ["call", kind, goal, binds, reads, cause, where]:
+            return Call(kind, decode(goal), _terms(binds), tuple(reads), cause, where)
+    _, cause, where = encoded
+    return Stuck(cause, where)
