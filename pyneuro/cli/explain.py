@@ -61,7 +61,7 @@ def explain(
     from pyneuro.explain.answers import proved_answers
     from pyneuro.explain.why import explanations
     from pyneuro.explain.why_not import failure
-    from pyneuro.model.grounding import bind_data
+    from pyneuro.grounding.ground import bind_data
 
     model = loading.load_model(model_path, seed)
     loading.load_weights(model, weights, reuse=reuse)

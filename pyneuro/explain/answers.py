@@ -7,9 +7,10 @@ from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.prolog import written
 from pyneuro.errors import GroundingError
 from pyneuro.explain.text import in_world
+from pyneuro.grounding.ground import bind_data
 from pyneuro.ir.program import ColumnTypes
 from pyneuro.language.source import Source
-from pyneuro.model.grounding import bind_data, ground
+from pyneuro.model.grounding import ground_and_compile
 
 _LISTED = 3
 
@@ -45,7 +46,7 @@ def world_of(bound: BoundData, example: str | int | None) -> int | None:
 
 
 def proved_answers(source: Source, bound: BoundData, goal: str, example: str | int | None) -> list[Proved]:
-    graph = ground(source, bound, [goal], world=world_of(bound, example))
+    graph = ground_and_compile(source, bound, [goal], world=world_of(bound, example))
     return [Proved(graph.queries[row], graph.examples[row]) for row in graph.proved.nonzero()[0]]
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from pyneuro.bridge import engine
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.relation import COMMON
+from pyneuro.grounding.collect import collect
 from pyneuro.grounding.prover import Prover
 from pyneuro.language.source import Source
 from pyneuro.model.graph import Graph
-from pyneuro.model.grounding import compiled
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,8 +57,8 @@ def trace(source: Source, bound: BoundData, atom: str, world: int | None) -> Tra
     def take() -> list[Any]:
         return engine.call("pyneuro_trace:take_trace(M, Trace)", M=source.module)["Trace"]
 
-    shares = Prover(source, bound, [atom], world=world, opened=start, after_world=take).run(progress=False)
-    ((groundings, facts),) = shares[0].notes
+    proofs = Prover(source, bound, [atom], world=world, opened=start, after_world=take).run(progress=False)
+    ((groundings, facts),) = proofs[0].notes
     by_rule: list[list[Any]] = [[] for _ in layouts]
     for grounding in sorted(groundings, key=lambda each: each[1]):  # by head, as in the forest
         by_rule[grounding[0]].append(grounding)
@@ -72,7 +72,7 @@ def trace(source: Source, bound: BoundData, atom: str, world: int | None) -> Tra
         for (goals, slots), own in zip(layouts, by_rule, strict=True)
     )
     return Trace(
-        compiled(source.program, bound, shares, labelled=False, merge=True),
+        Graph.compile(source.program, collect(source.program, bound, proofs, labelled=False)),
         {head: text for _, head, text, *_ in groundings},
         rules,
         _located(facts, bound, COMMON if world is None else world),

@@ -33,9 +33,9 @@ def failure(source: Source, bound: BoundData, goal: str, example: str | int | No
 
     prover = Prover(source, bound, [goal], world=world_of(bound, example), after_world=look)
     attempts = [
-        (found, world, answer[2])
-        for share in prover.run(progress=False)
-        for found, world, answer in zip(share.notes, share.worlds, share.answers, strict=True)
+        (found, world, query.text)
+        for proofs in prover.run(progress=False)
+        for found, world, query in zip(proofs.notes, proofs.worlds, proofs.queries, strict=True)
     ]
     found, world, text = max(attempts, key=lambda attempt: _reach(attempt[0]))
     return Failure(text, [*bound.examples, None][world], _rules(source.program, found))

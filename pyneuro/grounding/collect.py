@@ -1,7 +1,7 @@
 """Join what the threads proved into one forest and one list of queries."""
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,36 +12,57 @@ from pyneuro.data.binding.values import as_labels, as_values, settle_negatives, 
 from pyneuro.data.columns import TensorRelation
 from pyneuro.data.relation import objects
 from pyneuro.errors import DataError
-from pyneuro.grounding.prover import Proofs
+from pyneuro.grounding.prover import ComputedAtom, Proofs, ProvedQuery
+from pyneuro.grounding.result import Grounded, Report
 from pyneuro.ir.forest import ABSENT, Forest, Groundings, Queries, Tensors
 from pyneuro.ir.program import Member, Output, Program, Shape, Slot
+from pyneuro.language.shapes import check_memory
 
 _NONE = np.zeros(0, np.int64)
 
 
-def first_atoms(shares: Sequence[Proofs]) -> list[int]:
+def collect(program: Program, bound: BoundData, proofs: list[Proofs], *, labelled: bool) -> Grounded:
+    """It takes the rows out of `proofs`, to free their memory."""
+    forest = _forest(program, bound, proofs)
+    for number, count in Counter(member.declaration for member in forest.members).items():
+        if number >= 0:
+            check_memory((count, *program.weights[number].shape), program.weights[number].where)
+    report = Report(
+        facts={key: len(facts.rows) for key, facts in bound.facts.items()},
+        passed_over=bound.passed_over,
+        groundings=tuple(len(groundings.heads) for groundings in forest.rules),
+        seconds=tuple(sum(each.seconds.get(k, 0.0) for each in proofs) for k in range(len(program.rules))),
+        repeated=bound.repeated,
+        null_rows=bound.null_rows,
+        unread_tables=bound.unread_tables,
+        column_types=bound.column_types,
+    )
+    return Grounded(forest, _queries(program, bound, proofs, labelled=labelled), report)
+
+
+def first_atoms(proofs: Sequence[Proofs]) -> list[int]:
     """Where each thread's atoms start in the forest; the last entry counts them all."""
-    return np.cumsum([0, *(share.atom_count for share in shares)]).tolist()
+    return np.cumsum([0, *(thread.atom_count for thread in proofs)]).tolist()
 
 
 def _shifted(atoms: Array, first: int) -> Array:
     return np.where(atoms == ABSENT, ABSENT, atoms + first) if first else atoms
 
 
-def assemble_forest(program: Program, data: BoundData, shares: Sequence[Proofs]) -> Forest:
-    firsts = first_atoms(shares)
-    inputs, computed_rows = _inputs(program, data, shares, firsts)
+def _forest(program: Program, data: BoundData, proofs: Sequence[Proofs]) -> Forest:
+    firsts = first_atoms(proofs)
+    inputs, computed_rows = _inputs(program, data, proofs, firsts)
     numbers: dict[float, int] = {}
     members: dict[Member, int] = {}
     pieces: list[list[list[Array]]] = [[] for _ in program.rules]
 
-    for share, first in zip(shares, firsts, strict=False):
+    for thread, first in zip(proofs, firsts, strict=False):
         symbols = np.array(
             [
                 members.setdefault(Member(*symbol), len(members))
                 if isinstance(symbol, list)
                 else numbers.setdefault(symbol, len(numbers))
-                for symbol in share.symbols
+                for symbol in thread.symbols
             ],
             np.int64,
         )
@@ -53,8 +74,8 @@ def assemble_forest(program: Program, data: BoundData, shares: Sequence[Proofs])
                 return _shifted(cells, first)
             return computed_rows[_shifted(cells, first)] if program.inputs[slot.key].computed else cells
 
-        flat = np.concatenate([np.zeros(0, np.int32), *share.rows])
-        share.rows.clear()
+        flat = np.concatenate([np.zeros(0, np.int32), *thread.rows])
+        thread.rows.clear()
         starts = (flat < ABSENT).nonzero()[0]
         for tag, positions in groups_of(flat[starts].astype(np.int64)):
             at = starts[positions]
@@ -88,13 +109,13 @@ def _tensors(program: Program, key: str, facts: Facts | None) -> Tensors | None:
 
 
 def _inputs(
-    program: Program, data: BoundData, shares: Sequence[Proofs], firsts: Sequence[int]
+    program: Program, data: BoundData, proofs: Sequence[Proofs], firsts: Sequence[int]
 ) -> tuple[dict[str, Array], Array]:
     """Each valued input's array, and for the atoms of computed inputs their rows in it."""
-    computed: dict[str, list[tuple[int, str, Any]]] = {}
-    for share, first in zip(shares, firsts, strict=False):
-        for key, atom, text, sources in share.computed:
-            computed.setdefault(key, []).append((atom + first, text, sources))
+    computed: dict[str, list[ComputedAtom]] = {}
+    for thread, first in zip(proofs, firsts, strict=False):
+        for each in thread.computed:
+            computed.setdefault(each.key, []).append(each._replace(atom=each.atom + first))
     rows = np.full(firsts[-1] + 1, ABSENT)  # the last is for ABSENT itself
     inputs = {}
     for key, declared in program.inputs.items():
@@ -102,9 +123,8 @@ def _inputs(
         if declared.shape is None:
             continue
         if key in computed:
-            atoms, texts, sources = zip(*computed[key], strict=True)
-            rows[list(atoms)] = np.arange(len(atoms))
-            inputs[key] = _one_value_each(texts, sources, stored, declared.shape)
+            rows[[each.atom for each in computed[key]]] = np.arange(len(computed[key]))
+            inputs[key] = _one_value_each(computed[key], stored, declared.shape)
         elif stored is not None and stored.values is not None:
             inputs[key] = stored.values
         else:
@@ -113,18 +133,17 @@ def _inputs(
 
 
 def _one_value_each(
-    texts: Sequence[str], sources: Sequence[Any], stored: Facts | None, meaning: Shape | Output
+    atoms: Sequence[ComputedAtom | ProvedQuery], stored: Facts | None, meaning: Shape | Output
 ) -> Array:
     """Each atom has one or more sources, which must agree: a stored row, or a computed [value, place]."""
-    owners = np.repeat(np.arange(len(texts)), [len(own) for own in sources])
-    flat = [source for own in sources for source in own]
+    owners = np.repeat(np.arange(len(atoms)), [len(atom.sources) for atom in atoms])
+    flat = [source for atom in atoms for source in atom.sources]
     is_stored = np.array([isinstance(source, int) for source in flat])
 
     def locate(position: int) -> tuple[str, str]:
         source = flat[position]
-        return stored.locate(source)[0] if stored and is_stored[position] else source[1], texts[
-            owners[position]
-        ]
+        place = stored.locate(source)[0] if stored and is_stored[position] else source[1]
+        return place, atoms[owners[position]].text
 
     made = (~is_stored).nonzero()[0]
     arrays = []
@@ -139,47 +158,40 @@ def _one_value_each(
             arrays.append(as_values(cells, meaning, lambda row: locate(made[row])))
     values = np.concatenate(arrays)[np.argsort(np.concatenate([is_stored.nonzero()[0], made]))]
 
-    firsts = np.searchsorted(owners, np.arange(len(texts)))
+    firsts = np.searchsorted(owners, np.arange(len(atoms)))
     differs = (values != values[firsts[owners]]).reshape(len(values), -1).any(1)
     if differs.any():
         other = int(differs.argmax())
         one = int(firsts[owners[other]])
         raise two_values(
-            texts[owners[other]], (locate(one)[0], values[one]), (locate(other)[0], values[other])
+            atoms[owners[other]].text, (locate(one)[0], values[one]), (locate(other)[0], values[other])
         )
     return values[firsts]
 
 
-def assemble_queries(
-    program: Program, data: BoundData, shares: Sequence[Proofs], *, labelled: bool
-) -> Queries:
-    rows = [
-        (*answer, first, world)
-        for share, first in zip(shares, first_atoms(shares), strict=False)
-        for answer, world in zip(share.answers, share.worlds, strict=True)
-    ]
-    rows.sort(key=lambda row: row[0])  # goal by goal; within one, the worlds stay in order
-    _, keys, texts, ids, sources, parts, reasons, firsts, worlds = (
-        zip(*rows, strict=True) if rows else [()] * 9
-    )
+def _queries(program: Program, data: BoundData, proofs: Sequence[Proofs], *, labelled: bool) -> Queries:
+    queries = [query for thread in proofs for query in thread.queries]
+    worlds = np.array([world for thread in proofs for world in thread.worlds], np.int64)
+    firsts = np.repeat(first_atoms(proofs)[:-1], [len(thread.queries) for thread in proofs])
+    order = stable_order(np.array([query.goal for query in queries], np.int64))  # the worlds stay in order
+    queries = [queries[k] for k in order.tolist()]
+    keys, texts = [query.key for query in queries], [query.text for query in queries]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
-    predicates = np.array([numbers[key] for key in keys], np.int64)
-    atoms = np.array(ids, np.int64)
+    atoms = np.array([query.atom for query in queries], np.int64)
     labels = {}
-    for key, number in numbers.items() if labelled else ():
-        own = (predicates == number).nonzero()[0].tolist()
-        labels[key] = _one_value_each(
-            [texts[k] for k in own], [sources[k] for k in own], data.facts.get(key), program.outputs[key]
-        )
+    for key in numbers if labelled else ():
+        own = [query for query in queries if query.key == key]
+        labels[key] = _one_value_each(own, data.facts.get(key), program.outputs[key])
+    parts: Sequence[str | int | None] = [query.part for query in queries]
     if labelled and not program.has_splits:
-        parts = masked_parts(program, data.facts, keys, texts, sources)
+        parts = masked_parts(program, data.facts, keys, texts, [query.sources for query in queries])
     return Queries(
         texts=objects(texts),
-        examples=objects([*data.examples, None])[np.array(worlds, np.int64)],
+        examples=objects([*data.examples, None])[worlds[order]],
         keys=tuple(numbers),
-        predicates=predicates,
-        atoms=np.where(atoms == ABSENT, ABSENT, atoms + np.array(firsts, np.int64)),
+        predicates=np.array([numbers[key] for key in keys], np.int64),
+        atoms=np.where(atoms == ABSENT, ABSENT, atoms + firsts[order]),
         parts=objects(parts),
-        reasons=objects(reasons),
+        reasons=objects([query.reason for query in queries]),
         labels=labels,
     )

@@ -2,27 +2,43 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from pyneuro.arrays import Array
 from pyneuro.bridge import engine
-from pyneuro.data import Data
-from pyneuro.data.binding.bound import BoundData, Facts, bind, require_tables
+from pyneuro.data.binding.bound import BoundData, Facts, require_tables
 from pyneuro.data.relation import COMMON
 from pyneuro.errors import LimitError
 from pyneuro.ir.forest import ABSENT
 from pyneuro.language.source import Source
 from pyneuro.progress import progress_bar
 
-if TYPE_CHECKING:
-    from pyneuro.model.model import Model
-
 _LOOK = "pyneuro_watch:look"
 _FACTS_A_CALL = 100_000
 _FACTS_A_THREAD = 5_000  # with fewer, a second thread costs more than it gains
+
+
+class ProvedQuery(NamedTuple):
+    goal: int  # which of the goals it answers
+    key: str
+    text: str
+    atom: int  # or ABSENT
+    sources: list[Any]  # of its label: each is a stored fact's row, or a computed [value, place]
+    part: str | int | None  # what `splits` says of it
+    reason: str  # why a labelled query has no proof
+
+
+class ComputedAtom(NamedTuple):
+    """An atom of an input that has Prolog clauses."""
+
+    key: str
+    atom: int
+    text: str
+    sources: list[Any]  # of its value, as for a label
 
 
 @dataclass(slots=True)
@@ -30,9 +46,9 @@ class Proofs:
     """What one thread proved. Its atoms and symbols are numbered from zero."""
 
     rows: list[Array] = field(default_factory=list)
-    answers: list[Any] = field(default_factory=list)
-    worlds: list[int] = field(default_factory=list)  # one for each answer
-    computed: list[Any] = field(default_factory=list)
+    queries: list[ProvedQuery] = field(default_factory=list)
+    worlds: list[int] = field(default_factory=list)  # one for each query
+    computed: list[ComputedAtom] = field(default_factory=list)
     notes: list[Any] = field(default_factory=list)  # what `after_world` said of each world
     symbols: list[Any] = field(default_factory=list)
     seconds: dict[int, float] = field(default_factory=dict)  # by rule
@@ -80,11 +96,9 @@ def _cores() -> int:
     return torch.get_num_threads()
 
 
-def load_common_facts(model: "Model", data: Data | None) -> None:
+def load_common_facts(source: Source, bound: BoundData) -> None:
     """Let ordinary goals in the calling thread see the facts that hold in every world."""
     engine.consult("grounding/prover")
-    source = model.source
-    bound = bind(source.program, source.facts + (data or Data()), model.provenance.column_types)
     stores = [_FactStore(source.module, facts) for facts in bound.facts.values()]
     _change(source.module, stores, COMMON, "add")
 
@@ -118,10 +132,10 @@ class Prover:
         self.query_share = share
         if len(worlds) > 1:
             worlds, self.query_share = self._runs(worlds, share[1])[share[0]], (0, 1)
-        self.shares = self._shares(worlds) if data.examples else [range(COMMON, COMMON + 1)]
-        self.proofs = [Proofs() for _ in self.shares]
+        self.worlds = self._for_threads(worlds) if data.examples else [range(COMMON, COMMON + 1)]
+        self.proofs = [Proofs() for _ in self.worlds]
 
-    def _shares(self, worlds: range) -> list[range]:
+    def _for_threads(self, worlds: range) -> list[range]:
         facts = int(self.sizes[1:][worlds.start : worlds.stop].sum()) + len(worlds)
         # Each thread holds its own copy of the common facts.
         threads = min(_cores(), len(worlds), int(facts // max(_FACTS_A_THREAD, self.sizes[0])))
@@ -136,7 +150,7 @@ class Prover:
         return [worlds[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(worlds)], strict=True)]
 
     def run(self, *, progress: bool) -> list[Proofs]:
-        jobs = [lambda share=share: self._prove(share) for share in range(len(self.shares))]
+        jobs = [partial(self._prove, thread) for thread in range(len(self.worlds))]
         if not progress:
             engine.in_threads(jobs, _LOOK)
             return self.proofs
@@ -144,7 +158,7 @@ class Prover:
         with progress_bar(progress, desc="grounding", **style) as bar:
 
             def show() -> None:
-                bar.set_postfix(queries=sum(len(proofs.answers) for proofs in self.proofs), refresh=False)
+                bar.set_postfix(queries=sum(len(proofs.queries) for proofs in self.proofs), refresh=False)
                 bar.update(self._groundings() - bar.n)
 
             engine.in_threads(jobs, _LOOK, show)
@@ -153,8 +167,8 @@ class Prover:
     def _groundings(self) -> int:
         return sum(proofs.groundings for proofs in self.proofs)
 
-    def _prove(self, share: int) -> None:
-        module, proofs = self.source.module, self.proofs[share]
+    def _prove(self, thread: int) -> None:
+        module, proofs = self.source.module, self.proofs[thread]
         most = engine.call(
             "pyneuro_prover:open_prover(M, Goals, Facts, Most)",
             M=module,
@@ -165,11 +179,11 @@ class Prover:
         _change(module, self.stores, COMMON, "add")
         mixed = [store for store in self.stores if store.has_common]
         cleared = [store.relation(0, 0) for store in self.stores if not store.has_common]
-        for world in self.shares[share]:
+        for world in self.worlds[thread]:
             if world != COMMON:
                 _change(module, self.stores, world, "add")
             self._prove_world(proofs, world, most)
-            if world != self.shares[share][-1]:
+            if world != self.worlds[thread][-1]:
                 _change(module, mixed, world, "drop")
                 _send(module, "clear", list(cleared))
         ending = engine.call("pyneuro_prover:symbols(Count, Symbols), pyneuro_watch:rule_seconds(Seconds)")
@@ -186,9 +200,9 @@ class Prover:
             more = piece["More"]
             rows = np.fromiter(piece["Rows"], np.int32, len(piece["Rows"]))
             proofs.rows.append(rows)
-            proofs.answers += piece["Answers"]
+            proofs.queries += map(ProvedQuery._make, piece["Answers"])
             proofs.worlds += [world] * len(piece["Answers"])
-            proofs.computed += piece["Computed"]
+            proofs.computed += map(ComputedAtom._make, piece["Computed"])
             proofs.groundings += int(np.count_nonzero(rows < ABSENT))
             if self._groundings() > most:
                 raise self._too_many(proofs, most)

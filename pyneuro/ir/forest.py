@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pyneuro.arrays import Array
-from pyneuro.data.origins import Origin
-from pyneuro.ir.program import ColumnTypes, Member
+from pyneuro.ir.program import Member
 
 ABSENT = -1  # an optional atom, or a query, without a proof
 
@@ -61,18 +60,3 @@ class Queries:
     def roots(self, chosen: Array) -> dict[str, Array]:
         """For each predicate, the atoms of its queries in this mask."""
         return {key: self.atoms[chosen & (self.predicates == k)] for k, key in enumerate(self.keys)}
-
-
-@dataclass(frozen=True, slots=True)
-class Report:
-    facts: dict[str, int]
-    passed_over: dict[str, int]
-    # For each of Program.rules:
-    groundings: tuple[int, ...]
-    seconds: tuple[float, ...]  # spent proving, by sampling every 10 ms
-    repeated: dict[str, int] = field(default_factory=dict)  # facts and rows that equal an earlier one
-    null_rows: dict[str, int] = field(default_factory=dict)  # rows that gave no fact
-    unread_tables: tuple[str, ...] = ()
-    column_types: ColumnTypes = field(default_factory=dict)
-    origins: tuple[Origin, ...] = ()
-    from_connection: bool = False  # it has tables of a database that is not among those files

@@ -12,9 +12,10 @@ from pyneuro.compiler.lower import lower
 from pyneuro.compiler.select import keep_needed
 from pyneuro.errors import DataError, GroundingError, ModelError, TrainingError
 from pyneuro.files import AnyPath
+from pyneuro.grounding.result import Grounded
 from pyneuro.grounding.sample import sample_forest
 from pyneuro.grounding.trim import trim_forest, trim_members
-from pyneuro.ir.forest import ABSENT, Forest, Queries, Report
+from pyneuro.ir.forest import ABSENT
 from pyneuro.ir.plan import Plan, Result
 from pyneuro.ir.program import Program
 from pyneuro.model.marks import Marks, marks_of
@@ -28,19 +29,19 @@ from pyneuro.runtime.usage import Moments, Usage
 class Graph(QuerySet):
     """What `Model.ground` returns. It holds no weights, so any model with the same rules can run it."""
 
-    def __init__(self, program: Program, forest: Forest, asked: Queries, report: Report, plan: Plan) -> None:
-        super().__init__(program, asked, report.column_types)
-        self.forest = forest
-        self.report = report
+    def __init__(self, program: Program, grounded: Grounded, plan: Plan) -> None:
+        super().__init__(program, grounded.queries, grounded.report.column_types)
+        self.forest = grounded.forest
+        self.report = grounded.report
         self.plan = plan
         self.file: str | None = None  # where it was loaded from
         self.prepared: Any = None  # the model's cache of this graph as tensors
-        self._marks = Marks(partial(marks_of, program, forest, asked))
+        self._marks = Marks(partial(marks_of, program, self.forest, self.asked))
 
     @staticmethod
-    def compile(program: Program, forest: Forest, asked: Queries, report: Report, *, merge: bool) -> "Graph":
-        roots = asked.roots(asked.atoms != ABSENT)
-        return Graph(program, forest, asked, report, lower(program, forest, roots, fold, merge=merge))
+    def compile(program: Program, grounded: Grounded, *, merge: bool = True) -> "Graph":
+        roots = grounded.queries.roots(grounded.queries.atoms != ABSENT)
+        return Graph(program, grounded, lower(program, grounded.forest, roots, fold, merge=merge))
 
     def __repr__(self) -> str:
         return f"Graph({len(self):,} queries, {len(self.plan.nodes):,} operations)"
@@ -75,13 +76,13 @@ class Graph(QuerySet):
             sample, seed = sys.maxsize, 0
         if sample is None:
             plan = keep_needed(replace(self.plan, results=self._results_at(chosen)))
-            graph = Graph(self.program, self.forest, asked, self.report, plan)
+            graph = Graph(self.program, Grounded(self.forest, asked, self.report), plan)
         elif sample < 1:
             raise TrainingError(f"a sample needs at least one grounding, not {sample}")
         else:
             random = random_generator(seed)
             forest, atoms = sample_forest(self.program, self.forest, asked.atoms, sample, random)
-            graph = Graph.compile(self.program, forest, replace(asked, atoms=atoms), self.report, merge=True)
+            graph = Graph.compile(self.program, Grounded(forest, replace(asked, atoms=atoms), self.report))
         graph.file, graph._marks = self.file, self._marks.at(chosen)
         return graph
 
@@ -101,7 +102,7 @@ class Graph(QuerySet):
     def trimmed(self) -> "Graph":
         """The same graph, holding nothing of the one that it was selected from: small to keep or pickle."""
         forest, asked = trim_forest(self.program, self.forest, self.asked)
-        graph = Graph(self.program, forest, asked, self.report, trim_members(self.plan))
+        graph = Graph(self.program, Grounded(forest, asked, self.report), trim_members(self.plan))
         graph.file = self.file
         if self.labels:
             graph._marks = Marks(self.marks)
@@ -119,14 +120,14 @@ class Graph(QuerySet):
         """
         report = replace(self.report, origins=(), from_connection=False) if snapshot else self.report
         forest, asked = trim_forest(self.program, self.forest, self.asked)
-        write_grounding(path, self.program, forest, asked, report, force=force)
+        write_grounding(path, self.program, Grounded(forest, asked, report), force=force)
 
     @staticmethod
     def load(path: AnyPath) -> "Graph":
         """Read and compile what `save` wrote. This needs no Prolog, and runs nothing in the file."""
-        program, forest, asked, report = read_grounding(path)
+        program, grounded = read_grounding(path)
         try:
-            graph = Graph.compile(program, forest, asked, report, merge=True)
+            graph = Graph.compile(program, grounded)
         except GroundingError as error:
             raise DataError(f"{path}: this saved grounding cannot be compiled: {error}") from None
         graph.file = str(path)

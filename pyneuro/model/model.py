@@ -11,11 +11,12 @@ from pyneuro.data import Data
 from pyneuro.errors import GroundingError, ModelError
 from pyneuro.explain.results import Explanation, Failure
 from pyneuro.files import AnyPath, read_text
+from pyneuro.grounding.ground import bind_data
 from pyneuro.ir.program import Program
 from pyneuro.language.source import Source
 from pyneuro.model.answers import Answer, Answers
 from pyneuro.model.graph import Graph
-from pyneuro.model.grounding import bind_data, ground
+from pyneuro.model.grounding import ground_and_compile
 from pyneuro.model.provenance import Provenance
 from pyneuro.model.storage.weight_file import load_weights, save_weights
 from pyneuro.model.trained_labels import TrainedLabels
@@ -107,7 +108,7 @@ class Model(nn.Module):
             raise ValueError(f"a share is (k, n) with 0 <= k < n, not {share}")
         origins = data.origins_now() if data else ()
         bound = bind_data(self.source, data, self.provenance.column_types)
-        graph = ground(self.source, bound, goals, progress=progress, merge=merge, share=share)
+        graph = ground_and_compile(self.source, bound, goals, progress=progress, merge=merge, share=share)
         graph.report = replace(
             graph.report, origins=origins, from_connection=bool(data and data.has_connection())
         )

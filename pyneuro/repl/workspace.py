@@ -14,16 +14,16 @@ from typing import Any
 from pyneuro.cli import loading, rescue
 from pyneuro.cli.printing import note, note_missing_members, print_result
 from pyneuro.data import Data
-from pyneuro.data.binding.bound import require_tables
+from pyneuro.data.binding.bound import bind, require_tables
 from pyneuro.data.origins import is_read
 from pyneuro.data.paths import is_url
 from pyneuro.display.rule_text import spaced
 from pyneuro.errors import DataError, ModelError, PyneuroError
 from pyneuro.files import read_text
+from pyneuro.grounding.ground import bind_data
 from pyneuro.grounding.prover import load_common_facts
 from pyneuro.ir.program import Cell, ColumnTypes, Member
 from pyneuro.language.source import Source
-from pyneuro.model.grounding import bind_data
 from pyneuro.model.model import Model
 from pyneuro.outputs import WEIGHTS
 from pyneuro.repl.facts import Facts, atom
@@ -105,7 +105,9 @@ class Workspace:
 
     def show_facts(self, world: str) -> None:
         """Assert a world's facts in the calling thread, for ordinary goals."""
-        load_common_facts(self._state.model, self._state.facts.world(world))
+        model = self._state.model
+        facts = model.source.facts + (self._state.facts.world(world) or Data())
+        load_common_facts(model.source, bind(model.program, facts, model.provenance.column_types))
 
     def facts(self, name: str, pattern: Sequence[Cell | None]) -> list[list[Any]]:
         return list(self._state.facts.matching(name, pattern))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from pyneuro.arrays import Array
-from pyneuro.ir.forest import ABSENT, Forest, Queries, Report
+from pyneuro.grounding.result import Grounded, Report
+from pyneuro.ir.forest import ABSENT, Forest, Queries
 from pyneuro.ir.program import Aggregate, Member, Program, Read, Rule, Shape, Slot, parts
 from pyneuro.model.storage.fields import has_type
 
@@ -25,8 +26,9 @@ def _floats(array: Array, shape: Shape, what: str) -> None:
     require(array.dtype in (np.float32, np.float64) and array.shape == shape, f"{what} have the wrong shape")
 
 
-def check_grounding(program: Program, forest: Forest, asked: Queries, report: Report) -> None:
+def check_grounding(program: Program, grounded: Grounded) -> None:
     """Raise ValueError, with the cause, at the first thing that is wrong."""
+    forest, asked, report = grounded.forest, grounded.queries, grounded.report
     require(isinstance(program.fingerprint, str), "the rules have no fingerprint")
     require(has_type(program, Program), "an entry of its rules has the wrong type")
     require(has_type(report, Report), "an entry of its report has the wrong type")

@@ -9,7 +9,7 @@ from typing import Any
 from pyneuro.data.origins import Origin, Stamp
 from pyneuro.errors import DataError
 from pyneuro.files import AnyPath
-from pyneuro.ir.forest import Report
+from pyneuro.grounding.result import Report
 
 _log = logging.getLogger(__name__)
 

@@ -15,7 +15,8 @@ from pyneuro.arrays import Array
 from pyneuro.data.relation import objects
 from pyneuro.errors import DataError, ModelError
 from pyneuro.files import AnyPath
-from pyneuro.ir.forest import Forest, Groundings, Queries, Report
+from pyneuro.grounding.result import Grounded, Report
+from pyneuro.ir.forest import Forest, Groundings, Queries
 from pyneuro.ir.program import Member, Program
 from pyneuro.language.build import build_program
 from pyneuro.model.storage.checks import check_grounding
@@ -26,12 +27,9 @@ GROUNDING = Format("pyneuro-grounding", 1, outputs.GROUNDING)
 
 _QUERY_LISTS = ("texts", "examples", "parts", "reasons")
 
-Grounding = tuple[Program, Forest, Queries, Report]
 
-
-def write_grounding(
-    path: AnyPath, program: Program, forest: Forest, asked: Queries, report: Report, *, force: bool = False
-) -> None:
+def write_grounding(path: AnyPath, program: Program, grounded: Grounded, *, force: bool = False) -> None:
+    forest, asked, report = grounded.forest, grounded.queries, grounded.report
     contents = {
         "program": program.description,
         "atoms": forest.atom_count,
@@ -74,25 +72,27 @@ def _narrowed(array: Array) -> Array:
     return array.astype(np.int32) if array.dtype.kind == "i" and array.max(initial=0) < 1 << 31 else array
 
 
-def read_grounding(path: AnyPath) -> Grounding:
+def read_grounding(path: AnyPath) -> tuple[Program, Grounded]:
     _, tensors = GROUNDING.read(path)
     try:
         arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
         del tensors
         arrays = {name: a.astype(np.int64) if a.dtype.kind == "i" else a for name, a in arrays.items()}
-        grounding = _parse(json.loads(arrays["contents"].tobytes()), arrays, path)
-        check_grounding(*grounding)
+        program, grounded = _parse(json.loads(arrays["contents"].tobytes()), arrays, path)
+        check_grounding(program, grounded)
     except ModelError as error:  # such as a function that this process has not registered
         raise ModelError(f"{path}: {error}") from None
     except KeyError as error:
         raise DataError(f"{path}: this saved grounding is damaged: it lacks {error}") from None
     except (ValueError, TypeError, IndexError, AttributeError, RecursionError, ArithmeticError) as error:
         raise DataError(f"{path}: this saved grounding is damaged: {error}") from None
-    require_unchanged(grounding[-1], path)
-    return grounding
+    require_unchanged(grounded.report, path)
+    return program, grounded
 
 
-def _parse(contents: Mapping[str, Any], arrays: Mapping[str, Array], path: AnyPath) -> Grounding:
+def _parse(
+    contents: Mapping[str, Any], arrays: Mapping[str, Array], path: AnyPath
+) -> tuple[Program, Grounded]:
     program = build_program(contents["program"])
     rules = tuple(
         Groundings(
@@ -112,8 +112,7 @@ def _parse(contents: Mapping[str, Any], arrays: Mapping[str, Array], path: AnyPa
         labels={key: arrays[f"labels.{key}"] for key in queries["keys"] if f"labels.{key}" in arrays},
         **{name: objects(queries[name]) for name in _QUERY_LISTS},
     )
-    return (
-        program,
+    return program, Grounded(
         Forest(contents["atoms"], rules, inputs, arrays["numbers"], members),
         asked,
         Report(
