@@ -10,8 +10,8 @@ test: setup
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 $(ARGS)
 
 # Installs the last commit as a user would, twice. It downloads every dependency, and takes minutes.
-test-install: setup
-	SWIPL="$$(realpath $(BIN)/swipl)" PYTHON=$(BIN)/python sh scripts/test-install.sh
+test-install:
+	sh scripts/test-install.sh
 
 # The tests with each dependency at its lowest allowed version. The first run downloads several GB.
 test-oldest: setup

@@ -1,11 +1,13 @@
 #!/bin/sh
-# Print the path of an SWI-Prolog that Janus can be built against, installing one into .swipl/ if need be.
+# Print the path of an SWI-Prolog that Janus can be built against, installing one if need be.
+# It goes into .swipl/ of the virtual environment in $1, an absolute path, or else of this checkout.
 set -eu
-cd -P "$(dirname "$0")/.."
 
+checkout=$(cd -P "$(dirname "$0")/.." && pwd)
+environment=${1:-$checkout/.venv}
+own=${1:-$checkout}/.swipl
 oldest=90112
 package=swi-prolog=9.2.9
-own=$PWD/.swipl
 asked=${SWIPL:-}
 # swipl takes its home from either variable, even when that is another version's.
 unset SWIPL SWI_HOME_DIR
@@ -30,7 +32,7 @@ offer() {
     fi
 }
 
-# Another checkout's Prolog goes when that checkout does.
+# The Prolog of another checkout or environment is deleted with it.
 foreign() {
     case $(realpath "$1") in
     "$own"/*) return 1 ;;
@@ -41,11 +43,11 @@ foreign() {
 
 give_up() {
     cat >&2 <<END
-pyneuro needs SWI-Prolog 9.1.12 or later. Do one of these, then run make again:
+pyneuro needs SWI-Prolog 9.1.12 or later. Do one of these, then try again:
   - install micromamba, mamba or conda, with which set-up fetches its own (Linux on x86-64)
   - Debian 13 or later: sudo apt install swi-prolog-nox
   - macOS: brew install swi-prolog
-  - build it from source, and name it: make setup SWIPL=/path/to/swipl
+  - build it from source, and name it: export SWIPL=/path/to/swipl
 END
     exit 1
 }
@@ -57,8 +59,8 @@ if [ -n "$asked" ]; then
 fi
 
 # The last choice stands, so that a change of PATH does not rebuild Janus.
-if [ -x .venv/bin/swipl ] && ! foreign .venv/bin/swipl; then
-    offer .venv/bin/swipl
+if [ -x "$environment/bin/swipl" ] && ! foreign "$environment/bin/swipl"; then
+    offer "$environment/bin/swipl"
 fi
 
 IFS=:
@@ -77,7 +79,7 @@ fi
 # Shell set-ups often make these tools functions, and leave only a variable for scripts.
 for tool in micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"; do
     command -v "$tool" >/dev/null || continue
-    echo "Installing $package into .swipl with $tool" >&2
+    echo "Installing $package into $own with $tool" >&2
     rm -rf "$own"
     if "$tool" create --yes --quiet --prefix "$own" --override-channels --channel conda-forge "$package" >&2; then
         echo "$own" >"$own/prefix"

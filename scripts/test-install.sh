@@ -1,33 +1,19 @@
 #!/bin/sh
-# Install the last commit as docs/install.md says, from a wheel and from git, each into a new environment
-# outside the checkout, and run the main job there. Settings: SWIPL (required), PYTHON, TORCH.
+# Install the last commit with scripts/install.sh, from a checkout and from a git URL, each into a new
+# environment. Delete the source, and run the main job. Settings: those of install.sh.
 set -eu
 cd -P "$(dirname "$0")/.."
 
-swipl=$SWIPL
-python=$("${PYTHON:-python3}" -c 'import sys; print(sys._base_executable)')
-unset SWIPL PYTHONPATH VIRTUAL_ENV
+unset PYTHONPATH VIRTUAL_ENV
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 git clone --quiet . "$scratch/clone"
 cp -r "$scratch/clone/examples/trains" "$scratch/job"
 cd "$scratch/job"
 
-pip() {
-    "$environment/bin/python" -m pip --quiet --disable-pip-version-check "$@"
-}
-
-new_environment() {
-    echo "== Installing from $1"
-    environment="$scratch/from $1 é"
-    "$python" -m venv "$environment"
-    pip install "${TORCH:-torch==2.13.0}" 'setuptools>=77.0.3,<81'
-    SWIPL=$swipl CFLAGS='-O2 -std=gnu17' pip install --no-cache-dir --no-build-isolation janus-swi
-}
-
 main_job() {
+    environment=$1
     pyneuro=$environment/bin/pyneuro
-    "$pyneuro" doctor
     "$pyneuro" train trains.pl data.pl --out w.safetensors --no-progress --json | grep '"accuracy": 1.0'
     set -- trains.pl data.pl --weights w.safetensors
     "$pyneuro" query "$@" -q 'eastbound(t1)' | grep '= 0.00'
@@ -37,13 +23,14 @@ main_job() {
     rm -r w.safetensors why.html "$environment"
 }
 
-new_environment git
-pip install "git+file://$scratch/clone"
-pip wheel --no-deps --wheel-dir "$scratch/dist" "$scratch/clone"
-rm -rf "$scratch/clone"
-main_job
+echo "== Installing from a checkout"
+EXTRAS=xlsx sh "$scratch/clone/scripts/install.sh" "../from a checkout é"
+"../from a checkout é/bin/python" -c 'import openpyxl'
 
-new_environment wheel
-pip install "$scratch"/dist/*.whl
-main_job
+echo "== Installing from a git URL, with the script alone"
+sh -s "$scratch/from-git" "git+file://$scratch/clone" <"$scratch/clone/scripts/install.sh"
+
+rm -rf "$scratch/clone"
+main_job "$scratch/from a checkout é"
+main_job "$scratch/from-git"
 echo "Both installations work."

@@ -3,19 +3,15 @@
 # The arguments go to pytest. The environment is kept in $OLDEST, or else in .venv/oldest.
 set -eu
 cd -P "$(dirname "$0")/.."
+. scripts/environment.sh
 
 environment=${OLDEST:-$PWD/.venv/oldest}
-python=$environment/bin/python
+oldest=$environment/oldest.txt
 swipl=$(sh scripts/find-swipl.sh)
-[ -x "$python" ] || "${PYTHON:-python3}" -m venv "$environment"
-ln -sf "$swipl" "$environment/bin/swipl"
-
-pip_install() {
-    "$python" -m pip install --quiet --disable-pip-version-check --constraint "$environment/oldest.txt" "$@"
-}
+[ -x "$environment/bin/python" ] || make_venv
 
 # What users install is pinned. The development tools are left to pip.
-"$python" >"$environment/oldest.txt" <<'END'
+"$environment/bin/python" >"$oldest" <<'END'
 import re
 import tomllib
 
@@ -27,8 +23,6 @@ for requirement in sum(extras, project["dependencies"]):
     print(f"{name}=={lowest}")
 END
 
-# Janus is built as in setup.sh, which gives the reasons.
-pip_install 'setuptools>=77.0.3,<81'
-SWIPL=$swipl CFLAGS="${CFLAGS:--O2} -std=gnu17" pip_install --no-cache-dir --no-build-isolation janus-swi
-pip_install --requirement "$environment/oldest.txt" --editable '.[dev]'
-PATH=$environment/bin:$PATH OMP_NUM_THREADS=1 "$python" -m pytest "$@"
+use_prolog "$swipl" --constraint "$oldest"
+pip_install --requirement "$oldest" --editable '.[dev]'
+PATH=$environment/bin:$PATH OMP_NUM_THREADS=1 "$environment/bin/python" -m pytest "$@"
