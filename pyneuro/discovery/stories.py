@@ -10,9 +10,9 @@ from pyneuro.bridge import engine
 from pyneuro.data import Data
 from pyneuro.data.prolog import written
 from pyneuro.data.relation import COMMON
-from pyneuro.discovery.options import require_counts
 from pyneuro.errors import DataError, ModelError
 from pyneuro.ir.program import cell_text
+from pyneuro.options import require, whole
 
 Chain = tuple[str, ...]  # the relations along a path
 _Entering = dict[Any, list[tuple[Any, int]]]  # for each node, its edges' sources and their relations' ranks
@@ -28,9 +28,9 @@ class Limits:
     slack: int = 0  # edges more than the shortest path has
 
     def __post_init__(self) -> None:
-        require_counts(1, paths=self.paths)
-        require_counts(2, longest=self.longest)
-        require_counts(0, slack=self.slack)
+        require(whole(1), paths=self.paths)
+        require(whole(2), longest=self.longest)
+        require(whole(0), slack=self.slack)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from pyneuro.data import Data
 from pyneuro.discovery.compositions import DETOUR, Composition, write_compositions
-from pyneuro.discovery.options import require_counts
 from pyneuro.discovery.result import Discovered
 from pyneuro.discovery.stories import Limits, Stories, Story, read_known, read_stories
+from pyneuro.options import require, whole
 
 Chain = tuple[int, ...]
 Triple = tuple[int, int, int]  # first, second, head
@@ -33,7 +33,7 @@ class Record:
 
 def read_for_training(data: Data, limits: Limits, train_slack: int) -> Stories:
     """Stories with fewer paths than the written model will try: in training a detour mostly misleads."""
-    require_counts(0, train_slack=train_slack)
+    require(whole(0), train_slack=train_slack)
     return replace(read_stories(data, replace(limits, slack=train_slack)), limits=limits)
 
 

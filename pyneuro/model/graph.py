@@ -10,7 +10,7 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.compiler.lower import lower
 from pyneuro.compiler.select import keep_needed
-from pyneuro.errors import DataError, GroundingError, ModelError, TrainingError
+from pyneuro.errors import DataError, GroundingError, ModelError
 from pyneuro.files import AnyPath
 from pyneuro.grounding.result import Grounded
 from pyneuro.grounding.sample import sample_forest
@@ -21,6 +21,7 @@ from pyneuro.ir.program import Program
 from pyneuro.model.marks import Marks, marks_of
 from pyneuro.model.query_set import Indices, QuerySet, random_generator
 from pyneuro.model.storage.graph_file import read_grounding, write_grounding
+from pyneuro.options import at_least, require
 from pyneuro.runtime.assemble import fold
 from pyneuro.runtime.usage import Moments, Usage
 
@@ -77,9 +78,8 @@ class Graph(QuerySet):
         if sample is None:
             plan = keep_needed(replace(self.plan, results=self._results_at(chosen)))
             graph = Graph(self.program, Grounded(self.forest, asked, self.report), plan)
-        elif sample < 1:
-            raise TrainingError(f"a sample needs at least one grounding, not {sample}")
         else:
+            require(at_least(1), sample=sample)
             random = random_generator(seed)
             forest, atoms = sample_forest(self.program, self.forest, asked.atoms, sample, random)
             graph = Graph.compile(self.program, Grounded(forest, replace(asked, atoms=atoms), self.report))

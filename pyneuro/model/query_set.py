@@ -13,6 +13,7 @@ from pyneuro.arrays import Array
 from pyneuro.errors import TrainingError
 from pyneuro.ir.forest import ABSENT, Queries
 from pyneuro.ir.program import ColumnTypes, Program
+from pyneuro.options import at_least, require
 
 Indices = Sequence[int] | Array | torch.Tensor
 
@@ -112,8 +113,7 @@ class QuerySet(ABC):
 
         With a network, a last query that would be alone joins the batch before: batch norm needs two.
         """
-        if size < 1:
-            raise TrainingError(f"a batch needs at least one query, not {size}")
+        require(at_least(1), size=size)
         random = random_generator(seed if shuffle or sample else 0)
         order = random.permutation(len(self)) if shuffle else np.arange(len(self))
         starts = list(range(0, len(self), size))

@@ -16,6 +16,7 @@ from pyneuro.errors import DataError, PyneuroError, TrainingError
 from pyneuro.files import AnyPath, is_tensor_file
 from pyneuro.model.graph import Graph
 from pyneuro.model.model import Model
+from pyneuro.options import at_least, require
 from pyneuro.ranks import everywhere, rank, size
 from pyneuro.runtime.usage import Usage
 
@@ -98,13 +99,8 @@ class Stream:
     ) -> None:
         if isinstance(shards, str | os.PathLike) or not (shards := list(shards)):
             raise TrainingError("a stream needs a list of shards")
-        for name, value, least in (
-            ("batch_size", batch_size, 1),
-            ("workers", workers, 0),
-            ("sample", sample, 1),
-        ):
-            if value is not None and value < least:
-                raise TrainingError(f"{name} must be at least {least}, not {value}")
+        require(at_least(1).or_none(), batch_size=batch_size, sample=sample)
+        require(at_least(0), workers=workers)
         self.batch_size, self.shuffle, self.seed = batch_size, shuffle, seed
         self.sample, self.part = sample, part
         self.epoch = 0  # of the next pass; set it to resume a loop of your own

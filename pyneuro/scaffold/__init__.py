@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from pyneuro.errors import DataError
+from pyneuro.options import at_least, require
 from pyneuro.scaffold import remarks
 from pyneuro.scaffold.clocks import find_clocks
 from pyneuro.scaffold.features import find_features
@@ -51,8 +52,8 @@ def first_model(
     Raises `DataError` at a column that gives the target away, unless it or its table is in `known`, and at
     dates in a table without a time, unless they are in `timeless`. What it leaves out is logged.
     """
-    if layers < 0 or width < 1:
-        raise DataError(f"a model needs 0 or more layers and a width of 1 or more, not {layers} and {width}")
+    require(at_least(0), DataError, layers=layers)
+    require(at_least(1), DataError, width=width)
     tables, ignored = survey(data, _several(ignore))
     table, column = _find(tables, target, "target")
     barred = {_find(tables, name, "column to ignore")[1]: "ignored" for name in ignored}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import torch
 
-from pyneuro.errors import TrainingError
 from pyneuro.files import AnyPath
+from pyneuro.options import POSITIVE, Allowed, at_least, between, require
 
 FULL_BATCH_LIMIT = 1024
 MINIBATCH_SIZE = 128
@@ -27,18 +27,13 @@ class Settings:
     checkpoint: AnyPath | None = None  # a file that keeps the run's state, and from which it resumes
 
     def __post_init__(self) -> None:
-        for name, holds, expected in (
-            ("epochs", self.epochs >= 1, "at least 1"),
-            ("lr", 0 < self.lr < math.inf, "a positive number"),
-            ("weight_decay", 0 <= self.weight_decay < math.inf, "0 or more"),
-            ("batch_size", self.batch_size is None or self.batch_size >= 1, "at least 1"),
-            ("sample", self.sample is None or self.sample >= 1, "at least 1"),
-            ("patience", self.patience >= 0, "0 or more"),
-            ("holdout", 0 <= self.holdout <= 0.5, "between 0 and 0.5"),
-            ("seed", 0 <= self.seed < 2**63, "between 0 and 2**63 - 1"),
-        ):
-            if not holds:
-                raise TrainingError(f"{name} must be {expected}, not {getattr(self, name)}")
+        require(at_least(1), epochs=self.epochs)
+        require(POSITIVE, lr=self.lr)
+        require(Allowed("0 or more", lambda value: 0 <= value < math.inf), weight_decay=self.weight_decay)
+        require(at_least(1).or_none(), batch_size=self.batch_size, sample=self.sample)
+        require(at_least(0), patience=self.patience)
+        require(between(0, 0.5), holdout=self.holdout)
+        require(between(0, 2**63 - 1), seed=self.seed)
 
     def batch_size_for(self, labels: int) -> int:
         return self.batch_size or (labels if labels <= FULL_BATCH_LIMIT else MINIBATCH_SIZE)

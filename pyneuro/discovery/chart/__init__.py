@@ -12,11 +12,11 @@ from pyneuro.data import Data
 from pyneuro.discovery.chart.fitting import count_uses, drop_needless, grow_grammar, misfit, weigh_rules
 from pyneuro.discovery.chart.parser import Cases, Chart, cases_of
 from pyneuro.discovery.compositions import Composition, write_compositions
-from pyneuro.discovery.options import require_counts
 from pyneuro.discovery.result import Discovered
 from pyneuro.discovery.stories import Limits, Stories, read_known
 from pyneuro.discovery.tally import read_for_training
 from pyneuro.errors import DataError
+from pyneuro.options import require, whole
 from pyneuro.progress import progress_bar
 
 Known = Sequence[tuple[str, str, str]]  # first, second, head
@@ -36,8 +36,8 @@ class Search:
     cells: int = 20_000_000
 
     def __post_init__(self) -> None:
-        require_counts(1, restarts=self.restarts, steps=self.steps, cells=self.cells)
-        require_counts(0, invented=self.invented)
+        require(whole(1), restarts=self.restarts, steps=self.steps, cells=self.cells)
+        require(whole(0), invented=self.invented)
 
 
 def discover(

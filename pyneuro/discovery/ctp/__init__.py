@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from pyneuro.data import Data
 from pyneuro.discovery.ctp.prover import SELECT_MODULES, Prover
-from pyneuro.discovery.options import require_counts
 from pyneuro.discovery.result import Discovered
 from pyneuro.discovery.stories import Limits
 from pyneuro.discovery.tally import Numbering, Problem, Record, audit, read_for_training
 from pyneuro.errors import DataError, TrainingError
+from pyneuro.options import POSITIVE, Allowed, one_of, require, whole
 from pyneuro.progress import progress_bar
 
 KNOWN_COUNT = 25  # a known rule teaches the select module as much as this many stories
@@ -60,13 +60,10 @@ def discover(
 
 
 def _check(select: str, lr: float, threshold: float, **counts: int) -> None:
-    if select not in SELECT_MODULES:
-        raise TrainingError(f"select must be {' or '.join(SELECT_MODULES)}, not {select!r}")
-    require_counts(1, **counts)
-    if lr is None or not 0 < lr < math.inf:
-        raise TrainingError(f"lr must be a positive number, not {lr}")
-    if threshold is None or not 0 < threshold <= 1:
-        raise TrainingError(f"threshold must be above 0 and at most 1, not {threshold}")
+    require(one_of(SELECT_MODULES), select=select)
+    require(whole(1), **counts)
+    require(POSITIVE, lr=lr)
+    require(Allowed("above 0 and at most 1", lambda value: 0 < value <= 1), threshold=threshold)
     if counts["depth"] * math.log(2 * counts["rules"]) > math.log(MOST_GOALS):
         raise TrainingError(
             f"{counts['rules']} rules at depth {counts['depth']} make over {MOST_GOALS:,} goals, since each "

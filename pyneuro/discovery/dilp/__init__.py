@@ -1,6 +1,5 @@
 """∂ILP (Evans and Grefenstette, 2018): a Prolog program from background facts and labelled examples."""
 
-import math
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from pyneuro.discovery.dilp.templates import LADDER, Template, read_templates
 from pyneuro.discovery.dilp.writing import write
 from pyneuro.discovery.result import Discovered
 from pyneuro.errors import LimitError, TrainingError
+from pyneuro.options import Allowed, at_least, between, require
 from pyneuro.progress import progress_bar
 
 _WIDTH = 32  # restarts that run at once: more would only take more memory
@@ -46,20 +46,12 @@ def discover(
     limit: int = 200_000,
 ) -> Discovered:
     """Try the templates in turn until one fits, which is to get at most `noise` of the labels wrong."""
-    for name, text in (("template", template), ("target", target), ("background", background)):
-        if not isinstance(text, str | None):
-            raise TrainingError(f"dilp's option {name} takes text, not {text!r}")
-    for name, value, low, high in (
-        ("noise", noise, 0, 0.5),
-        ("restarts", restarts, 1, math.inf),
-        ("epochs", epochs, 1, math.inf),
-        ("steps", steps, 0, 1000),
-        ("lr", lr, 1e-6, 100),
-        ("limit", limit, 1, math.inf),
-    ):
-        if value is None or not low <= value <= high:
-            span = f"at least {low}" if high == math.inf else f"from {low} to {high}"
-            raise TrainingError(f"dilp's option {name} must be {span}, not {value}")
+    text = Allowed("text", lambda value: isinstance(value, str))
+    require(text.or_none(), template=template, target=target, background=background)
+    require(between(0, 0.5), noise=noise)
+    require(at_least(1), restarts=restarts, epochs=epochs, limit=limit)
+    require(between(0, 1000), steps=steps)
+    require(between(1e-6, 100), lr=lr)
 
     problem = read_problem(data, known, target, background)
     templates = read_templates(LADDER if template is None else template, problem.target.arity)

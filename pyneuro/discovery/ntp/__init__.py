@@ -11,6 +11,7 @@ from pyneuro.discovery.ntp.templates import Clause, Survey
 from pyneuro.discovery.ntp.training import Settings, train
 from pyneuro.discovery.result import Discovered
 from pyneuro.errors import TrainingError
+from pyneuro.options import between, require
 
 __all__ = ["Settings", "Trained", "discover", "fit"]
 
@@ -78,8 +79,7 @@ def discover(
     min_confidence: float = 0.05,
 ) -> Discovered:
     """Find rules that derive the binary facts of `data` from each other. It needs no labels."""
-    if not (isinstance(min_confidence, int | float) and 0 <= min_confidence <= 1):
-        raise TrainingError(f"min_confidence must be from 0 to 1, not {min_confidence!r}")
+    require(between(0, 1), min_confidence=min_confidence)
     settings = Settings(
         templates, copies, start, size, nearest, negatives, steps, rounds, batch_size, lr, max_paths
     )

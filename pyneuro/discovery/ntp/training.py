@@ -1,7 +1,7 @@
 """Train a prover to score facts above their corruptions."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -11,8 +11,8 @@ from pyneuro.arrays import Array, groups_of
 from pyneuro.discovery.links import Links
 from pyneuro.discovery.ntp.prover import Bodies, Prover
 from pyneuro.discovery.ntp.templates import Clause, Survey, Tally, choose_shapes, survey
-from pyneuro.errors import TrainingError
 from pyneuro.model.graph import Graph
+from pyneuro.options import POSITIVE, Allowed, one_of, require, whole
 from pyneuro.progress import progress_bar
 
 # How far a template starts on the way from a random point to a known rule, and to a drawn one.
@@ -35,12 +35,12 @@ class Settings:
     max_paths: int = 3_000_000
 
     def __post_init__(self) -> None:
-        if self.start not in ("paths", "random"):
-            raise TrainingError(f"start is paths or random, not {self.start!r}")
-        for name in {field.name for field in fields(self)} - {"templates", "start"}:
-            value, kinds = getattr(self, name), (int, float) if name == "lr" else int
-            if not (isinstance(value, kinds) and value > 0) and (name, value) != ("copies", None):
-                raise TrainingError(f"{name} must be a positive {'number' if name == 'lr' else 'integer'}")
+        require(one_of(("paths", "random")), start=self.start)
+        require(POSITIVE, lr=self.lr)
+        count = Allowed("a positive integer", whole(1).holds)
+        require(count.or_none(), copies=self.copies)
+        require(count, size=self.size, nearest=self.nearest, negatives=self.negatives, steps=self.steps)
+        require(count, rounds=self.rounds, batch_size=self.batch_size, max_paths=self.max_paths)
 
 
 def train(

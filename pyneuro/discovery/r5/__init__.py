@@ -1,14 +1,13 @@
 """R5 (Lu et al., 2022): a tree search reduces paths pair by pair, and a scored memory keeps the rules."""
 
 from pyneuro.data import Data
-from pyneuro.discovery.options import require_counts
 from pyneuro.discovery.r5.memory import Memory
 from pyneuro.discovery.r5.network import Network
 from pyneuro.discovery.r5.training import Trainer
 from pyneuro.discovery.result import Discovered
 from pyneuro.discovery.stories import Limits
 from pyneuro.discovery.tally import Numbering, Triple, accuracy, audit, read_for_training
-from pyneuro.errors import TrainingError
+from pyneuro.options import between, require, whole
 from pyneuro.progress import progress_bar
 
 
@@ -33,10 +32,9 @@ def discover(
 
     The ablations are `invented=0`, and `network=False`, which searches with even priors and no value.
     """
-    require_counts(1, epochs=epochs, playouts=playouts, sample=sample)
-    require_counts(0, invented=invented)
-    if validation is None or not 0 <= validation <= 0.5:
-        raise TrainingError(f"validation must be between 0 and 0.5, not {validation}")
+    require(whole(1), epochs=epochs, playouts=playouts, sample=sample)
+    require(whole(0), invented=invented)
+    require(between(0, 0.5), validation=validation)
     stories = read_for_training(data, Limits(paths, longest, slack), train_slack)
     numbering = Numbering(stories, known)
     train, valid = map(numbering.problems, stories.split(validation, seed))
