@@ -10,7 +10,6 @@ from torch import nn
 import pyneuro
 from pyneuro import Data, Model
 from pyneuro.runtime.executable import Run
-from pyneuro.runtime.prepared import Prepared
 from pyneuro.training.replay import Replay, bad_rows
 
 # Each test's first rule is on line 3.
@@ -190,7 +189,7 @@ def test_a_nan_planted_in_a_random_program_is_traced_to_its_weight(seed):
         weight = model.weights[member.name].data
         before = weight.clone()
         weight.fill_(math.nan)
-        prepared = Prepared(graph, model.weights)
+        prepared = graph.prepare(model.weights)
         replay = Replay(prepared, Run())
         for result, expected in zip(graph.plan.results.values(), prepared.routine(Run()), strict=True):
             torch.testing.assert_close(replay.values[result.node][result.index], expected, equal_nan=True)

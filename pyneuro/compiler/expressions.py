@@ -10,8 +10,8 @@ from pyneuro.arrays import Array
 from pyneuro.compiler.builder import Builder
 from pyneuro.compiler.sums import Sum, added
 from pyneuro.errors import GroundingError
-from pyneuro.ir.program import Shape
-from pyneuro.language.functions import SCALARS, broadcast, is_matrix_product
+from pyneuro.ir.program import SCALARS, Shape
+from pyneuro.language.functions import broadcast, is_matrix_product
 from pyneuro.language.shapes import bad_index
 
 

@@ -14,7 +14,7 @@ from pyneuro.compiler.schedule import Block, schedule
 from pyneuro.compiler.select import keep_needed
 from pyneuro.compiler.sums import Sum, Term, added, end_to_end
 from pyneuro.ir.forest import ABSENT, Forest
-from pyneuro.ir.plan import Feed, Limit, Operand, Plan, Result, Standardized, State, Weights
+from pyneuro.ir.plan import Feed, FinalState, Operand, Plan, Result, Standardized, State, WeightRows
 from pyneuro.ir.program import (
     Aggregate,
     Attend,
@@ -111,7 +111,7 @@ class _Lowering:
         operands = tuple(Operand(term.node, term.index) for term in terms)
         strictest = min(settings.values(), key=lambda each: (each.tolerance or 1e-5, -each.max_steps))
         for position, (own, state) in enumerate(zip(atoms.values(), states, strict=True)):
-            limit = Limit(nodes, operands, position, strictest)
+            limit = FinalState(nodes, operands, position, strictest)
             self._keep(own, builder.add(limit, len(own), state.shape, np.arange(len(own))))
 
     def _keep(self, atoms: Array, value: Sum) -> None:
@@ -193,7 +193,7 @@ class _Lowering:
         if member not in self._leaves:
             number = self.members.setdefault(member, len(self.members))
             shape = self.program.weights[member.declaration].shape
-            self._leaves[member] = self.builder.add(Weights(np.array([number])), 1, shape, np.arange(1))
+            self._leaves[member] = self.builder.add(WeightRows(np.array([number])), 1, shape, np.arange(1))
         return self._leaves[member]
 
     def _family(self, slot: Slot, column: int, cells: Array) -> Sum:
@@ -201,7 +201,7 @@ class _Lowering:
         if site not in self._leaves:
             used = self._slot_members[site] = distinct(self.forest.rules[site[0]].columns[column], size)
             shape = self.program.weights[slot.weights[0]].shape
-            self._leaves[site] = self.builder.add(Weights(used), len(used), shape, np.arange(len(used)))
+            self._leaves[site] = self.builder.add(WeightRows(used), len(used), shape, np.arange(len(used)))
         return self.builder.take(self._leaves[site], renumber(cells, self._slot_members[site], size))
 
     def _slot(self, slot: Slot, column: int, scope: _Scope) -> Sum:

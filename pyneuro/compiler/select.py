@@ -10,7 +10,7 @@ from pyneuro.ir.plan import (
     Apply,
     Constant,
     Feed,
-    Limit,
+    FinalState,
     Node,
     Operand,
     Operation,
@@ -20,9 +20,11 @@ from pyneuro.ir.plan import (
     Stack,
     Standardized,
     State,
-    Weights,
+    WeightRows,
     operands_of,
 )
+
+_FIRST_ROW = np.zeros(1, np.int64)
 
 
 def keep_needed(plan: Plan) -> Plan:
@@ -41,7 +43,7 @@ def keep_needed(plan: Plan) -> Plan:
         asked = wanted.pop(number)
         if nodes[number].rows == 1:
             rows = _FIRST_ROW
-        elif isinstance(nodes[number].operation, State | Limit):  # any row may depend on any other
+        elif isinstance(nodes[number].operation, State | FinalState):  # any row may depend on any other
             rows = np.arange(nodes[number].rows)
         elif all(rows is asked[0] for rows in asked) and id(asked[0]) in ordered:
             rows = asked[0]
@@ -79,15 +81,24 @@ def keep_needed(plan: Plan) -> Plan:
                 operation = Apply(function, tuple(map(moved_operand, operands)), constants)
             case Stack(operands):
                 operation = Stack(tuple(map(moved_operand, operands)))
-            case Limit(states, updates, position, settings):
+            case FinalState(states, updates, position, settings):
                 states = tuple(numbers[state] for state in states)
-                operation = Limit(states, tuple(map(moved_operand, updates)), position, settings)
+                operation = FinalState(states, tuple(map(moved_operand, updates)), position, settings)
         result_nodes.append(Node(operation, len(kept[old]), nodes[old].shape, nodes[old].rule))
     results = {key: Result(numbers[r.node], moved(r.node, r.index)) for key, r in plan.results.items()}
     return Plan(tuple(result_nodes), plan.members, results, plan.tally)
 
 
-_FIRST_ROW = np.zeros(1, np.int64)
+def trim_members(plan: Plan) -> Plan:
+    """List only the weights that the plan reads."""
+    used = plan.member_numbers()
+    nodes = tuple(
+        replace(node, operation=WeightRows(used.searchsorted(node.operation.members)))
+        if isinstance(node.operation, WeightRows)
+        else node
+        for node in plan.nodes
+    )
+    return replace(plan, nodes=nodes, members=tuple(plan.used_members()))
 
 
 def cut_rows(node: Node, rows: Array, nodes: Sequence[Node], *, whole: bool) -> Operation:
@@ -97,11 +108,11 @@ def cut_rows(node: Node, rows: Array, nodes: Sequence[Node], *, whole: bool) -> 
             return _cut_facts(operation, rows, whole=whole)
         case Standardized(facts):
             return replace(operation, facts=_cut_facts(facts, rows, whole=whole))
-        case Weights(members):
-            return operation if whole else Weights(members[rows])
+        case WeightRows(members):
+            return operation if whole else WeightRows(members[rows])
         case State():
             return operation
-        case Limit(updates=updates):
+        case FinalState(updates=updates):
             every = [
                 np.arange(nodes[each.node].rows) if each.index is None else each.index for each in updates
             ]

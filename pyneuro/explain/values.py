@@ -15,7 +15,6 @@ from pyneuro.ir.program import Member, Slot
 from pyneuro.model.graph import Graph
 from pyneuro.runtime.assemble import assemble, fold
 from pyneuro.runtime.executable import Run
-from pyneuro.runtime.prepared import Prepared
 
 if TYPE_CHECKING:
     from pyneuro.model.model import Model
@@ -37,7 +36,7 @@ class Values:
         for own in atoms.values():
             self.rows[own] = np.arange(len(own))
 
-        fed = Prepared(graph, self.weights).inputs({})
+        fed = graph.prepare(self.weights).inputs({})
         plan = lower(self.program, self.forest, atoms, fold, merge=True)
         computed = assemble(plan, self.weights)(Run(False, self.network, fed))
         self.tables = dict(zip(plan.results, computed, strict=True))

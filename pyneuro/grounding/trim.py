@@ -7,7 +7,6 @@ import numpy as np
 
 from pyneuro.grounding.sample import sample_forest
 from pyneuro.ir.forest import Forest, Groundings, Queries
-from pyneuro.ir.plan import Plan, Weights
 from pyneuro.ir.program import Program
 
 _NONE = np.zeros(0, np.int64)
@@ -31,15 +30,3 @@ def trim_forest(program: Program, forest: Forest, asked: Queries) -> tuple[Fores
     )
     members = tuple(forest.members[k] for k in used.tolist())
     return replace(cut, rules=rules, members=members), replace(asked, atoms=atoms)
-
-
-def trim_members(plan: Plan) -> Plan:
-    named = [node.operation.members for node in plan.nodes if isinstance(node.operation, Weights)]
-    used = np.unique(np.concatenate([_NONE, *named]))
-    nodes = tuple(
-        replace(node, operation=replace(node.operation, members=used.searchsorted(node.operation.members)))
-        if isinstance(node.operation, Weights)
-        else node
-        for node in plan.nodes
-    )
-    return replace(plan, nodes=nodes, members=tuple(plan.members[k] for k in used.tolist()))

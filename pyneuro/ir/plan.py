@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from pyneuro.arrays import Array
 from pyneuro.ir.program import Fixpoint, Member, Shape, shape_text
 
@@ -27,7 +29,9 @@ class Constant:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Weights:
+class WeightRows:
+    """A row for each of some weights."""
+
     members: Array  # [rows] into Plan.members
 
 
@@ -85,7 +89,7 @@ class State:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Limit:
+class FinalState:
     """What states[position] comes to when each state is replaced by its update, again and again."""
 
     states: tuple[int, ...]
@@ -94,7 +98,7 @@ class Limit:
     settings: Fixpoint
 
 
-Operation = Constant | Weights | Feed | Standardized | Apply | Stack | Reduce | State | Limit
+Operation = Constant | WeightRows | Feed | Standardized | Apply | Stack | Reduce | State | FinalState
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -120,10 +124,13 @@ class Plan:
     results: dict[str, Result]
     tally: Array  # [rules, 2] as compiled, before any cut: each rule's atoms, and their rows after merging
 
+    def member_numbers(self) -> Array:
+        """The positions in `members` that some node reads, in order."""
+        read = [node.operation.members for node in self.nodes if isinstance(node.operation, WeightRows)]
+        return np.unique(np.concatenate([np.zeros(0, np.int64), *read]))
+
     def used_members(self) -> list[Member]:
-        operations = (node.operation for node in self.nodes)
-        used = {k for each in operations if isinstance(each, Weights) for k in each.members.tolist()}
-        return [self.members[k] for k in sorted(used)]
+        return [self.members[k] for k in self.member_numbers().tolist()]
 
     def __str__(self) -> str:
         lines = [
@@ -137,7 +144,7 @@ class Plan:
         match operation:
             case Constant():
                 return "constant"
-            case Weights(members):
+            case WeightRows(members):
                 names = [self.members[k].name for k in members[:3]] + ["..."] * (len(members) > 3)
                 return f"weights({', '.join(names)})"
             case Apply(function, operands, constants):
@@ -148,7 +155,7 @@ class Plan:
                 return f"standardize({self._text(facts)}, {mean.name}, {scale.name})"
             case State(key):
                 return f"state({key})"
-            case Limit(states, updates, position):
+            case FinalState(states, updates, position):
                 steps = ", ".join(
                     f"%{state} <- {update}" for state, update in zip(states, updates, strict=True)
                 )
@@ -163,7 +170,7 @@ class Plan:
 def operands_of(operation: Operation) -> tuple[Operand, ...]:
     if isinstance(operation, Apply | Stack):
         return operation.operands
-    if isinstance(operation, Limit):
+    if isinstance(operation, FinalState):
         return (*map(Operand, operation.states), *operation.updates)
     return (Operand(operation.source),) if isinstance(operation, Reduce) else ()
 
@@ -183,7 +190,7 @@ def renumbered(operation: Operation, numbers: Sequence[int]) -> Operation:
             return replace(operation, operands=moved(operation.operands))
         case Reduce():
             return replace(operation, source=numbers[operation.source])
-        case Limit(states, updates):
+        case FinalState(states, updates):
             return replace(
                 operation, states=tuple(numbers[state] for state in states), updates=moved(updates)
             )

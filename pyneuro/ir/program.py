@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 Shape = tuple[int, ...]
+SCALARS: tuple[Shape, ...] = ((), (1,))  # the shapes of one number
 # An argument of a fact: an atom, a number, or a tuple that holds the text of any other term.
 Cell = str | int | float | tuple[str]
 # The name and type of each column read, as in {"sale/2": [["id", "integer"], ["grade", "text"]]}. A column
@@ -101,7 +102,7 @@ class Rule:
     values: tuple[Expression, ...]
 
     def reduced_values(self) -> list[Expression]:
-        """What is added for a head: the values, with the means that go without saying written out."""
+        """The terms of a head's sum. One that varies by grounding and has no aggregator gets a `mean`."""
         return [self._reduced(value) for value in self.values] or [Number(1.0)]
 
     def _reduced(self, value: Expression) -> Expression:

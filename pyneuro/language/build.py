@@ -7,6 +7,7 @@ import numpy as np
 
 from pyneuro.errors import ModelError
 from pyneuro.ir.program import (
+    SCALARS,
     Aggregate,
     Attend,
     Call,
@@ -31,7 +32,7 @@ from pyneuro.ir.program import (
     shape_text,
     value_text,
 )
-from pyneuro.language.functions import SCALARS, Mismatch, find_function
+from pyneuro.language.functions import Mismatch, find_function
 from pyneuro.language.shapes import Shapes, check_size
 
 _BYTES_TO_START_A_WEIGHT = 20  # for each number: it is drawn as a double, rounded, and widened again

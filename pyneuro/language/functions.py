@@ -15,9 +15,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pyneuro.errors import ModelError
-from pyneuro.ir.program import Shape, shape_text
+from pyneuro.ir.program import SCALARS, Shape, shape_text
 
-SCALARS: tuple[Shape, ...] = ((), (1,))
 LAYER_NORM_EPSILON = 1e-5
 
 

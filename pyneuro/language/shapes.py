@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from pyneuro.errors import ModelError
 from pyneuro.ir.program import (
+    SCALARS,
     Aggregate,
     Attend,
     Call,
@@ -20,7 +21,7 @@ from pyneuro.ir.program import (
     Weight,
     shape_text,
 )
-from pyneuro.language.functions import SCALARS, Mismatch, broadcast, describe_mismatch, find_function
+from pyneuro.language.functions import Mismatch, broadcast, describe_mismatch, find_function
 
 MAX_SIZE = 1 << 31  # numbers in one value
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.compiler.lower import lower
-from pyneuro.compiler.select import keep_needed
+from pyneuro.compiler.select import keep_needed, trim_members
 from pyneuro.errors import DataError, GroundingError, ModelError
 from pyneuro.files import AnyPath
 from pyneuro.grounding.result import Grounded
 from pyneuro.grounding.sample import sample_forest
-from pyneuro.grounding.trim import trim_forest, trim_members
+from pyneuro.grounding.trim import trim_forest
 from pyneuro.ir.forest import ABSENT
 from pyneuro.ir.plan import Plan, Result
 from pyneuro.ir.program import Program
@@ -23,7 +23,9 @@ from pyneuro.model.query_set import Indices, QuerySet, random_generator
 from pyneuro.model.storage.graph_file import read_grounding, write_grounding
 from pyneuro.options import at_least, require
 from pyneuro.runtime.assemble import fold
+from pyneuro.runtime.prepared import Prepared
 from pyneuro.runtime.usage import Moments, Usage
+from pyneuro.runtime.weights import Weights
 
 
 @final
@@ -85,6 +87,9 @@ class Graph(QuerySet):
             graph = Graph.compile(self.program, Grounded(forest, replace(asked, atoms=atoms), self.report))
         graph.file, graph._marks = self.file, self._marks.at(chosen)
         return graph
+
+    def prepare(self, weights: Weights) -> Prepared:
+        return Prepared(self.program, self.plan, self.asked, self.forest.tensors, weights)
 
     def usage(self) -> Usage:
         """The weights that the proofs use, and the moments of the standardised facts that they read.

@@ -140,7 +140,7 @@ class Model(nn.Module):
         if prepared is None or prepared.signature != Prepared.signature_of(self.weights):
             graph.require_rules(self.program)
             self.provenance.require_types(graph.column_types, graph.file or "this graph")
-            prepared = graph.prepared = Prepared(graph, self.weights)
+            prepared = graph.prepared = graph.prepare(self.weights)
         return prepared
 
     def _run(self, graph: Graph, inputs: Tensors | None) -> Run:

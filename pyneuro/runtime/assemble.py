@@ -15,7 +15,7 @@ from pyneuro.ir.plan import (
     Apply,
     Constant,
     Feed,
-    Limit,
+    FinalState,
     Node,
     Operand,
     Plan,
@@ -23,7 +23,7 @@ from pyneuro.ir.plan import (
     Stack,
     Standardized,
     State,
-    Weights,
+    WeightRows,
     sources_of,
 )
 from pyneuro.language.functions import IN_PLACE, find_function
@@ -39,7 +39,7 @@ from pyneuro.runtime.kernels import (
 )
 from pyneuro.runtime.products import SegmentProduct
 from pyneuro.runtime.transforms import is_transforming
-from pyneuro.runtime.weights import Weights as Parameters
+from pyneuro.runtime.weights import Weights
 
 _MANY_GATHERS = 4
 _FEW_ROWS = 64
@@ -122,7 +122,7 @@ class _Assembler:
                 return self.code.step(_reader(operation, self.place), RUN)
             case State():
                 return self.code.register()
-            case Limit():
+            case FinalState():
                 return self._limit(operation)
             case Apply("linear"):
                 return self._linear(operation)
@@ -133,12 +133,12 @@ class _Assembler:
             else self._apply(operation, node)
         )
 
-    def standardized(self, operation: Standardized, weights: Parameters) -> int:
+    def standardized(self, operation: Standardized, weights: Weights) -> int:
         """One step, since a step's result is rounded to the float type."""
         read = _reader(operation.facts, self.place.double)
         return self.code.step(lambda run: weights.standardize(read(run), operation.statistics), RUN)
 
-    def _limit(self, limit: Limit) -> int:
+    def _limit(self, limit: FinalState) -> int:
         if limit.states not in self._limits:
             updates = [self.operand(update) for update in limit.updates]
             body, outside = self.code.take_loop([self.registers[state] for state in limit.states], updates)
@@ -149,7 +149,7 @@ class _Assembler:
         return self.code.step(itemgetter(limit.position), self._limits[limit.states])
 
     def _state_behind(self, node: Node) -> State | None:
-        if isinstance(node.operation, State | Limit):
+        if isinstance(node.operation, State | FinalState):
             return node.operation if isinstance(node.operation, State) else None
         return next((self.looped[each] for each in sources_of(node.operation) if each in self.looped), None)
 
@@ -251,7 +251,7 @@ def _add_into(total: Tensor, *others: Tensor) -> Tensor:
     return total
 
 
-def assemble(plan: Plan, weights: Parameters, kept: Sequence[int] = ()) -> Routine:
+def assemble(plan: Plan, weights: Weights, kept: Sequence[int] = ()) -> Routine:
     """A routine of a `Run`, which gives the plan's results in their order, and then the `kept` nodes."""
     place = weights.place
     assembler = _Assembler(plan.nodes, reader_counts(plan) + Counter(kept), place)
@@ -263,7 +263,7 @@ def assemble(plan: Plan, weights: Parameters, kept: Sequence[int] = ()) -> Routi
     for number, node in enumerate(plan.nodes):
         if isinstance(node.operation, Constant):
             continue
-        if isinstance(node.operation, Weights):
+        if isinstance(node.operation, WeightRows):
             members = [plan.members[k] for k in node.operation.members.tolist()]
             assembler.registers[number] = assembler.code.step(weights.reader(members, node.shape, place))
         elif isinstance(node.operation, Standardized):

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from pyneuro.errors import ModelError
-from pyneuro.ir.program import Network, shape_text
-from pyneuro.language.functions import SCALARS, same_rows
+from pyneuro.ir.program import SCALARS, Network, shape_text
+from pyneuro.language.functions import same_rows
 
 
 class Networks(nn.Module):

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from pyneuro.arrays import groups_of
 from pyneuro.errors import DataError, GroundingError, TrainingError
-from pyneuro.language.functions import SCALARS
+from pyneuro.ir.forest import ABSENT, Queries, Tensors
+from pyneuro.ir.plan import Plan
+from pyneuro.ir.program import SCALARS, Program
 from pyneuro.runtime.assemble import assemble
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.kernels import Place
@@ -18,35 +20,31 @@ from pyneuro.runtime.tasks import losses_of, scores_of
 from pyneuro.runtime.transforms import is_transforming, outside_transforms
 from pyneuro.runtime.weights import Weights
 
-if TYPE_CHECKING:
-    from pyneuro.model.graph import Graph
-
 
 class Prepared:
-    """It holds nothing of the graph itself, which holds it: so a batch is freed as soon as it is dropped."""
+    """A `Graph` caches this. It must not refer back to the graph, or a dropped batch would stay in memory."""
 
     @outside_transforms()
-    def __init__(self, graph: "Graph", weights: Weights) -> None:
-        self.program = graph.program
+    def __init__(
+        self, program: Program, plan: Plan, asked: Queries, tensors: Mapping[str, Tensors], weights: Weights
+    ) -> None:
+        self.program, self.plan, self.tensors, self.weights = program, plan, tensors, weights
         self.place = weights.place
         self.signature = self.signature_of(weights)
-        self.plan = graph.plan
-        self.weights = weights
         self.recomputations = {
-            key: Recomputation(graph.plan, key, self.place)
-            for key in graph.labels
-            if key in graph.plan.results and self.program.outputs[key].task == "probability"
+            key: Recomputation(plan, key, self.place)
+            for key in asked.labels
+            if key in plan.results and program.outputs[key].task == "probability"
         }
         self.kept = sorted({node for each in self.recomputations.values() for node in each.given})
-        self.routine = assemble(graph.plan, weights, self.kept)
-        self.tensors = graph.forest.tensors
-        self.rows = {key: graph.rows(key) for key in graph.keys()}  # noqa: SIM118
-        self.proved = {key: graph.proved[rows] for key, rows in self.rows.items()}
+        self.routine = assemble(plan, weights, self.kept)
+        self.rows = {asked.keys[number]: rows for number, rows in groups_of(asked.predicates)}
+        self.proved = {key: asked.atoms[rows] != ABSENT for key, rows in self.rows.items()}
         self.complete = all(proved.all() for proved in self.proved.values())
         wide = Place(self.place.device, torch.promote_types(self.place.dtype, torch.float32))
         self.labels = {
             key: (wide.index if labels.dtype.kind == "i" else wide.floats)(labels[self.proved[key]])
-            for key, labels in graph.labels.items()
+            for key, labels in asked.labels.items()
         }
 
     @staticmethod

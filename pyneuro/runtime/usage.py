@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -50,3 +51,7 @@ class Usage:
             for key, own in part.moments.items():
                 moments[key] = moments[key] + own if key in moments else own
         return Usage(frozenset(members), moments)
+
+
+class HasUsage(Protocol):
+    def usage(self) -> Usage: ...

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -13,10 +13,7 @@ from pyneuro.errors import WeightsError
 from pyneuro.ir.program import Input, Member, Shape, Weight
 from pyneuro.runtime.initial import first_value, is_written
 from pyneuro.runtime.kernels import Place
-from pyneuro.runtime.usage import Usage
-
-if TYPE_CHECKING:
-    from pyneuro.model.graph import Graph
+from pyneuro.runtime.usage import HasUsage, Usage
 
 MEMBERS = "#members"  # ends the key, in a state dict, of a family's member names: JSON as bytes
 
@@ -80,7 +77,7 @@ class Weights(nn.Module):
                 f"{self._open[0]} are not known yet: ground labelled data or load weights first"
             )
 
-    def fix(self, graph: "Graph") -> None:
+    def fix(self, graph: HasUsage) -> None:
         """Take families' members, and standardised inputs' statistics, from the graph's proofs."""
         self.fix_usage(graph.usage())
 

@@ -11,13 +11,12 @@ from torch import Tensor
 
 from pyneuro.compiler.lower import lower
 from pyneuro.distributed import ShardedGraph
-from pyneuro.ir.plan import Apply, Constant, Node, Reduce, Weights
+from pyneuro.ir.plan import Apply, Constant, Node, Reduce, WeightRows
 from pyneuro.model.graph import Graph
 from pyneuro.ranks import everywhere
 from pyneuro.runtime.assemble import fold
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.modes import evaluating
-from pyneuro.runtime.prepared import Prepared
 from pyneuro.runtime.tasks import losses_of
 from pyneuro.training.feeds import Batch, Labelled, collect
 from pyneuro.training.replay import Fault, Replay, bad_rows, trace_back
@@ -53,7 +52,7 @@ def _first(causes: Iterable[str | None]) -> str | None:
 
 
 def _blame(model: Model, graph: Graph, *, training: bool) -> str | None:
-    prepared = Prepared(graph, model.weights)
+    prepared = graph.prepare(model.weights)
     with torch.set_grad_enabled(training):
         replay = Replay(prepared, Run(training, model.networks, prepared.inputs({})))
     if (stop := replay.stopped_at) is not None:
@@ -95,7 +94,7 @@ def _event(graph: Graph, fault: Fault) -> str:
     position = next(iter(bad_rows(flat)), 0)
     value = f"{flat[position]:g}"
     match operation := fault.node.operation:
-        case Weights(members):
+        case WeightRows(members):
             return f"the weight {graph.plan.members[members[fault.row]].name} holds {value}"
         case Apply("network", _, constants):
             name = f"the network {constants[0]}"

@@ -13,7 +13,7 @@ from torch import Tensor
 from pyneuro.ir.plan import (
     Apply,
     Constant,
-    Limit,
+    FinalState,
     Node,
     Operation,
     Reduce,
@@ -21,7 +21,7 @@ from pyneuro.ir.plan import (
     Stack,
     Standardized,
     State,
-    Weights,
+    WeightRows,
     sources_of,
 )
 from pyneuro.runtime.assemble import assemble, assemble_node
@@ -61,7 +61,7 @@ def cells_read(operation: Operation, row: int, nodes: Sequence[Node]) -> Iterato
                 if 0 <= row < len(own):
                     yield operand.node, int(own[row])
                 row -= len(own)
-        case Limit(_, updates, position):
+        case FinalState(_, updates, position):
             yield from cells_read(Stack((updates[position],)), row, nodes)
 
 
@@ -102,7 +102,7 @@ class Replay:
         self._settled: set[tuple[int, ...]] = set()
         self.stopped_at: int | None = None  # a limit that is not finite, after which nothing was run
         for number, node in enumerate(self.nodes):
-            if isinstance(operation := node.operation, Limit):
+            if isinstance(operation := node.operation, FinalState):
                 if (damaged := self._iterate(operation)) is not None:
                     self.stopped_at = damaged
                     return
@@ -120,19 +120,19 @@ class Replay:
             for source in sources_of(node.operation)
         }
         match node.operation:
-            case Constant() | Weights() | Standardized():
+            case Constant() | WeightRows() | Standardized():
                 alone = replace(prepared.plan, nodes=(node,), results={"": Result(0, np.arange(node.rows))})
                 (value,) = assemble(alone, prepared.weights)(self._run)
             case State():
                 value = place.floats(np.zeros((node.rows, *node.shape))).requires_grad_()
-            case Limit(_, updates, position):
+            case FinalState(_, updates, position):
                 update = updates[position]
                 value = sources[update.node][slice(None) if update.index is None else update.index]
             case _:
                 (value,) = assemble_node(node, self.nodes, place)(self._run, *sources.values())
         self.values[number] = value
 
-    def _iterate(self, limit: Limit) -> int | None:
+    def _iterate(self, limit: FinalState) -> int | None:
         """Step the loop until it settles, or until an update is not finite: then give that one's node."""
         if limit.states in self._settled:
             return None
@@ -166,7 +166,7 @@ class Replay:
             if not value.requires_grad:
                 continue
             gradient = gradients.pop(number, torch.zeros_like(value))
-            if isinstance(operation, Weights | State) and number in culprits:
+            if isinstance(operation, WeightRows | State) and number in culprits:
                 return culprits[number]
             wanted = {source: t for source, t in self._sources[number].items() if t.requires_grad}
             weights = self._network_weights(operation)

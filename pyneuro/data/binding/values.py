@@ -7,8 +7,7 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.errors import DataError
-from pyneuro.ir.program import Output, Shape, shape_text, value_text
-from pyneuro.language.functions import SCALARS
+from pyneuro.ir.program import SCALARS, Output, Shape, shape_text, value_text
 
 Locate = Callable[[int], tuple[str, str]]  # a row's place and atom
 
