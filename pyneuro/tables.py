@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pyneuro.data import Data
 from pyneuro.data.binding.catalog import Catalog
-from pyneuro.data.binding.mapping import Mapping, ResolvedColumn, ResolvedSource
+from pyneuro.data.binding.input_tables import InputTables, ResolvedColumn, ResolvedSource
 from pyneuro.data.tables.table import Cells, ColumnSchema, ForeignKey, Kind, TableSchema
 from pyneuro.ir.program import Column, ColumnTypes, Program
 
@@ -44,4 +44,4 @@ def resolve(
 ) -> dict[str, ResolvedSource]:
     """Where each input that a table gives has its facts, by `source` or by its name."""
     with Catalog(data.tables) as catalog:
-        return Mapping(program, catalog, data.counts(), column_types).sources
+        return InputTables(program, catalog, data.counts(), column_types).sources

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from pyneuro.arrays import Array
-from pyneuro.data.relation import COMMON, Relation, column_of
+from pyneuro.data.prolog import written
+from pyneuro.data.relation import COMMON, Reading, Relation, codes, column_of, objects
 from pyneuro.errors import DataError
+from pyneuro.ir.program import cell_text
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,7 +50,7 @@ def _array(given: Any) -> Array:
     if hasattr(given, "detach"):
         return tensor_array(given)
     if isinstance(given, list | tuple | range):  # numpy would turn [1, "a"] into text
-        return np.fromiter(given, dtype=object, count=len(given))
+        return objects(given)
     return np.asarray(given)
 
 
@@ -106,10 +108,11 @@ def _check_distinct(items: Sequence[Any], cells: Sequence[Any], what: str) -> No
                 )
 
 
-def relation_of(
-    name: str, columns: Sequence[Any], titles: Sequence[str], values: Any, examples: Any
-) -> tuple[Relation, list[Any]]:
-    """The facts, and the examples that their worlds count through."""
+def read_columns(
+    name: str, columns: Sequence[Any], values: Any, examples: Any, titles: Sequence[str] = ()
+) -> Reading:
+    """One relation. Without `titles`, a message names a column by its number."""
+    titles = titles or [str(k + 1) for k in range(len(columns))]
     source = f"the columns of {name}"
     cells = [
         cells_of(column, f"column {title} of {name}") for column, title in zip(columns, titles, strict=True)
@@ -123,14 +126,19 @@ def relation_of(
     lengths = {len(column) for column in (*cells, values, ids) if column is not None} or {1}
     if len(lengths) > 1:
         raise DataError(f"{source} differ in length: {', '.join(map(str, sorted(lengths)))}")
-    worlds = np.full(lengths.pop(), COMMON)
-    names: dict[Any, int] = {}
-    if ids is not None:
-        keys = ((type(cell), cell) for cell in ids.tolist())
-        worlds = np.fromiter((names.setdefault(key, len(names)) for key in keys), np.int64, len(ids))
+    worlds, names = (np.full(lengths.pop(), COMMON), []) if ids is None else worlds_of(ids)
     fields = name, tuple(cells), worlds, values, source
     relation = Relation(*fields) if tensor is None else TensorRelation(*fields, tensor=tensor)
-    return relation, [cell for _, cell in names]
+    return Reading([relation], names)
+
+
+def worlds_of(ids: Array) -> tuple[Array, list[str]]:
+    """Each row's world, numbered by first appearance, and the worlds' names."""
+    _, firsts, kinds = np.unique(codes(ids), return_index=True, return_inverse=True)
+    order = firsts.argsort()
+    cells = ids[firsts[order]].tolist()
+    needs_prolog = any(type(cell) is not int for cell in cells)
+    return order.argsort()[kinds], written(cells) if needs_prolog else list(map(cell_text, cells))
 
 
 def _plain(value: Any, axes: int = 10) -> Any:

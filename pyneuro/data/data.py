@@ -10,13 +10,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from pyneuro.data import paths
-from pyneuro.data.columns import relation_of
+from pyneuro.data.columns import read_columns
 from pyneuro.data.origins import Origin, local_path
 from pyneuro.data.paths import FileOptions, is_url
-from pyneuro.data.relation import COMMON, Relation
+from pyneuro.data.prolog import read_facts
+from pyneuro.data.relation import Reading, Relation, join_readings
 from pyneuro.errors import DataError
 from pyneuro.files import read_text
 
@@ -68,9 +67,7 @@ class Data:
     @staticmethod
     def from_text(text: str, name: str = "<data>") -> "Data":
         """Read facts as a data file holds them. Messages call the text `name`."""
-        from pyneuro.data.prolog import read_facts
-
-        return read_facts(name, text)
+        return Data(*read_facts(name, text))
 
     @staticmethod
     def from_columns(name: str, *columns: Any, values: Any = None, examples: Any = None) -> "Data":
@@ -78,7 +75,7 @@ class Data:
 
         `values` has each fact's value or label, and `examples` the name of its world.
         """
-        return _from_columns(name, columns, [str(k + 1) for k in range(len(columns))], values, examples)
+        return Data(*read_columns(name, columns, values, examples))
 
     @staticmethod
     def from_frame(
@@ -98,8 +95,8 @@ class Data:
                 raise DataError(f"the frame for {name} needs one column {title}, and has {known}")
         values = None if value is None else frame[value if isinstance(value, str) else valued].to_numpy()
         examples = None if example is None else frame[example].to_numpy()
-        data = _from_columns(name, [frame[title].to_numpy() for title in taken], taken, values, examples)
-        return replace(data, relations=[replace(each, origin="frame") for each in data.relations])
+        read = read_columns(name, [frame[title].to_numpy() for title in taken], values, examples, taken)
+        return Data([replace(each, origin="frame") for each in read.relations], read.examples)
 
     @staticmethod
     def from_pyg(
@@ -112,14 +109,14 @@ class Data:
         """
         from pyneuro.data.graphs.pyg import read_pyg
 
-        return read_pyg(graphs, examples, _names(skip), _names(tensors), split)
+        return Data(*read_pyg(graphs, examples, _names(skip), _names(tensors), split))
 
     @staticmethod
     def from_networkx(graphs: Any, *, examples: Any = None, skip: Names = (), tensors: Names = ()) -> "Data":
         """Facts from a networkx graph, or from a list of them. The options are those of `from_pyg`."""
         from pyneuro.data.graphs.networkx_graphs import read_networkx
 
-        return read_networkx(graphs, examples, _names(skip), _names(tensors))
+        return Data(*read_networkx(graphs, examples, _names(skip), _names(tensors)))
 
     @staticmethod
     def from_graph_dicts(
@@ -128,23 +125,15 @@ class Data:
         """Facts from a dict of nodes, edges, senders, receivers and globals, a list of them, or a batch."""
         from pyneuro.data.graphs.graph_dicts import read_graph_dicts
 
-        return read_graph_dicts(graphs, examples, _names(skip), _names(tensors))
+        return Data(*read_graph_dicts(graphs, examples, _names(skip), _names(tensors)))
 
     @staticmethod
     def join(*parts: "Data") -> "Data":
         """All the facts together. Examples with the same name are one world."""
-        numbers: dict[str, int] = {}
-        relations: list[Relation] = []
-        for part in parts:
-            moved = [numbers.setdefault(name, len(numbers)) for name in part.examples]
-            if moved == list(range(len(moved))):
-                relations += part.relations
-            else:
-                worlds = np.array([*moved, COMMON])
-                relations += [replace(each, worlds=worlds[each.worlds]) for each in part.relations]
+        facts = join_readings(Reading(part.relations, part.examples) for part in parts)
         tables = dict.fromkeys(store for part in parts for store in part.tables)
         origins = dict.fromkeys(origin for part in parts for origin in part.origins)
-        return Data(relations, list(numbers), list(tables), list(origins))
+        return Data(*facts, list(tables), list(origins))
 
     def __add__(self, other: "Data") -> "Data":
         return Data.join(self, other)
@@ -176,17 +165,6 @@ class Data:
 
 def _names(given: Names) -> Collection[str]:
     return [given] if isinstance(given, str) else given
-
-
-def _from_columns(
-    name: str, columns: Sequence[Any], titles: Sequence[str], values: Any, examples: Any
-) -> Data:
-    relation, ids = relation_of(name, columns, titles, values, examples)
-    if all(type(cell) is int for cell in ids):
-        return Data([relation], list(map(str, ids)))
-    from pyneuro.data.prolog import written
-
-    return Data([relation], written(ids))
 
 
 def _parts(thing: Any, keywords: dict[str, Any], alone: Collection[str]) -> list[Data]:

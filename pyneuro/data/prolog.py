@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from pyneuro.bridge import engine
-from pyneuro.data.data import Data
-from pyneuro.data.relation import COMMON, Relation, column_of, objects
+from pyneuro.data.relation import COMMON, Reading, Relation, column_of, objects
 from pyneuro.errors import DataError
 
 
-def read_facts(file: str, text: str) -> Data:
+def read_facts(file: str, text: str) -> Reading:
     engine.consult("language/facts")
     return engine.in_thread(lambda: collect(file, _chunks(file, text)))
 
@@ -41,7 +40,7 @@ def _chunks(file: str, text: str) -> Iterator[Any]:
         yield answer["Relations"]
 
 
-def collect(file: str, chunks: Iterable[Any]) -> Data:
+def collect(file: str, chunks: Iterable[Any]) -> Reading:
     """Each chunk is what `relations/2` makes."""
     examples: dict[str, int] = {}
     relations = []
@@ -63,4 +62,4 @@ def collect(file: str, chunks: Iterable[Any]) -> Data:
                     origin="text",
                 )
             )
-    return Data(relations, list(examples))
+    return Reading(relations, list(examples))

@@ -1,8 +1,8 @@
 """The facts of one predicate, as columns."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ COMMON = -1  # the world of a fact that holds in all
 class Relation:
     name: str
     columns: tuple[Array, ...]  # each [facts]: int64, float64, or objects that are cells
-    worlds: Array  # [facts] an index into Data.examples, or COMMON
+    worlds: Array  # [facts] an index into the examples, or COMMON
     values: Any  # None; an array [facts, ...]; or objects, as a file wrote them, with None for a bare fact
     source: str  # a file, or words that say where the facts came from
     lines: Array | None = None  # [facts] in a file; without it a fact is named by its row
@@ -46,6 +46,38 @@ class Relation:
         arguments = ",".join(cell_text(column[row]) for column in self.columns)
         return f"{self.name}({arguments})" if self.columns else self.name
 
+    def take(self, rows: Array) -> "Relation":
+        """Some of the facts, by their positions or by a mask."""
+        return replace(
+            self,
+            columns=tuple(column[rows] for column in self.columns),
+            worlds=self.worlds[rows],
+            values=None if self.values is None else self.values[rows],
+            lines=None if self.lines is None else self.lines[rows],
+            splits=None if self.splits is None else self.splits[rows],
+        )
+
+
+class Reading(NamedTuple):
+    """What a reader gives."""
+
+    relations: Sequence[Relation]
+    examples: Sequence[str]  # the worlds' names, as `writeq` prints them
+
+
+def join_readings(parts: Iterable[Reading]) -> Reading:
+    """Examples with the same name become one world."""
+    numbers: dict[str, int] = {}
+    relations: list[Relation] = []
+    for part in parts:
+        moved = [numbers.setdefault(name, len(numbers)) for name in part.examples]
+        if moved == list(range(len(moved))):
+            relations += part.relations
+        else:
+            worlds = np.array([*moved, COMMON])
+            relations += [replace(each, worlds=worlds[each.worlds]) for each in part.relations]
+    return Reading(relations, list(numbers))
+
 
 def objects(items: Sequence[Any]) -> Array:
     """One object for each item, even where the items are lists or tuples."""
@@ -67,6 +99,11 @@ def join_columns(columns: Sequence[Array]) -> Array:
         return columns[0]
     mixed = len({column.dtype for column in columns}) > 1
     return np.concatenate([column.astype(object) if mixed else column for column in columns])
+
+
+def join_splits(pieces: Sequence[tuple[Array | None, int]]) -> Array:
+    """End to end. Each piece is its splits, if it has any, and its length."""
+    return np.concatenate([objects([None] * count) if own is None else own for own, count in pieces])
 
 
 def exact_cell(cell: object) -> object:

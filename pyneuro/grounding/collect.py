@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyneuro.arrays import Array, groups_of, stable_order
-from pyneuro.data.binding.bound import BoundData, Facts
+from pyneuro.data.binding.bound import BoundData
+from pyneuro.data.binding.facts import Facts
 from pyneuro.data.binding.masks import masked_parts
-from pyneuro.data.binding.values import as_labels, as_values, settle_negatives, two_values
+from pyneuro.data.binding.values import as_labels, as_values, check_one_value, settle_negatives
 from pyneuro.data.columns import TensorRelation
 from pyneuro.data.relation import objects
 from pyneuro.errors import DataError
@@ -159,13 +160,7 @@ def _one_value_each(
     values = np.concatenate(arrays)[np.argsort(np.concatenate([is_stored.nonzero()[0], made]))]
 
     firsts = np.searchsorted(owners, np.arange(len(atoms)))
-    differs = (values != values[firsts[owners]]).reshape(len(values), -1).any(1)
-    if differs.any():
-        other = int(differs.argmax())
-        one = int(firsts[owners[other]])
-        raise two_values(
-            atoms[owners[other]].text, (locate(one)[0], values[one]), (locate(other)[0], values[other])
-        )
+    check_one_value(values, firsts[owners], locate)
     return values[firsts]
 
 
@@ -184,7 +179,8 @@ def _queries(program: Program, data: BoundData, proofs: Sequence[Proofs], *, lab
         labels[key] = _one_value_each(own, data.facts.get(key), program.outputs[key])
     parts: Sequence[str | int | None] = [query.part for query in queries]
     if labelled and not program.has_splits:
-        parts = masked_parts(program, data.facts, keys, texts, [query.sources for query in queries])
+        relations = {key: facts.parts for key, facts in data.facts.items()}
+        parts = masked_parts(program, relations, keys, texts, [query.sources for query in queries])
     return Queries(
         texts=objects(texts),
         examples=objects([*data.examples, None])[worlds[order]],

@@ -11,7 +11,6 @@ from pyneuro.grounding.prover import Prover
 from pyneuro.grounding.result import Grounded
 from pyneuro.ir.program import ColumnTypes
 from pyneuro.language.equal_rows import check_equal_rows
-from pyneuro.language.joins import check_joins
 from pyneuro.language.source import Source
 
 
@@ -19,6 +18,8 @@ def bind_data(source: Source, data: Data | None, column_types: ColumnTypes | Non
     """The model's own facts and the data, read and checked: ready for any number of groundings."""
     bound = bind(source.program, source.facts + (data or Data()), column_types)
     if bound.table_columns:
+        from pyneuro.language.joins import check_joins  # only tables need its imports
+
         check_joins(source.module, bound)
     repeats = check_equal_rows(source.module, source.program, bound.facts)
     # A stream reads the same shards in each epoch, so remarks are told apart by the data's columns and sizes.
@@ -55,9 +56,8 @@ def atom_names(
     def world_names() -> list[Any]:
         return engine.call("pyneuro_prover:atom_names(Names)")["Names"]
 
-    proofs = Prover(source, bound, goals, share=share, world=world, after_world=world_names).run(
-        progress=False
-    )
+    prover = Prover(source, bound, goals, share=share, world=world, after_world=world_names)
+    proofs = prover.run(progress=False)
     return {
         atom + first: text
         for thread, first in zip(proofs, first_atoms(proofs), strict=False)

@@ -10,7 +10,9 @@ import torch
 
 from pyneuro.arrays import Array
 from pyneuro.bridge import engine
-from pyneuro.data.binding.bound import BoundData, Facts, require_tables
+from pyneuro.data.binding.bound import BoundData
+from pyneuro.data.binding.facts import Facts
+from pyneuro.data.binding.slips import require_tables
 from pyneuro.data.relation import COMMON
 from pyneuro.errors import LimitError
 from pyneuro.ir.forest import ABSENT

@@ -9,7 +9,7 @@ import numpy as np
 
 from pyneuro.arrays import Array, distinct_rows
 from pyneuro.bridge import engine
-from pyneuro.data.binding.bound import Facts
+from pyneuro.data.binding.facts import Facts
 from pyneuro.data.relation import Relation, atom_codes
 from pyneuro.errors import DataError
 from pyneuro.ir.program import Program

@@ -47,7 +47,7 @@ class Source:
             for warning in engine.call("pyneuro_singletons:singleton_warnings(M, Ws)", M=self.module)["Ws"]:
                 self.remark(f"Warning: {warning}")
         self.program = build_program(answer["Program"])
-        self.facts = Data.join(*(collect(name, [relations]) for name, relations in answer["Facts"]))
+        self.facts = Data.join(*(Data(*collect(name, [relations])) for name, relations in answer["Facts"]))
         check_model_facts(self.program, self.facts.counts())
 
     def remark(self, text: str, about: Hashable = None) -> None:

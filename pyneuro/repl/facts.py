@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pyneuro.arrays import Array
 from pyneuro.data import Data
 from pyneuro.data.binding.bound import bind
 from pyneuro.data.prolog import collect
@@ -34,7 +33,7 @@ def atom(name: str, cells: Sequence[Cell], world: str) -> Atom:
 
 
 @dataclass(frozen=True, eq=False)
-class Facts:
+class EditedFacts:
     """An edit makes a new one, so that an edit which is refused changes nothing."""
 
     read: Data = field(default_factory=Data)  # it has no tables
@@ -47,7 +46,7 @@ class Facts:
         for (name, _, world), (number, cells, value) in self.typed.items():
             groups.setdefault((name, len(cells)), []).append([number, world, value, *cells])
         typed = collect(TYPED, [([], [(*key, rows) for key, rows in groups.items()])])
-        return _without(self.read, self.edited) + typed
+        return _without(self.read, self.edited) + Data(*typed)
 
     @property
     def edited(self) -> frozenset[Atom]:
@@ -85,9 +84,7 @@ class Facts:
     def world(self, name: str) -> Data:
         """What holds in one world, as data without worlds. For a name that none has, the common facts."""
         number = self.data.examples.index(name) if name in self.data.examples else COMMON
-        parts = [
-            _rows(part, (part.worlds == COMMON) | (part.worlds == number)) for part in self.data.relations
-        ]
+        parts = [part.take((part.worlds == COMMON) | (part.worlds == number)) for part in self.data.relations]
         return Data([replace(part, worlds=np.full(len(part), COMMON)) for part in parts])
 
 
@@ -105,17 +102,7 @@ def _atoms(part: Relation, data: Data) -> Iterator[tuple[str, tuple[object, ...]
 
 def _without(data: Data, atoms: frozenset[Atom]) -> Data:
     kept = {
-        part: _rows(part, np.fromiter((each not in atoms for each in _atoms(part, data)), bool, len(part)))
+        part: part.take(np.fromiter((each not in atoms for each in _atoms(part, data)), bool, len(part)))
         for part in _named(data, atoms)
     }
     return Data([kept.get(part, part) for part in data.relations], data.examples)
-
-
-def _rows(part: Relation, wanted: Array) -> Relation:
-    return replace(
-        part,
-        columns=tuple(column[wanted] for column in part.columns),
-        worlds=part.worlds[wanted],
-        values=None if part.values is None else part.values[wanted],
-        lines=None if part.lines is None else part.lines[wanted],
-    )

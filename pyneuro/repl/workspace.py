@@ -14,7 +14,8 @@ from typing import Any
 from pyneuro.cli import loading, rescue
 from pyneuro.cli.printing import note, note_missing_members, print_result
 from pyneuro.data import Data
-from pyneuro.data.binding.bound import bind, require_tables
+from pyneuro.data.binding.bound import bind
+from pyneuro.data.binding.slips import require_tables
 from pyneuro.data.origins import is_read
 from pyneuro.data.paths import is_url
 from pyneuro.display.rule_text import spaced
@@ -26,7 +27,7 @@ from pyneuro.ir.program import Cell, ColumnTypes, Member
 from pyneuro.language.source import Source
 from pyneuro.model.model import Model
 from pyneuro.outputs import WEIGHTS
-from pyneuro.repl.facts import Facts, atom
+from pyneuro.repl.facts import EditedFacts, atom
 from pyneuro.repl.weights import carry_over, make_room
 from pyneuro.runtime.untrained import members
 from pyneuro.ties import ranked
@@ -40,7 +41,7 @@ class _State:
     model: Model
     written: Data  # the facts in the model's file
     loaded: Mapping[str, Data]  # by real path, or URL
-    facts: Facts
+    facts: EditedFacts
     column_types: ColumnTypes = field(default_factory=dict)  # as the tables were read
     missing: Mapping[str, str] = field(default_factory=dict)  # as BoundData has them
     unsaved: bool = False  # the weights were trained here, and are in no file
@@ -52,7 +53,7 @@ class Workspace:
         self._networks = copy.deepcopy(dict(model.networks.named_children()))  # with their first values
         self._warned_of: Model | None = None
         _sources.append(model.source)
-        self._state = _with_facts(_State(model, _take_facts(model.source), _load(data), Facts()))
+        self._state = _with_facts(_State(model, _take_facts(model.source), _load(data), EditedFacts()))
 
     def module(self) -> str:
         return self._state.model.module
@@ -106,7 +107,7 @@ class Workspace:
     def show_facts(self, world: str) -> None:
         """Assert a world's facts in the calling thread, for ordinary goals."""
         model = self._state.model
-        facts = model.source.facts + (self._state.facts.world(world) or Data())
+        facts = model.source.facts + self._state.facts.world(world)
         load_common_facts(model.source, bind(model.program, facts, model.provenance.column_types))
 
     def facts(self, name: str, pattern: Sequence[Cell | None]) -> list[list[Any]]:
@@ -121,7 +122,7 @@ class Workspace:
         self._state = replace(self._state, facts=self._state.facts.removing(atoms))
 
     def reset_facts(self) -> None:
-        self._state = replace(self._state, facts=Facts(self._state.facts.read))
+        self._state = replace(self._state, facts=EditedFacts(self._state.facts.read))
 
     def load_data(self, paths: Sequence[str]) -> None:
         self._state = _with_facts(replace(self._state, loaded={**self._state.loaded, **_load(paths)}))

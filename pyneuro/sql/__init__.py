@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 from pyneuro.data import Data
 from pyneuro.data.binding.bound import remarks
 from pyneuro.data.binding.catalog import Catalog
-from pyneuro.data.binding.table_facts import check_exported_rows, count_null_rows
+from pyneuro.data.binding.table_facts import count_null_rows
 from pyneuro.data.names import hint
 from pyneuro.errors import ExportError
 from pyneuro.ir.program import Program
+from pyneuro.language.exported_rows import check_exported_rows
 from pyneuro.sql.clauses import Clauses
 from pyneuro.sql.dialects import find_dialect
 from pyneuro.sql.inputs import Inputs

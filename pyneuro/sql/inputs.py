@@ -9,7 +9,7 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 
 from pyneuro.data import Data
 from pyneuro.data.binding.catalog import Catalog
-from pyneuro.data.binding.mapping import Mapping
+from pyneuro.data.binding.input_tables import InputTables
 from pyneuro.data.databases.queries import parse_query
 from pyneuro.data.tables.table import ROWID, Table
 from pyneuro.ir.program import ColumnTypes, Program
@@ -32,7 +32,7 @@ class Inputs:
         column_types: ColumnTypes,
     ) -> None:
         self.stages, self.dialect = stages, stages.dialect
-        self.mapping = Mapping(program, catalog, given, column_types)
+        self.mapping = InputTables(program, catalog, given, column_types)
         self.trained = column_types
         self.outside = {relation.key: relation.source for relation in data.relations if len(relation)}
         self._relations: dict[str, Relation] = {}

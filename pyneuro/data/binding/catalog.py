@@ -12,17 +12,6 @@ from pyneuro.errors import DataError
 
 BeforeCopying = Callable[[Table, Sequence[str]], None]  # a table, and the columns that a query needs
 
-# By dialect: what a view is defined as, given its name.
-_VIEW = {
-    "sqlite": "SELECT sql FROM (SELECT * FROM sqlite_temp_master UNION ALL SELECT * FROM sqlite_master)"
-    " WHERE type = 'view' AND name = ?",
-    "duckdb": "SELECT sql FROM duckdb_views() WHERE view_name = ? AND NOT internal"
-    " ORDER BY temporary DESC, (database_name, schema_name) = (current_database(), current_schema()) DESC",
-    "postgres": "SELECT pg_get_viewdef(to_regclass(quote_ident(%s)))",
-    "mysql": "SELECT view_definition FROM information_schema.views"
-    " WHERE table_schema = database() AND table_name = %s",
-}
-
 
 class MissingTable(DataError):
     pass
@@ -111,5 +100,5 @@ class Catalog(ExitStack):
         if not isinstance(reader, DatabaseReader):
             return None
         with reader.database.worded(table.label):
-            found = reader.session.rows(_VIEW[reader.session.dialect], table.name)
-        return (found[0][0], reader.session.dialect) if found and found[0][0] else None
+            sql = reader.session.definition(table.name)
+        return (sql, reader.session.dialect) if sql else None

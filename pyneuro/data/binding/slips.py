@@ -1,4 +1,4 @@
-"""Refuse facts and tables that the model would pass over, where they look meant for it."""
+"""Refuse data that lacks a table, or whose unread facts and tables look meant for the model."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
@@ -13,6 +13,18 @@ from pyneuro.ir.program import Program
 # A name with one wrong letter may be another word. It is taken for a slip if it has no more facts than these.
 _FEW = 3
 _SMALL_SHARE = 0.1  # of the facts under the right name
+
+
+def missing_table(key: str, cause: str) -> str:
+    end = "" if cause.endswith("?") else "."
+    return f"{key} gets no facts, as {cause}{end} If it may be missing, declare :- optional({key})."
+
+
+def require_tables(program: Program, missing: Mapping[str, str], *, labelled: bool) -> None:
+    """Unless the `labelled` atoms are wanted, the tables that give only labels and splits may be missing."""
+    for key, refusal in missing.items():
+        if labelled or not program.inputs[key].only_for_labels:
+            raise DataError(refusal)
 
 
 def check_model_facts(program: Program, counts: Mapping[str, int]) -> None:

@@ -88,8 +88,13 @@ def settle_negatives(labels: Array, output: Output, locate: Locate) -> Array:
     return np.maximum(labels, 0)
 
 
-def two_values(atom: str, one: tuple[str, Any], other: tuple[str, Any]) -> DataError:
-    return DataError(
-        f"{other[0]}: {atom} has two values: {value_text(other[1])} here,"
-        f" and {value_text(one[1])} at {one[0]}"
-    )
+def check_one_value(values: Array, firsts: Array, locate: Locate) -> None:
+    """`firsts` has, for each row, the first row of the same atom."""
+    differs = (values != values[firsts]).reshape(len(values), -1).any(1)
+    if differs.any():
+        row = int(differs.argmax())
+        first, (where, atom) = int(firsts[row]), locate(row)
+        raise DataError(
+            f"{where}: {atom} has two values: {value_text(values[row])} here,"
+            f" and {value_text(values[first])} at {locate(first)[0]}"
+        )

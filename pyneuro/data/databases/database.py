@@ -86,7 +86,7 @@ class DatabaseReader(Reader):
         return self._known[table]
 
     def _refined(self, table: str, columns: list[Any]) -> list[Any]:
-        if (definition := self.session.definition(table)) is not None:
+        if not self.session.types_views and (definition := self.session.definition(table)):
             found = self._completed([(name, "") for name, _ in columns], definition)
             return [(name, type_ or given) for (name, type_), (_, given) in zip(found, columns, strict=True)]
         if not any(is_any_number(type_) for _, type_ in columns):
@@ -113,15 +113,6 @@ class DatabaseReader(Reader):
 
     def _settled(self, given: str, found: str) -> str:
         return _WHOLE if is_any_number(given) and self.session.kind(found) == "integer" else given or found
-
-
-def count_null_rows_in_database(table: Table, columns: Sequence[str]) -> int | None:
-    """How many rows have a NULL in one of these columns. None for a table that is not in a database."""
-    if not isinstance(table, _Rows):
-        return None
-    nulls = " OR ".join(f"{table.session.quoted(column)} IS NULL" for column in columns)
-    with table.database.worded(table.label):
-        return int(table.session.rows(f"SELECT count(*) FROM {table.rows} WHERE {nulls}")[0][0])
 
 
 class _Rows(Table):
@@ -157,6 +148,11 @@ class _Rows(Table):
                         f" write {column}:integer or {column}:text"
                     )
         return cells
+
+    def count_null_rows(self, columns: Sequence[str]) -> int:
+        nulls = " OR ".join(f"{self.session.quoted(column)} IS NULL" for column in columns)
+        with self.database.worded(self.label):
+            return int(self.session.rows(f"SELECT count(*) FROM {self.rows} WHERE {nulls}")[0][0])
 
     def has_own_rowid(self) -> bool:
         return bool(self.name)

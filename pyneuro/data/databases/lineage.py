@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, traverse_scope, walk_in_scope
+
+from pyneuro.data.databases.queries import lowered_select, source_of
 
 Origin = tuple[str, str]  # a table and one of its columns, in lower case
 ColumnsOf = Callable[[str], Sequence[str]]  # of the table with this name; none if it is not known
@@ -80,10 +81,7 @@ class Lineage:
     def _of(self, columns: Iterable[exp.Column], *, copies: bool, seen: set[tuple[int, int]]) -> set[Origin]:
         origins: set[Origin] = set()
         for column in columns:
-            scope = self._scopes.get(id(column))
-            while scope is not None and column.table not in scope.sources:
-                scope = scope.parent
-            source = scope and scope.sources[column.table]
+            source = source_of(column, self._scopes.get(id(column)))
             if isinstance(source, exp.Table):
                 renamed = dict(
                     zip(source.alias_column_names, self._schema.get(source.name, ()), strict=False)
@@ -99,13 +97,8 @@ class Lineage:
 
 
 def _select_of(sql: str, dialect: str) -> Any:
-    """All names in lower case and without a schema, as tables and columns are matched in any case."""
-    tree: Any = sqlglot.parse_one(sql, read=dialect)
-    if isinstance(tree, exp.Create) and tree.expression is not None:
-        tree = tree.expression
-    tree = tree.unnest().copy()
-    for name in tree.find_all(exp.Identifier):
-        name.set("this", name.name.lower())
+    """With no schema in its names."""
+    tree = lowered_select(sql, dialect).unnest().copy()
     for node in list(tree.find_all(exp.Table, exp.Column)):
         node.set("db", None)
         node.set("catalog", None)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
+from sqlglot.optimizer.scope import Scope
 from sqlglot.tokens import TokenType
 
 from pyneuro.errors import DataError
@@ -64,3 +66,20 @@ def _names(tree: exp.Query) -> frozenset[str] | None:
         or tree.find(exp.Columns, exp.Pivot)
     )
     return None if every else frozenset(name.name.lower() for name in tree.find_all(exp.Identifier))
+
+
+def lowered_select(sql: str, dialect: str) -> Any:
+    """The tree of a query or a view with all names in lower case, as they are matched in any case."""
+    tree: Any = sqlglot.parse_one(sql, read=dialect)
+    if isinstance(tree, exp.Create) and tree.expression is not None:
+        tree = tree.expression
+    for name in tree.find_all(exp.Identifier):
+        name.set("this", name.name.lower())
+    return tree
+
+
+def source_of(column: exp.Column, scope: Scope | None) -> exp.Table | Scope | None:
+    """The table or subquery that a qualified column belongs to."""
+    while scope is not None and column.table not in scope.sources:
+        scope = scope.parent
+    return scope.sources[column.table] if scope else None

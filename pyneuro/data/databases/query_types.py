@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
+from pyneuro.data.databases.queries import lowered_select, source_of
 from pyneuro.data.databases.sql_types import is_any_number
 from pyneuro.data.tables.kinds import declared_kind
 
@@ -49,10 +49,7 @@ def query_types(sql: str, dialect: str, columns_of: ColumnsOf) -> list[str]:
     The list is empty if sqlglot cannot follow the query.
     """
     try:
-        tree = sqlglot.parse_one(sql, read=dialect)
-        tree = tree.expression if isinstance(tree, exp.Create) else tree  # a view
-        for name in tree.find_all(exp.Identifier):
-            name.set("this", name.name.lower())
+        tree = lowered_select(sql, dialect)
         tables = {
             table.name: {column.lower(): type_ for column, type_ in columns.items()}
             for table in tree.find_all(exp.Table)
@@ -147,10 +144,7 @@ class _Types:
         return _computed(arguments[:1]) if name in _ARITHMETIC and len(arguments) == 1 else _UNKNOWN
 
     def _of_column(self, column: exp.Column, scope: Scope) -> str:
-        holder: Scope | None = scope
-        while holder is not None and column.table not in holder.sources:
-            holder = holder.parent
-        source = holder.sources[column.table] if holder else None
+        source = source_of(column, scope)
         if isinstance(source, Scope) and isinstance(source.expression, exp.Query):
             types = self.of_query(source.expression)
             return dict(zip(source.expression.named_selects, types, strict=False)).get(column.name, _UNKNOWN)

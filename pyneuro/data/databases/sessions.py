@@ -25,6 +25,8 @@ class Session:
     TABLES: ClassVar[str]
     COLUMNS: ClassVar[str]
     KEYS: ClassVar[str]
+    VIEW: ClassVar[str]  # a view's SQL, given its name
+    types_views: ClassVar[bool] = True  # whether the database works out the types of a view's columns
 
     def __init__(self, connection: Any) -> None:
         self.connection = connection
@@ -63,8 +65,9 @@ class Session:
         return [""] * len(cursor.description)
 
     def definition(self, view: str) -> str | None:
-        """The SQL of a view whose columns' types the database does not work out."""
-        return None
+        """A view's SQL. None for a table, or if it is hidden."""
+        found = self.rows(self.VIEW, view)
+        return (found[0][0] or None) if found else None
 
     def is_zoned(self, sql_type: str) -> bool:
         """Whether a query sees its times in the session's zone."""
@@ -99,6 +102,10 @@ class Sqlite(Session):
                 coalesce("to", (SELECT p.name FROM pragma_table_info(k."table") p WHERE pk = k.seq + 1), '')
             FROM t, pragma_foreign_key_list(t.name) k)
         ORDER BY id DESC, seq"""
+    VIEW = """
+        SELECT sql FROM (SELECT * FROM sqlite_temp_master UNION ALL SELECT * FROM sqlite_master)
+        WHERE type = 'view' AND name = ?"""
+    types_views = False
 
     @contextmanager
     def read_only(self) -> Iterator[None]:
@@ -113,11 +120,6 @@ class Sqlite(Session):
         cursor = self.connection.cursor()
         cursor.row_factory = None
         return closing(cursor)
-
-    def definition(self, view: str) -> str | None:
-        views = "SELECT * FROM sqlite_temp_master UNION ALL SELECT * FROM sqlite_master"
-        found = self.rows(f"SELECT sql FROM ({views}) WHERE type = 'view' AND name = ?", view)
-        return found[0][0] if found else None
 
     def table_columns(self, table: str) -> list[Any]:
         """A type may have any name, and the rules of affinity say what that means."""
@@ -153,6 +155,9 @@ class Duckdb(Session):
         FROM duckdb_constraints()
         WHERE table_name = ? AND database_name IN (current_database(), 'temp')
             AND schema_name = current_schema() AND constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')"""
+    VIEW = """
+        SELECT sql FROM duckdb_views() WHERE view_name = ? AND NOT internal
+        ORDER BY temporary DESC, (database_name, schema_name) = (current_database(), current_schema()) DESC"""
 
     @contextmanager
     def read_only(self) -> Iterator[None]:
@@ -234,6 +239,7 @@ class Postgres(Session):
         LEFT JOIN pg_class parent ON parent.oid = confrelid
         WHERE conrelid = quote_ident(%s)::regclass AND contype IN ('p', 'f') AND conparentid = 0
         ORDER BY conname, place"""
+    VIEW = "SELECT pg_get_viewdef(to_regclass(quote_ident(%s)))"
 
     @contextmanager
     def read_only(self) -> Iterator[None]:
@@ -299,6 +305,9 @@ class Mysql(Session):
         WHERE table_schema = database() AND table_name = %s
             AND (constraint_name = 'PRIMARY' OR referenced_table_name IS NOT NULL)
         ORDER BY constraint_name, ordinal_position"""
+    VIEW = """
+        SELECT view_definition FROM information_schema.views
+        WHERE table_schema = database() AND table_name = %s"""
 
     @contextmanager
     def read_only(self) -> Iterator[None]:

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyneuro.arrays import Array
-from pyneuro.data.binding.masks import join_splits
-from pyneuro.data.columns import cells_of, relation_of, tensor_array
-from pyneuro.data.data import Data
-from pyneuro.data.relation import COMMON, Relation, join_columns
+from pyneuro.data.columns import cells_of, read_columns, tensor_array
+from pyneuro.data.prolog import read_facts
+from pyneuro.data.relation import COMMON, Reading, Relation, join_columns, join_readings, join_splits
 from pyneuro.errors import DataError
 
 LABEL = "y"
@@ -49,14 +48,10 @@ class World:
 
 
 class _Piece(NamedTuple):
-    world: int
-    columns: tuple[Array, ...]
-    values: Any
-    splits: Array | None
+    """One graph's facts of one predicate."""
 
-
-class _Table(NamedTuple):
     name: str
+    world: int
     columns: tuple[Array, ...]
     values: Any = None
     splits: Array | None = None
@@ -64,17 +59,17 @@ class _Table(NamedTuple):
 
 def graph_facts(
     worlds: Sequence[World], source: str, *, single: bool, examples: Any, tensors: Collection[str]
-) -> Data:
+) -> Reading:
     """Each graph is an example, unless it is `single` and has no name in `examples`."""
     names = [] if single and examples is None else _example_names(examples, len(worlds), source)
     pieces: dict[tuple[str, int], list[_Piece]] = {}
     for number, world in enumerate(worlds):
         taken = set()
-        for name, columns, values, parts in _tables(world):
-            if (key := (name, len(columns))) in taken:
-                raise DataError(f"{source}: two of its parts would be {name}/{key[1]}: rename or skip one")
+        for piece in _pieces(world, number if names else COMMON):
+            if (key := (piece.name, len(piece.columns))) in taken:
+                raise DataError(f"{source}: two of its parts would be {key[0]}/{key[1]}: rename or skip one")
             taken.add(key)
-            pieces.setdefault(key, []).append(_Piece(number if names else COMMON, columns, values, parts))
+            pieces.setdefault(key, []).append(piece)
     valued = sorted({name for (name, _), own in pieces.items() if own[0].values is not None})
     if unknown := sorted(set(tensors) - set(valued)):
         raise DataError(f"{source}: tensors names {unknown[0]}, but its attributes are: {', '.join(valued)}")
@@ -89,38 +84,38 @@ def graph_facts(
         for number, world in enumerate(worlds)
         if world.splits
     )
-    data = Data(relations, names)
-    return data + Data.from_text(splits, f"the masks of {source}") if splits else data
+    facts = Reading(relations, names)
+    return join_readings([facts, read_facts(f"the masks of {source}", splits)]) if splits else facts
 
 
 def _example_names(examples: Any, count: int, source: str) -> Sequence[str]:
-    names = Data.from_columns("example", examples=range(count) if examples is None else examples).examples
+    names = read_columns("example", (), None, range(count) if examples is None else examples).examples
     if len(names) != count or (examples is not None and len(examples) != count):
         raise DataError(f"{source}: examples needs {count} distinct names, one for each graph")
     return names
 
 
-def _tables(world: World) -> list[_Table]:
-    tables: list[_Table] = []
+def _pieces(world: World, number: int) -> list[_Piece]:
+    pieces: list[_Piece] = []
 
     def add(name: str, attributes: Mapping[str, Attribute], columns: tuple[Array, ...]) -> None:
         for own, (values, rows, splits) in attributes.items():
             keys = tuple(column[rows] for column in columns)
-            tables.append(_Table(own, keys, values, splits))
+            pieces.append(_Piece(own, number, keys, values, splits))
             # A type or a word is of more use as an argument. A label must stay out of the rules' reach.
             if name and own not in (LABEL, f"{name}_{LABEL}") and _is_symbolic(values):
-                tables.append(_Table(own, (*keys, cells_of(values, own)), None, splits))
+                pieces.append(_Piece(own, number, (*keys, cells_of(values, own)), None, splits))
 
     for nodes in world.nodes:
-        tables.append(_Table(nodes.name, (nodes.ids,)))
+        pieces.append(_Piece(nodes.name, number, (nodes.ids,)))
         add(nodes.name, nodes.attributes, (nodes.ids,))
     for edges in world.edges:
         numbers, ends = np.arange(len(edges.senders)), (edges.senders, edges.receivers)
-        tables += [_Table(edges.name, ends), _Table(edges.numbered, (numbers, *ends))]
+        pieces += [_Piece(edges.name, number, ends), _Piece(edges.numbered, number, (numbers, *ends))]
         add(edges.name, edges.attributes, ends)
         add("", edges.attributes, (numbers,))
     add("", world.attributes, ())
-    return tables
+    return pieces
 
 
 def _is_live(values: Any) -> bool:
@@ -148,7 +143,7 @@ def _relation(name: str, pieces: Sequence[_Piece], source: str, as_tensor: bool)
             if values.dtype.kind == "U":
                 raise DataError(f"{source}: {name} is text, so it cannot be a tensor")
             values = torch.tensor(values if values.dtype.kind == "f" else values.astype(np.float64))
-    relation, _ = relation_of(name, columns, [str(k + 1) for k in range(len(columns))], values, None)
+    [relation] = read_columns(name, columns, values, None).relations
     worlds = np.repeat([piece.world for piece in pieces], counts)
     splits = None
     if any(piece.splits is not None for piece in pieces):

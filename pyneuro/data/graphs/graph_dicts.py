@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from pyneuro.arrays import offsets_of
-from pyneuro.data.data import Data
 from pyneuro.data.graphs.facts import (
     Attribute,
     Edges,
@@ -18,6 +17,7 @@ from pyneuro.data.graphs.facts import (
     level_of,
     one_row,
 )
+from pyneuro.data.relation import Reading
 from pyneuro.errors import DataError
 
 SOURCE = "the graph dicts"
@@ -84,7 +84,7 @@ def _worlds(arrays: Arrays, levels: Mapping[str, str]) -> list[World]:
     return worlds
 
 
-def read_graph_dicts(given: Any, examples: Any, skip: Collection[str], tensors: Collection[str]) -> Data:
+def read_graph_dicts(given: Any, examples: Any, skip: Collection[str], tensors: Collection[str]) -> Reading:
     alone = isinstance(given, Mapping) or hasattr(given, "_asdict") or not isinstance(given, Iterable)
     graphs = [_arrays(graph, skip) for graph in ([given] if alone else given)]
     levels = {"nodes": "node", "edges": "edge", "globals": "graph"}

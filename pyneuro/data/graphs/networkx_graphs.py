@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from pyneuro.data.columns import cells_of
-from pyneuro.data.data import Data
 from pyneuro.data.graphs.facts import Attribute, Edges, Nodes, World, as_array, graph_facts
+from pyneuro.data.relation import Reading
 from pyneuro.errors import DataError
 
 SOURCE = "the networkx data"
@@ -53,7 +53,7 @@ def _world(graph: Any, skip: Collection[str]) -> World:
     )
 
 
-def read_networkx(given: Any, examples: Any, skip: Collection[str], tensors: Collection[str]) -> Data:
+def read_networkx(given: Any, examples: Any, skip: Collection[str], tensors: Collection[str]) -> Reading:
     single = hasattr(given, "is_directed") or not isinstance(given, Iterable)
     worlds = [_world(graph, skip) for graph in ([given] if single else given)]
     return graph_facts(worlds, SOURCE, single=single, examples=examples, tensors=tensors)

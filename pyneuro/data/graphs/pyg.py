@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from pyneuro.arrays import Array
-from pyneuro.data.data import Data
 from pyneuro.data.graphs.facts import (
     LABEL,
     Attribute,
@@ -21,7 +20,7 @@ from pyneuro.data.graphs.facts import (
     one_row,
 )
 from pyneuro.data.prolog import written
-from pyneuro.data.relation import objects
+from pyneuro.data.relation import Reading, objects
 from pyneuro.errors import DataError
 
 SOURCE = "the PyG data"
@@ -177,7 +176,7 @@ def _place_attributes(stores: Sequence[_Store]) -> None:
 
 def read_pyg(
     given: Any, examples: Any, skip: Collection[str], tensors: Collection[str], split: int | None
-) -> Data:
+) -> Reading:
     graphs = _graphs(given)
     worlds = [World() for _ in graphs]
     stores = [

@@ -134,6 +134,10 @@ class Table(ABC):
             raise DataError(f"{self.where(error.row)}: column {column}: {error}") from None
         return cells
 
+    def count_null_rows(self, columns: Sequence[str]) -> int:
+        """How many rows have a NULL in one of these columns."""
+        return int(np.logical_or.reduce([self.cells(name).null for name in columns]).sum())
+
     def check_header(self, *, by_position: bool) -> None:
         """Refuse column names that may be a row of data. Only a file can be in that doubt."""
         return

@@ -9,7 +9,8 @@ import numpy as np
 
 from pyneuro.bridge import engine
 from pyneuro.data import Data
-from pyneuro.data.binding.bound import Facts, bind
+from pyneuro.data.binding.bound import bind
+from pyneuro.data.binding.facts import Facts
 from pyneuro.data.prolog import written
 from pyneuro.data.relation import COMMON, Relation, column_of
 from pyneuro.discovery.dilp.clauses import Body, Literal

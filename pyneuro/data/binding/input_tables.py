@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pyneuro.data.binding.bound import missing_table, require_tables
 from pyneuro.data.binding.catalog import Catalog, MissingTable
 from pyneuro.data.binding.label_guard import check_labels_unread
+from pyneuro.data.binding.slips import missing_table, require_tables
 from pyneuro.data.binding.trained_types import Types
 from pyneuro.data.databases.database import Database
 from pyneuro.data.names import folded
@@ -35,7 +35,7 @@ class ResolvedSource(TableSource):
     row_order: tuple[str, ...]
 
 
-class Mapping:
+class InputTables:
     def __init__(
         self,
         program: Program,
