@@ -1,7 +1,6 @@
 """What a model depends on beyond its clauses: its directives, and the user's modules."""
 
 import gc
-import json
 import os
 import subprocess
 import sys
@@ -12,8 +11,6 @@ import pytest
 import pyneuro
 from pyneuro import Graph, Model, ModelError, TrainingError
 from pyneuro.bridge import engine
-from pyneuro.language.build import build_program
-from pyneuro.training.checkpoint_file import read_checkpoint, write_checkpoint
 
 RULES = ":- output(p/0, regression). :- weight(w, [], [init(1)]). 9 :: p. p <= w * sum(X), k(X).\n"
 
@@ -59,14 +56,11 @@ def test_an_edited_module_is_read_again_and_its_old_proofs_are_refused(load, tmp
         model(Graph.load(tmp_path / "graph"))
 
 
-def test_the_proofs_of_other_directives_are_refused_unless_the_file_does_not_say(build):
+def test_the_proofs_of_other_directives_are_refused(build):
     one, two = (build(f":- assertz(k({k})). {RULES}") for k in (1, 2))
     graph = one.ground()
     with pytest.raises(ModelError, match="other rules"):
         two(graph)
-    older = json.loads(json.dumps(graph.program.description))
-    del older["context"]
-    graph.program = build_program(older)
     assert one(graph).item() == 1
 
 
@@ -82,14 +76,11 @@ def test_the_context_does_not_follow_the_addresses_of_atoms():
     assert first == second
 
 
-def test_a_checkpoint_notices_a_module_unless_it_does_not_say(load, tmp_path):
+def test_a_checkpoint_notices_a_module(load, tmp_path):
     path = tmp_path / "checkpoint"
     pyneuro.train(load(model=""), epochs=1, checkpoint=path)
     with pytest.raises(TrainingError, match="other directives or modules"):
         pyneuro.train(load(plain="d(100). unused."), epochs=2, checkpoint=path)
-    made_for, runs = read_checkpoint(path)
-    del made_for["directives or modules"]
-    write_checkpoint(path, made_for, runs)
     assert len(pyneuro.train(load(plain="d(100)."), epochs=2, checkpoint=path).history) == 2
 
 

@@ -160,11 +160,12 @@ def version_1():
 
     where = {"where": "m.pl:1"}
     program = {
-        "inputs": [{"key": "x/1", "shape": [], "computed": False, **where}],
+        "inputs": [{"key": "x/1", "shape": [], "computed": False, "statistics": [], **where}],
         "outputs": [{"key": "y/1", "task": "regression", "classes": [], "unproved": None, **where}],
         "weights": [{"name": "e(_)", "shape": [], "family": True, "trainable": True, "init": 0.5, **where}],
         "predicates": [
-            {"key": key, "activation": None, "combine": "sum", "hidden": False} for key in ("h/1", "y/1")
+            {"key": key, "activation": None, "combine": "sum", "hidden": False, "fixpoint": None}
+            for key in ("h/1", "y/1")
         ],
         "rules": [
             rule(
@@ -177,6 +178,8 @@ def version_1():
         "activation": None,
         "splits": False,
         "fingerprint": "0" * 40,
+        "context": "0" * 40,
+        **{name: [] for name in ("networks", "sources", "label_columns", "read_columns")},
         "a key of a later release": [],
     }
     contents = {
@@ -190,7 +193,15 @@ def version_1():
             "parts": [None] * 3,
             "reasons": ["", "", ": nothing is in c"],
         },
-        "report": {"facts": {"x/1": 2}, "passed_over": {}, "groundings": [2, 3], "seconds": [0.0, 0.0]},
+        "report": {
+            "facts": {"x/1": 2},
+            "passed_over": {},
+            "groundings": [2, 3],
+            "seconds": [0.0, 0.0],
+            "repeated": {},
+            "null_rows": {},
+            "unread_tables": [],
+        },
     }
     arrays = {
         "numbers": [],

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from pyneuro.cli import check, discover, doctor, explain, ground, init, query, repl, sql, test, train
-from pyneuro.cli.printing import logged_as_notes
+from pyneuro.console.printing import logged_as_notes
 from pyneuro.errors import PyneuroError
 
 INTERRUPTED = 130  # the shell's status for SIGINT

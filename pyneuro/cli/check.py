@@ -7,30 +7,27 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pyneuro.cli import loading
-from pyneuro.cli.printing import note, print_table
+from pyneuro.cli import arguments
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
+from pyneuro.console import loading
+from pyneuro.console.printing import note, print_table
 from pyneuro.outputs import DIAGRAM
 
 if TYPE_CHECKING:
-    from pyneuro import Graph
+    from pyneuro.model.graph import Graph
 
 
 @click.command()
-@loading.model_argument
-@loading.data_argument
+@arguments.model_argument
+@arguments.data_argument
 @click.option(
     "-q", "--query", "goals", metavar="GOAL", multiple=True, help="Ground this in place of the labels."
 )
 @click.option("--plan", is_flag=True, help="Also print the tensor operations.")
 @click.option("--expand", is_flag=True, help="Print only the model, with its templates written out.")
-@click.option(
-    "--dot",
-    type=NEW_FILE,
-    help="Write a picture of the rules, for Graphviz.",
-)
+@click.option("--dot", type=NEW_FILE, help="Write a picture of the rules, for Graphviz.")
 @force_option
-@loading.progress_option
+@arguments.progress_option
 def check(
     model_path: Path,
     data_paths: tuple[str, ...],
@@ -46,7 +43,7 @@ def check(
 
     outputs = Outputs([model_path, *data_paths], force=force)
     outputs.reserve(dot, DIAGRAM)
-    model = loading.load_model(model_path)
+    model = arguments.load_model(model_path)
     if dot is not None:
         outputs.write(dot, DIAGRAM, model.to_dot().encode())
         note(f"Wrote {dot}. To draw it: dot -Tsvg -O {shlex.quote(str(dot))}")

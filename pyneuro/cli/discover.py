@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
-from pyneuro.cli import loading
-from pyneuro.cli.printing import note, print_json, print_table
+from pyneuro.cli import arguments
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
+from pyneuro.console import loading
+from pyneuro.console.printing import note, print_json, print_table
 from pyneuro.discovery import METHODS
 from pyneuro.errors import ModelError
 from pyneuro.files import read_text
@@ -35,14 +36,14 @@ def _options(_context: click.Context, _parameter: click.Parameter, given: tuple[
 @click.argument("method", metavar="METHOD", type=click.Choice(METHODS))
 @click.argument("data_paths", metavar="DATA...", nargs=-1, required=True)
 @click.option("--out", required=True, type=NEW_FILE, help="The model file to write.")
-@click.option("--known", type=loading.EXISTING_FILE, help="A Prolog file of rules to start from.")
+@click.option("--known", type=arguments.EXISTING_FILE, help="A Prolog file of rules to start from.")
 @click.option(
     "--set", "options", metavar="NAME=VALUE", multiple=True, callback=_options, help="An option of METHOD."
 )
 @force_option
-@loading.seed_option
-@loading.progress_option
-@loading.json_option
+@arguments.seed_option
+@arguments.progress_option
+@arguments.json_option
 def discover(
     method: str,
     data_paths: tuple[str, ...],

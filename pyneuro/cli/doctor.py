@@ -1,14 +1,14 @@
 import click
 
-from pyneuro.cli import loading
-from pyneuro.cli.printing import print_json
+from pyneuro.cli import arguments
+from pyneuro.console.printing import print_json
 
 UNWELL = 1
 _WIDTH = 12
 
 
 @click.command()
-@loading.json_option
+@arguments.json_option
 @click.pass_context
 def doctor(context: click.Context, as_json: bool) -> None:
     """Show which Python, Prolog, Janus and torch are in use, and train a tiny model with them.

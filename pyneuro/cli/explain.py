@@ -1,30 +1,26 @@
-from __future__ import annotations
-
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from pyneuro.cli import loading
+from pyneuro.cli import arguments
 from pyneuro.cli.networks import network_option
-from pyneuro.cli.printing import note, note_missing_members, print_json
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
+from pyneuro.console import loading
+from pyneuro.console.printing import note, note_missing_members, print_json
 from pyneuro.explain import text
 from pyneuro.explain.results import Explanation, Failure
 from pyneuro.outputs import DIAGRAM, PAGE
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 _STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
 
 
 @click.command()
-@loading.model_argument
-@loading.data_argument
+@arguments.model_argument
+@arguments.data_argument
 @network_option
-@loading.goals_option
-@loading.weights_options
+@arguments.goals_option
+@arguments.weights_options
 @click.option("--example", metavar="ID", help="Ask in this world alone.")
 @click.option("--component", metavar="C", help="The class, or the position in a vector, to explain.")
 @click.option("--steps", type=click.IntRange(1), help="The size of a proof.  [default: 20; in HTML, 300]")
@@ -33,8 +29,8 @@ _STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
 @click.option("--html", type=NEW_FILE, help="Also write a page to this file.")
 @click.option("--dot", type=NEW_FILE, help="Also write the proofs to this file, for Graphviz.")
 @force_option
-@loading.seed_option
-@loading.json_option
+@arguments.seed_option
+@arguments.json_option
 def explain(
     model_path: Path,
     data_paths: tuple[str, ...],
@@ -56,14 +52,14 @@ def explain(
     outputs = Outputs([model_path, *data_paths, weights], force=force)
     outputs.reserve(html, PAGE)
     outputs.reserve(dot, DIAGRAM)
-    loading.divert_prolog_output()
-    loading.import_engine()
+    arguments.divert_prolog_output()
+    arguments.import_engine()
     from pyneuro.explain.answers import proved_answers
     from pyneuro.explain.why import explanations
     from pyneuro.explain.why_not import failure
     from pyneuro.grounding.ground import bind_data
 
-    model = loading.load_model(model_path, seed)
+    model = arguments.load_model(model_path, seed)
     loading.load_weights(model, weights, reuse=reuse)
     bound = bind_data(model.source, loading.load_data(data_paths), model.provenance.column_types)
     printed: list[Explanation | Failure] = []

@@ -2,19 +2,20 @@ from pathlib import Path
 
 import click
 
-from pyneuro.cli import loading
-from pyneuro.cli.printing import note
+from pyneuro.cli import arguments
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
+from pyneuro.console import loading
+from pyneuro.console.printing import note
 from pyneuro.outputs import GROUNDING
 
 
 @click.command()
-@loading.model_argument
-@loading.data_argument
+@arguments.model_argument
+@arguments.data_argument
 @click.option("--out", type=NEW_FILE, required=True, help="The file to write.")
 @force_option
 @click.option("--snapshot", is_flag=True, help="Let the file open even after DATA has changed.")
-@loading.progress_option
+@arguments.progress_option
 def ground(
     model_path: Path, data_paths: tuple[str, ...], out: Path, force: bool, snapshot: bool, progress: bool
 ) -> None:
@@ -23,8 +24,8 @@ def ground(
     outputs.reserve(out, GROUNDING)
     from pyneuro.training.trainer import require_labels
 
-    loading.divert_prolog_output()
-    model = loading.load_model(model_path)
+    arguments.divert_prolog_output()
+    model = arguments.load_model(model_path)
     graph = model.ground(loading.load_data(data_paths), progress=progress, fix_members=False)
     require_labels(graph)
     graph.require_proofs()

@@ -140,10 +140,12 @@ def _packages() -> Finding:
 
 
 def _self_check() -> Facts:
-    import pyneuro
+    from pyneuro.data import Data
+    from pyneuro.model.model import Model
+    from pyneuro.training import train
 
-    model = pyneuro.Model.from_text(_MODEL)
-    pyneuro.train(model, pyneuro.Data.from_text(_DATA), epochs=150, lr=0.1)
+    model = Model.from_text(_MODEL)
+    train(model, Data.from_text(_DATA), epochs=150, lr=0.1)
     if not abs((rate := model.weights["rate"].item()) - 2) < 0.01:
         raise PyneuroError(f"a weight that should come to 2 came to {rate:g}")
     return {"result": f"proved a recursive model, and trained its weight to {rate:.2f}, as it should"}

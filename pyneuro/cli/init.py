@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
-from pyneuro.cli.printing import note
 from pyneuro.cli.writing import Outputs, force_option
+from pyneuro.console.printing import note
 from pyneuro.outputs import FIRST_MODEL
 
 COLUMN, PART = "TABLE.COLUMN", "TABLE[.COLUMN]"
@@ -45,7 +45,7 @@ def init(data_paths: tuple[str, ...], keys: tuple[str, ...], out: Path, force: b
     printed = str(out) == "-"
     outputs = Outputs(data_paths, force=force)
     outputs.reserve(None if printed else out, FIRST_MODEL)
-    from pyneuro import Data
+    from pyneuro.data import Data
     from pyneuro.scaffold import first_model
 
     text = first_model(Data.load(*data_paths), keys=dict(key.split("=", 1) for key in keys), **options)

@@ -5,26 +5,27 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pyneuro.cli import loading
+from pyneuro.cli import arguments
 from pyneuro.cli.networks import network_option
-from pyneuro.cli.printing import note, note_missing_members, print_json
+from pyneuro.console import loading
+from pyneuro.console.printing import note, note_missing_members, print_json
 from pyneuro.explain.text import in_world, of_missing_quotes, of_value
 
 if TYPE_CHECKING:
-    from pyneuro import Answer
+    from pyneuro.model.answers import Answer
 
 
 @click.command()
-@loading.model_argument
-@loading.data_argument
+@arguments.model_argument
+@arguments.data_argument
 @network_option
-@loading.goals_option
-@loading.weights_options
+@arguments.goals_option
+@arguments.weights_options
 @click.option("--dtype", type=click.Choice(["float32", "float64"]), default="float32", help="The precision.")
-@loading.seed_option
-@loading.device_option
-@loading.progress_option
-@loading.json_option
+@arguments.seed_option
+@arguments.device_option
+@arguments.progress_option
+@arguments.json_option
 def query(
     model_path: Path,
     data_paths: tuple[str, ...],
@@ -40,12 +41,12 @@ def query(
     """Print each answer of each GOAL with its value."""
     from pyneuro.bridge import engine
 
-    loading.divert_prolog_output()
+    arguments.divert_prolog_output()
     engine.warm_up("language/loader", "grounding/prover")
-    loading.import_engine()
+    arguments.import_engine()
     from pyneuro.runtime.devices import find_device
 
-    model = loading.load_model(model_path, seed).to(find_device(device))
+    model = arguments.load_model(model_path, seed).to(find_device(device))
     if dtype == "float64":
         model.double()  # before loading, which would round the file's values
     loading.load_weights(model, weights, reuse=reuse)

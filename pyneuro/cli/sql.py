@@ -2,19 +2,20 @@ from pathlib import Path
 
 import click
 
-from pyneuro.cli import loading
+from pyneuro.cli import arguments
+from pyneuro.console import loading
 
 
 @click.command()
-@loading.model_argument
-@loading.data_argument
+@arguments.model_argument
+@arguments.data_argument
 @click.option(
     "--dialect",
     type=click.Choice(["postgres", "mysql", "sqlite", "duckdb"]),
     help="The database to write for. By default, that of DATA.",
 )
-@loading.weights_options
-@loading.untrained_option
+@arguments.weights_options
+@arguments.untrained_option
 @click.option("--only", multiple=True, metavar="NAME", help="Make a view of this predicate only. May repeat.")
 @click.option("--prefix", default="pyneuro", help="Starts each view's name, and names PostgreSQL's schema.")
 @click.option(
@@ -32,11 +33,11 @@ def sql(
     running: bool,
 ) -> None:
     """Print a script that makes the model's predicates views of DATA's tables."""
-    from pyneuro import Data
+    from pyneuro.data import Data
     from pyneuro.sql import export, run
 
-    loading.divert_prolog_output()
-    model, data = loading.load_model(model_path), loading.load_data(data_paths) or Data()
+    arguments.divert_prolog_output()
+    model, data = arguments.load_model(model_path), loading.load_data(data_paths) or Data()
     loading.require_weights(model, weights, reuse=reuse, untrained=untrained or not running)
     script = export(model, data, dialect, only=only, prefix=prefix)
     if running:

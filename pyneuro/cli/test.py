@@ -2,24 +2,25 @@ from pathlib import Path
 
 import click
 
-from pyneuro.cli import loading
+from pyneuro.cli import arguments
 from pyneuro.cli.networks import network_option
-from pyneuro.cli.printing import print_result
+from pyneuro.console import loading
+from pyneuro.console.printing import print_result
 
 
 @click.command()
-@loading.model_argument
-@loading.data_argument
+@arguments.model_argument
+@arguments.data_argument
 @network_option
-@loading.weights_options
-@loading.untrained_option
+@arguments.weights_options
+@arguments.untrained_option
 @click.option(
     "--all", "all_labels", is_flag=True, help="Measure every label, also those that were trained on."
 )
-@loading.seed_option
-@loading.device_option
-@loading.progress_option
-@loading.json_option
+@arguments.seed_option
+@arguments.device_option
+@arguments.progress_option
+@arguments.json_option
 def test(
     model_path: Path,
     data_paths: tuple[str, ...],
@@ -37,6 +38,6 @@ def test(
     from pyneuro.training import evaluate
 
     find_device(device)
-    model, data = loading.load_labelled(model_path, data_paths, seed)
+    model, data = arguments.load_labelled(model_path, data_paths, seed)
     loading.require_weights(model, weights, reuse=reuse, untrained=untrained)
     print_result(evaluate(model, data, device=device, progress=progress, all_labels=all_labels), as_json)

@@ -3,17 +3,18 @@ from typing import Any
 
 import click
 
-from pyneuro.cli import loading, rescue
+from pyneuro.cli import arguments
 from pyneuro.cli.networks import network_option
-from pyneuro.cli.printing import print_result
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
+from pyneuro.console import rescue
+from pyneuro.console.printing import print_result
 from pyneuro.errors import WeightsError
 from pyneuro.outputs import CHECKPOINT, PLOT, WEIGHTS
 
 
 @click.command()
-@loading.model_argument
-@loading.data_argument
+@arguments.model_argument
+@arguments.data_argument
 @network_option
 @click.option("--out", type=NEW_FILE, help="Where to write the weights.")
 @click.option(
@@ -21,11 +22,7 @@ from pyneuro.outputs import CHECKPOINT, PLOT, WEIGHTS
     type=NEW_FILE,
     help="Keep the run's state in this file, and resume from it if it exists.",
 )
-@click.option(
-    "--plot",
-    type=NEW_FILE,
-    help="Draw the losses in a .png, .svg or .pdf file.",
-)
+@click.option("--plot", type=NEW_FILE, help="Draw the losses in a .png, .svg or .pdf file.")
 @force_option
 @click.option("--epochs", type=int, help="The most passes over the data.  [default: 200]")
 @click.option("--lr", type=float, help="Adam's learning rate.  [default: 0.01]")
@@ -35,10 +32,10 @@ from pyneuro.outputs import CHECKPOINT, PLOT, WEIGHTS
 @click.option("--holdout", type=float, help="The share of the labels kept for the test.  [default: 0.2]")
 @click.option("--folds", type=int, help="Cross-validate over this many folds.")
 @click.option("--sample", type=int, metavar="K", help="In a step, keep K groundings of a rule for each atom.")
-@loading.seed_option
-@loading.device_option
-@loading.progress_option
-@loading.json_option
+@arguments.seed_option
+@arguments.device_option
+@arguments.progress_option
+@arguments.json_option
 def train(
     model_path: Path,
     data_paths: tuple[str, ...],
@@ -62,7 +59,7 @@ def train(
     from pyneuro.runtime.devices import find_device
     from pyneuro.training.settings import Settings
     from pyneuro.training.splits import declared_folds
-    from pyneuro.training.trainer import shared_graph
+    from pyneuro.training.trainer import sharded_graph
 
     options = {name: value for name, value in given.items() if value is not None}
     settings = Settings(**options)
@@ -75,8 +72,8 @@ def train(
         outputs.reserve(checkpoint, CHECKPOINT)
         outputs.reserve(out, WEIGHTS)
         outputs.reserve(plot, PLOT)
-    model, data = loading.load_labelled(model_path, data_paths, settings.seed)
-    graph = shared_graph(model, data, progress=settings.progress)
+    model, data = arguments.load_labelled(model_path, data_paths, settings.seed)
+    graph = sharded_graph(model, data, progress=settings.progress)
     if leads and force and checkpoint and CHECKPOINT.would_destroy(checkpoint):
         outputs.write(checkpoint, CHECKPOINT, b"")  # an empty one starts afresh
 

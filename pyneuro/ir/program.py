@@ -222,9 +222,8 @@ class Program:
     fact_predicates: tuple[FactPredicate, ...]
     has_splits: bool
     fingerprint: str  # of its clauses and declarations
-    context: str | None  # of its other directives and the user's modules; older saved groundings have none
+    context: str  # of its other directives and the user's modules
     description: dict[str, Any]  # what Prolog said; `build_program` makes all the above from it
 
     def has_rules_of(self, other: "Program") -> bool:
-        contexts = {self.context, other.context} - {None}
-        return self.fingerprint == other.fingerprint and len(contexts) <= 1
+        return (self.fingerprint, self.context) == (other.fingerprint, other.context)

@@ -1,4 +1,7 @@
-"""Make a checked `Program` from the description that prolog/pyneuro/language/export.pl gives."""
+"""Make a checked `Program` from the description that prolog/pyneuro/language/export.pl gives.
+
+Saved groundings hold a description. An entry that the first release did not write has a default.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -44,7 +47,7 @@ def build_program(description: dict[str, Any]) -> Program:
             None if entry["shape"] is None else tuple(entry["shape"]),
             entry["computed"],
             entry["where"],
-            tuple(Member(*member) for member in entry.get("statistics", ())),
+            tuple(Member(*member) for member in entry["statistics"]),
             optional=entry.get("optional", False),
             read_by_rules=entry.get("reader") == "rules",
             only_for_labels=entry.get("reader") == "labels",
@@ -76,7 +79,7 @@ def build_program(description: dict[str, Any]) -> Program:
             entry["combine"],
             entry["hidden"],
             tuple(numbers[key]),
-            _fixpoint(entry.get("fixpoint")),
+            _fixpoint(entry["fixpoint"]),
         )
         for key, entry in entries.items()
     }
@@ -90,15 +93,15 @@ def build_program(description: dict[str, Any]) -> Program:
         predicates,
         rules,
         groups,
-        {name: Network(tuple(shape), where) for name, shape, where in description.get("networks", ())},
-        {entry["key"]: _source(entry) for entry in description.get("sources", ())},
-        frozenset((key, position) for key, position in description.get("label_columns", ())),
-        {(key, position): where for key, position, where in description.get("read_columns", ())},
+        {name: Network(tuple(shape), where) for name, shape, where in description["networks"]},
+        {entry["key"]: _source(entry) for entry in description["sources"]},
+        frozenset((key, position) for key, position in description["label_columns"]),
+        {(key, position): where for key, position, where in description["read_columns"]},
         frozenset(description.get("unused", ())),
         tuple(FactPredicate(*entry) for entry in description.get("fact_predicates", ())),
         description["splits"],
         description["fingerprint"],
-        description.get("context"),
+        description["context"],
         description,
     )
 

@@ -28,7 +28,7 @@ def inits(program: Program) -> dict[str, str]:
 
 
 def _written(program: Program) -> dict[str, tuple[str, list[str]]]:
-    """The digest of each predicate's clauses, and the keys that it uses. Older saved groundings have none."""
+    """Each predicate's digest and the keys that it uses. The first release's groundings have none."""
     return {key: (clauses, uses) for key, clauses, uses in program.description.get("definitions", ())}
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 from torch import Tensor, nn
 
 from pyneuro.data import Data
-from pyneuro.errors import GroundingError, ModelError
+from pyneuro.errors import GroundingError, ModelError, WeightsError
 from pyneuro.explain.results import Explanation, Failure
 from pyneuro.files import AnyPath, read_text
 from pyneuro.grounding.ground import bind_data
@@ -18,7 +18,7 @@ from pyneuro.model.answers import Answer, Answers
 from pyneuro.model.graph import Graph
 from pyneuro.model.grounding import ground_and_compile
 from pyneuro.model.provenance import Provenance
-from pyneuro.model.storage.weight_file import load_weights, save_weights
+from pyneuro.model.storage.weight_file import read_weights, write_weights
 from pyneuro.model.trained_labels import TrainedLabels
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.modes import evaluating
@@ -69,10 +69,9 @@ class Model(nn.Module):
 
     def rules_only(self) -> "Model":
         """A model that grounds as this one does and has no weights, to send to another process."""
-        model = Model.__new__(Model)
-        nn.Module.__init__(model)
-        model._source, model.program, model.weights = self._source, self.program, Weights((), 0)
-        model.provenance = Provenance(column_types=self.provenance.column_types)
+        model = Model(replace(self.program, weights=(), inputs={}, networks={}))  # nothing to make weights of
+        model._source, model.program = self._source, self.program
+        model.provenance.column_types = self.provenance.column_types
         return model
 
     @property
@@ -124,10 +123,14 @@ class Model(nn.Module):
         self.provenance.provisional = {name: self.weights[name].detach().clone() for name in names}
 
     def trained_labels(self) -> TrainedLabels:
-        """The labels that the weights were trained on. A gradient that moved no weight is no training."""
+        """The labels that the weights were trained on."""
+        self._forget_idle_training()
+        return self.provenance.labels
+
+    def _forget_idle_training(self) -> None:
+        """A gradient that moved no weight is no training."""
         if self.provenance.labels and have_first_values(self.weights) and self.networks.have_first_values():
             self.provenance.labels, self.provenance.outputs = TrainedLabels(), set()
-        return self.provenance.labels
 
     def warn_if_untrained(self) -> None:
         if are_random(self.program, self.weights):
@@ -223,11 +226,21 @@ class Model(nn.Module):
 
     def save(self, path: AnyPath, *, force: bool = False) -> None:
         """`force` replaces a file that is not one of pyneuro's weight files."""
-        save_weights(self, path, force=force)
+        self.weights.require_fixed()
+        self.networks.require_all()
+        for key, parameter in self.named_parameters():
+            if parameter.requires_grad and not parameter.isfinite().all():
+                name = key.removeprefix("weights.")
+                raise WeightsError(f"{path}: it was not written, since the weight {name} is not finite")
+        self._forget_idle_training()
+        write_weights(path, self.program, self.state_dict(), self.provenance, force=force)
 
     def load(self, path: AnyPath, *, reuse: bool = False) -> None:
         """`reuse` takes every weight that fits by name and shape, even if the rules have changed."""
-        load_weights(self, path, reuse=reuse)
+        self.networks.require_all()
+        state, provenance = read_weights(path, self.program, self.state_dict(), reuse=reuse)
+        self.load_state_dict(state)
+        self.provenance = provenance
 
     def to_dot(self) -> str:
         """The rules, with the predicates and weights that each uses, for Graphviz to draw."""

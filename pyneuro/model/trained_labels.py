@@ -94,13 +94,13 @@ def _is_same_data(marks: Array, records: Array) -> bool:
     by_label = np.argsort(marks["label"], kind="stable")  # so that chance is measured within each class
     by_chance = (np.roll(marks["proof"][by_label], 1) == records["proof"][by_label]).sum()
     if (same.mean() >= 0.9 or _is_beyond_chance(same.sum(), by_chance)) and _labels_agree(
-        marks["proof"][same], marks["label"][same], records["proof_and_label"][same], share=0.5
+        marks["proof"][same], marks["label"][same], records["proof_and_label"][same], fraction=0.5
     ):
         return True
     # When a database has grown, every proof may differ, but many still read the same rare values.
     known = marks["witness"] != NO_WITNESS
     return bool(known.any()) and _labels_agree(
-        marks["witness"][known], marks["label"][known], records["witness_and_label"][known], share=0.25
+        marks["witness"][known], marks["label"][known], records["witness_and_label"][known], fraction=0.25
     )
 
 
@@ -119,7 +119,7 @@ def _roles_of_copies(marks: Array, records: Array) -> Array:
     by_chance = len(marks) * 2 * (counts == 2).sum() / len(records)
     stored = records["proof_and_label"][first[at[met_once]]]
     if _is_beyond_chance(len(np.unique(at[met_once])), by_chance) and _labels_agree(
-        marks["proof"][met_once], marks["label"][met_once], stored, share=0.5
+        marks["proof"][met_once], marks["label"][met_once], stored, fraction=0.5
     ):
         roles[met] = np.maximum.reduceat(records["role"], first)[at[met]]
     return roles
@@ -130,10 +130,10 @@ def _is_beyond_chance(found: float, by_chance: float) -> bool:
     return bool(found - by_chance > 3 * math.sqrt(found + by_chance))
 
 
-def _labels_agree(keys: Array, labels: Array, stored: Array, *, share: float) -> bool:
-    """Whether more than `share` of the blends are as stored, and far more than with a neighbour's label."""
+def _labels_agree(keys: Array, labels: Array, stored: Array, *, fraction: float) -> bool:
+    """Whether over a `fraction` of the blends are as stored, and far more than with a neighbour's label."""
     own, neighbours = _blend(keys, labels) == stored, _blend(keys, np.roll(labels, 1)) == stored
-    return bool(own.mean() > share and 3 * (neighbours & ~own).sum() <= (own & ~neighbours).sum())
+    return bool(own.mean() > fraction and 3 * (neighbours & ~own).sum() <= (own & ~neighbours).sum())
 
 
 def _blend(keys: Array, labels: Array) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pyneuro.bridge import engine
+from pyneuro.console.loading import load_weights
 from pyneuro.model.model import Model
 from pyneuro.repl.workspace import Workspace
 
@@ -18,8 +19,6 @@ def run(workspace: Workspace) -> None:
 
 def open_workspace(model: str, data: Sequence[str], weights: str | None) -> Workspace:
     """For a model file that swipl itself was asked to load."""
-    from pyneuro.cli.loading import load_weights
-
     loaded = Model(model)
     load_weights(loaded, None if weights is None else Path(weights), reuse=False)
     return Workspace(loaded, data)

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pyneuro.cli import loading, rescue
-from pyneuro.cli.printing import note, note_missing_members, print_result
+from pyneuro.console import loading, rescue
+from pyneuro.console.printing import note, note_missing_members, print_result
 from pyneuro.data import Data
 from pyneuro.data.binding.bound import bind
 from pyneuro.data.binding.slips import require_tables
@@ -165,9 +165,8 @@ class Workspace:
         weights, member = self._state.model.weights, Member(name, declaration)
         if weights.is_missing(member):
             return None
-        return weights.reader([member], weights.declarations[declaration].shape, weights.place.double)()[
-            0
-        ].tolist()
+        read = weights.reader([member], weights.declarations[declaration].shape, weights.place.double)
+        return read()[0].tolist()
 
     def train(self, options: dict[str, Any]) -> None:
         from pyneuro.training import TrainingInterrupted, train

@@ -1,34 +1,30 @@
 """Checkpoints: when one is written, and which runs it may resume."""
 
-from __future__ import annotations
-
 import logging
 import math
 import os
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from pyneuro.errors import TrainingError
+from pyneuro.files import AnyPath
+from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.ranks import everywhere, rank, size
 from pyneuro.training.checkpoint_file import read_checkpoint, write_checkpoint
 from pyneuro.training.digest import digest
-
-if TYPE_CHECKING:
-    from pyneuro import Model
-    from pyneuro.files import AnyPath
-    from pyneuro.training.feeds import Labelled
-    from pyneuro.training.settings import Settings
-    from pyneuro.training.state import RunState, SavedRun
+from pyneuro.training.feeds import Labelled
+from pyneuro.training.settings import Settings
+from pyneuro.training.state import RunState, SavedRun
 
 SHORTEST_INTERVAL = 5.0  # seconds
-WRITING_SHARE = 0.02  # of the time
+WRITING_FRACTION = 0.02  # of the time
 
 _SETTINGS = ("lr", "weight_decay", "batch_size", "patience", "holdout", "seed", "sample")
 _STREAM_SETTINGS = ("batch_size", "shuffle", "seed", "sample", "part")
-_CONTEXT = "directives or modules"  # older checkpoints and saved groundings do not say
+_DIGESTS = ("rules", "directives or modules", "data", "validation data", "held-out labels")
 _ADVICE = "To start afresh, delete it or name another file"
 
 _log = logging.getLogger(__name__)
@@ -67,7 +63,7 @@ class Checkpoint:
         except TrainingError as error:  # stopping would lose the very work that the checkpoint is to keep
             _log.warning("The checkpoint is out of date: %s", error)
         end = time.monotonic()
-        self._due = end + max(SHORTEST_INTERVAL, (end - start) / WRITING_SHARE)
+        self._due = end + max(SHORTEST_INTERVAL, (end - start) / WRITING_FRACTION)
 
 
 def open_checkpoint(
@@ -88,7 +84,7 @@ def open_checkpoint(
     # All that decides the result, but the number of epochs.
     made_for = {
         "rules": model.program.fingerprint,
-        _CONTEXT: model.program.context,
+        "directives or modules": model.program.context,
         **{name: np.asarray(getattr(settings, name)).item() for name in _SETTINGS},
         **{f"Stream.{name}": getattr(data, name) for name in _STREAM_SETTINGS if isinstance(data, Stream)},
         "folds": folds,
@@ -115,11 +111,8 @@ def _runs_in(path: AnyPath, made_for: dict[str, Any], epochs: int) -> dict[str, 
     if not runs:  # there is nothing to lose
         return {}
     for name, value in made_for.items():
-        if name == _CONTEXT and None in (found.get(name), value):
-            continue
         if found.get(name) != value:
-            is_digest = name in ("rules", _CONTEXT, "data", "validation data", "held-out labels")
-            cause = f"other {name}" if is_digest else f"{name}={found.get(name)}, not {value}"
+            cause = f"other {name}" if name in _DIGESTS else f"{name}={found.get(name)}, not {value}"
             raise TrainingError(f"{path}: this checkpoint was made with {cause}. {_ADVICE}")
     if (done := max(len(run.history) for run in runs.values())) > epochs:
         raise TrainingError(f"{path}: this checkpoint is at epoch {done}, past epochs={epochs}. {_ADVICE}")

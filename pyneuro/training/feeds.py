@@ -14,9 +14,9 @@ from pyneuro.training.settings import Settings
 
 T = TypeVar("T")
 
-Grounded = Graph | ShardedGraph
-Labelled = Grounded | Stream
-Batch = Grounded | PyneuroError  # an error stands for a shard that could not be read
+AnyGraph = Graph | ShardedGraph
+Labelled = AnyGraph | Stream
+Batch = AnyGraph | PyneuroError  # an error stands for a shard that could not be read
 
 
 def collect(labelled: Labelled, look: Callable[[Graph], T]) -> list[T]:

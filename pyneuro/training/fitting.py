@@ -1,33 +1,28 @@
 """The loop over epochs."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
 from pyneuro import distributed
+from pyneuro.distributed.gradients import Step
 from pyneuro.errors import ConvergenceError, TrainingError
+from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.model.trained_labels import FITTED, VALIDATED
 from pyneuro.progress import progress_bar
 from pyneuro.training.blame import ADVICE, blame_measurement, blame_step
+from pyneuro.training.checkpoint import Checkpoint
 from pyneuro.training.feeds import Batch, Labelled, collect, epochs_of
 from pyneuro.training.fixing import fix_by
 from pyneuro.training.metrics import label_losses, score_labels
+from pyneuro.training.settings import Settings
 from pyneuro.training.state import Epoch, RunState
-
-if TYPE_CHECKING:
-    from pyneuro import Model
-    from pyneuro.distributed.gradients import Step
-    from pyneuro.training.checkpoint import Checkpoint
-    from pyneuro.training.settings import Settings
 
 NO_PROOF = "no labelled atom of the training part has a proof"
 
@@ -78,21 +73,21 @@ def fit(
                     bar.set_postfix_str(_describe(state.history[-1]), refresh=False)
                     bar.update()
     except KeyboardInterrupt:
-        if state.best[0]:
-            raise TrainingInterrupted(state.best[0]) from None
+        if state.best.epoch:
+            raise TrainingInterrupted(state.best.epoch) from None
         raise
     except (TrainingError, ConvergenceError):
-        if state.safest[0]:
+        if state.safest.epoch:
             state.best = state.safest
         raise
     finally:
-        model.load_state_dict(state.best[1])
-        model.provenance.epoch = state.best[0]
+        model.load_state_dict(state.best.weights)
+        model.provenance.epoch = state.best.epoch
         model.zero_grad()
         model.eval()
         if checkpoint is not None:
             checkpoint.write()
-    return state.history, state.best[0]
+    return state.history, state.best.epoch
 
 
 def _note(model: Model, labelled: Labelled, role: int) -> None:

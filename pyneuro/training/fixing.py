@@ -1,17 +1,11 @@
 """Only the training part decides a model's statistics, and which members of its families count."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import torch
 
+from pyneuro.model.model import Model
 from pyneuro.runtime.untrained import has_first_value, members
 from pyneuro.runtime.usage import Usage
 from pyneuro.training.feeds import Labelled, collect
-
-if TYPE_CHECKING:
-    from pyneuro import Model
 
 
 def fix_by(model: Model, train: Labelled) -> None:

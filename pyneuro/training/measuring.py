@@ -1,16 +1,15 @@
 """A model's metrics on some labels, under the name that those labels deserve."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pyneuro.arrays import Array, mixed
 from pyneuro.errors import TrainingError
+from pyneuro.model.graph import Graph
+from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.model.trained_labels import UNSEEN
 from pyneuro.ranks import everywhere
@@ -19,9 +18,6 @@ from pyneuro.training.feeds import Labelled, collect
 from pyneuro.training.metrics import Scored, joined, measure, score_graph
 from pyneuro.training.result import Part, Result
 from pyneuro.training.splits import declared_part
-
-if TYPE_CHECKING:
-    from pyneuro import Graph, Model
 
 _log = logging.getLogger(__name__)
 

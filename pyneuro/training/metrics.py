@@ -1,20 +1,16 @@
 """Scores and losses for each label, and each task's usual metrics."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pyneuro.model.graph import Graph
+from pyneuro.model.model import Model
 from pyneuro.runtime.modes import evaluating
 from pyneuro.ties import first_largest
 from pyneuro.training.feeds import Labelled, collect
-
-if TYPE_CHECKING:
-    from pyneuro import Graph, Model
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -19,7 +19,7 @@ class Settings:
     weight_decay: float = 0.0
     batch_size: int | None = None  # None: chosen by the number of labels
     patience: int = 30  # 0: no early stopping
-    holdout: float = 0.2  # the share of the labels that is kept for the test, unless splits are declared
+    holdout: float = 0.2  # the fraction of the labels that is kept for the test, unless splits are declared
     seed: int = 0
     progress: bool = False
     sample: int | None = None  # the most groundings of a rule that an atom keeps in a training step

@@ -1,26 +1,21 @@
 """Which labelled atoms train a model, which stop the training, and which measure the result."""
 
-from __future__ import annotations
-
 import hashlib
 import logging
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pyneuro.errors import TrainingError
+from pyneuro.model.model import Model
+from pyneuro.model.query_set import QuerySet
 from pyneuro.model.trained_labels import FITTED, UNSEEN
-
-if TYPE_CHECKING:
-    from pyneuro import Model
-    from pyneuro.model.query_set import QuerySet
-    from pyneuro.training.settings import Settings
+from pyneuro.training.settings import Settings
 
 # With fewer labels than these, holding some out costs more than it tells.
 FEWEST_FOR_TEST = 30
 FEWEST_FOR_VALIDATION = 50
-VALIDATION_SHARE = 0.1
+VALIDATION_FRACTION = 0.1
 REGRESSION_STRATA = 5
 NOTHING = np.empty(0, dtype=np.int64)
 
@@ -125,24 +120,26 @@ class Splitter:
     def _with_validation(
         self, rows: np.ndarray, test: np.ndarray, allowed: np.ndarray | None = None
     ) -> Split:
-        share = VALIDATION_SHARE if self._settings.patience else 0.0
-        valid = self._sample(rows, share, FEWEST_FOR_VALIDATION, allowed)
+        fraction = VALIDATION_FRACTION if self._settings.patience else 0.0
+        valid = self._sample(rows, fraction, FEWEST_FOR_VALIDATION, allowed)
         return Split(np.setdiff1d(rows, valid), valid, test)
 
-    def _sample(self, rows: np.ndarray, share: float, fewest: int, allowed: np.ndarray | None) -> np.ndarray:
-        """A share of the rows; of the `allowed` ones as many, as far as they go."""
+    def _sample(
+        self, rows: np.ndarray, fraction: float, fewest: int, allowed: np.ndarray | None
+    ) -> np.ndarray:
+        """A fraction of the rows; of the `allowed` ones as many, as far as they go."""
         if len(rows) < fewest:
             return NOTHING
-        usual = self._spaced(rows, share)
+        usual = self._spaced(rows, fraction)
         if allowed is None or allowed[usual].all():
             return usual
         rows = rows[allowed[rows]]
         return self._spaced(rows, min(len(usual) / len(rows), 1.0)) if len(rows) else NOTHING
 
-    def _spaced(self, rows: np.ndarray, share: float) -> np.ndarray:
-        """Evenly spaced places take the same share of each stratum."""
+    def _spaced(self, rows: np.ndarray, fraction: float) -> np.ndarray:
+        """Evenly spaced places take the same fraction of each stratum."""
         places = self._places(rows)
-        return rows[np.floor((places + 1) * share + 0.5) > np.floor(places * share + 0.5)]
+        return rows[np.floor((places + 1) * fraction + 0.5) > np.floor(places * fraction + 0.5)]
 
     def _places(self, rows: np.ndarray) -> np.ndarray:
         """For each row, its unit's place in a queue that is sorted by stratum and shuffled within each."""

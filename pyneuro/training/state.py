@@ -1,27 +1,23 @@
 """Everything that a run's next epoch depends on, and copies of it for a checkpoint."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from pyneuro.errors import TrainingError
 from pyneuro.ir.program import shape_text
+from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.ranks import everywhere, rank, size
 from pyneuro.runtime.devices import generators_of
+from pyneuro.training.feeds import Labelled
+from pyneuro.training.settings import Settings
 from pyneuro.training.stopping import EarlyStopping
-
-if TYPE_CHECKING:
-    from pyneuro import Model
-    from pyneuro.training.feeds import Labelled
-    from pyneuro.training.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +38,11 @@ class SavedRun:
     tensors: dict[str, Tensor]  # now.*, best.*, adam.*, random.*, and under rank.N. what differs on rank N
 
 
+class Kept(NamedTuple):
+    epoch: int  # 0 before the first
+    weights: dict[str, Tensor]
+
+
 class RunState:
     def __init__(self, model: Model, train: Labelled, settings: Settings) -> None:
         self.model = model
@@ -54,7 +55,7 @@ class RunState:
         self.stopping = EarlyStopping(settings.patience)
         self.history: list[Epoch] = []
         # One assignment, so that Ctrl-C cannot part the epoch's number from its weights.
-        self.best = (0, self._weights())
+        self.best = Kept(0, self._weights())
         self.safest = self.best  # the weights that began the epoch with the lowest training loss
         self._lowest_loss = math.inf
         self._stream = train if isinstance(train, Stream) else None
@@ -64,14 +65,14 @@ class RunState:
         return {name: value.clone() for name, value in self.model.state_dict().items()}
 
     def keep_as_best(self) -> None:
-        self.best = (len(self.history), self._weights())
+        self.best = Kept(len(self.history), self._weights())
 
     def keep_as_latest(self) -> None:
         """Without validation the last epoch counts as the best, unless the run then diverges."""
         before, loss = self.best, self.history[-1].train_loss
         self.keep_as_best()
         if loss < self._lowest_loss:
-            self.safest, self._lowest_loss = before if before[0] else self.best, loss
+            self.safest, self._lowest_loss = before if before.epoch else self.best, loss
 
     def save(self) -> SavedRun:
         """All ranks call this together."""
@@ -99,7 +100,7 @@ class RunState:
 
         ours, theirs = (
             {name: kind(name, tensor) for name, tensor in tensors.items()}
-            for tensors in (self.best[1], under("now.", saved.tensors))
+            for tensors in (self.best.weights, under("now.", saved.tensors))
         )
         for name in {**ours, **theirs}:
             if (found := theirs.get(name, "absent")) != (wanted := ours.get(name, "absent")):
@@ -109,7 +110,7 @@ class RunState:
     def restore(self, saved: SavedRun) -> None:
         tensors = saved.tensors | under(f"rank.{rank()}.", saved.tensors)
         self.history, self.stopping = list(saved.history), copy.copy(saved.stopping)
-        self.best = (saved.best_epoch, under("best.", tensors))
+        self.best = Kept(saved.best_epoch, under("best.", tensors))
         self.model.load_state_dict(under("now.", tensors))
         moments = {
             number: {key: tensors[f"adam.{key}.{name}"].clone() for key in ("step", "exp_avg", "exp_avg_sq")}

@@ -1,29 +1,26 @@
 """Training, cross-validation and evaluation, each as one call."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import torch
 
 from pyneuro import distributed
+from pyneuro.data import Data
 from pyneuro.distributed import ShardedGraph
 from pyneuro.errors import TrainingError
 from pyneuro.model.graph import Graph
+from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.runtime.devices import find_device
 from pyneuro.training.checkpoint import Checkpoint, open_checkpoint
-from pyneuro.training.feeds import Grounded, Labelled
+from pyneuro.training.feeds import AnyGraph, Labelled
 from pyneuro.training.fitting import TrainingInterrupted, fit
 from pyneuro.training.measuring import measure_part, measure_unseen
 from pyneuro.training.metrics import summarise
 from pyneuro.training.result import Result
 from pyneuro.training.settings import Settings
 from pyneuro.training.splits import Split, Splitter, declared_folds, declared_part
-
-if TYPE_CHECKING:
-    import torch
-
-    from pyneuro import Data, Model
 
 
 def train(
@@ -54,7 +51,7 @@ def train(
         raise TrainingError(
             "valid is for a stream: declare splits to choose the validation part of other data"
         )
-    graph = shared_graph(model, data, progress=settings.progress)
+    graph = sharded_graph(model, data, progress=settings.progress)
     graph.require_proofs()
     splitter = Splitter(model, graph, settings)
     if folds is None and not declared_folds(graph):
@@ -69,7 +66,7 @@ def train(
 
 
 def cross_validate(
-    model: Model, data: Data | Grounded | None = None, *, folds: int | None = None, **options: Any
+    model: Model, data: Data | AnyGraph | None = None, *, folds: int | None = None, **options: Any
 ) -> Result:
     """Train once for each fold, and average the metrics of the held-out folds.
 
@@ -80,7 +77,7 @@ def cross_validate(
     if isinstance(data, Stream):
         raise TrainingError("a stream cannot be split into folds")
     move(model, settings.device)
-    graph = shared_graph(model, data, progress=settings.progress)
+    graph = sharded_graph(model, data, progress=settings.progress)
     graph.require_proofs()
     splits = Splitter(model, graph, settings).folds(folds)
     checkpoint = open_checkpoint(model, settings, graph, folds=len(splits))
@@ -88,7 +85,7 @@ def cross_validate(
 
 
 def _run_folds(
-    model: Model, graph: Grounded, splits: list[Split], settings: Settings, checkpoint: Checkpoint | None
+    model: Model, graph: AnyGraph, splits: list[Split], settings: Settings, checkpoint: Checkpoint | None
 ) -> Result:
     results = []
     for number, split in enumerate(splits, start=1):
@@ -127,22 +124,22 @@ def move(model: Model, device: str | torch.device | None) -> None:
         model.to(find_device(device))
 
 
-def shared_graph(model: Model, data: Data | Grounded | None, *, progress: bool = False) -> Grounded:
+def sharded_graph(model: Model, data: Data | AnyGraph | None, *, progress: bool = False) -> AnyGraph:
     """As `labelled_graph`; under torchrun, each rank has the proofs of its own share."""
     if distributed.size() > 1 and not isinstance(data, ShardedGraph):
         data = distributed.ground(model, data, progress=progress, fix_members=False)
     return labelled_graph(model, data, progress=progress)
 
 
-def labelled_graph(model: Model, data: Data | Grounded | None, *, progress: bool = False) -> Grounded:
+def labelled_graph(model: Model, data: Data | AnyGraph | None, *, progress: bool = False) -> AnyGraph:
     """Ground the labelled atoms, leaving the families open: only the training part may fix their members."""
-    graph = data if isinstance(data, Grounded) else model.ground(data, progress=progress, fix_members=False)
+    graph = data if isinstance(data, AnyGraph) else model.ground(data, progress=progress, fix_members=False)
     (graph if isinstance(graph, Graph) else graph.local).require_rules(model.program)
     require_labels(graph)
     return graph
 
 
-def require_labels(graph: Grounded) -> None:
+def require_labels(graph: AnyGraph) -> None:
     if not graph.program.outputs:
         raise TrainingError("the model declares no output. Add one, as in :- output(active/1, binary).")
     if not any(len(labels) for labels in graph.labels.values()):
@@ -155,7 +152,7 @@ def _validation(model: Model, valid: Data | Labelled | None, settings: Settings)
         raise TrainingError('the validation stream gives the training part: make it with part="valid"')
     if valid is None or isinstance(valid, Stream):
         return valid
-    graph = shared_graph(model, valid, progress=settings.progress)
+    graph = sharded_graph(model, valid, progress=settings.progress)
     if graph.parts is not None and not declared_folds(graph):
         graph = graph.select(declared_part(graph, "valid"))
         if not len(graph):
@@ -165,7 +162,7 @@ def _validation(model: Model, valid: Data | Labelled | None, settings: Settings)
 
 
 def _run(
-    model: Model, graph: Grounded, split: Split, settings: Settings, title: str, checkpoint: Checkpoint | None
+    model: Model, graph: AnyGraph, split: Split, settings: Settings, title: str, checkpoint: Checkpoint | None
 ) -> Result:
     valid, test = (graph.select(rows) if len(rows) else None for rows in (split.valid, split.test))
     return _train_on(model, graph.select(split.train), valid, test, settings, title, checkpoint)

@@ -12,7 +12,7 @@ from pyneuro.ir.program import Program
 
 # A name with one wrong letter may be another word. It is taken for a slip if it has no more facts than these.
 _FEW = 3
-_SMALL_SHARE = 0.1  # of the facts under the right name
+_SMALL_FRACTION = 0.1  # of the facts under the right name
 
 
 def missing_table(key: str, cause: str) -> str:
@@ -98,7 +98,7 @@ def _meant(program: Program, key: str, facts: int, counts: Mapping[str, int]) ->
     for declared in sorted((*program.inputs, *program.outputs), key=lambda each: _name(each) != name):
         right = counts.get(declared, 0)
         alike = declared.endswith(f"/{arity}")
-        rare = facts <= max(_FEW, _SMALL_SHARE * right) or not right
+        rare = facts <= max(_FEW, _SMALL_FRACTION * right) or not right
         if _name(declared) == name or (nearly(_name(declared), name) and (alike or not right)):
             return declared
         if alike and rare and one_letter_apart(_name(declared), name):

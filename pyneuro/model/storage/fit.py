@@ -1,28 +1,25 @@
 """Whether the tensors of a weight file fit a model."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
 from pyneuro.errors import WeightsError
-from pyneuro.ir.program import Weight, shape_text
+from pyneuro.ir.program import Program, Weight, shape_text
 from pyneuro.runtime.weights import MEMBERS, decode_members, parameter_name
 
-if TYPE_CHECKING:
-    from pyneuro.model.model import Model
+State = Mapping[str, Tensor]
 
 
 def fitting_state(
-    model: "Model", stored: Mapping[str, Tensor], constants: Sequence[Weight], *, reuse: bool
+    program: Program, own: State, stored: State, constants: Sequence[Weight], *, reuse: bool
 ) -> tuple[dict[str, Tensor], list[str]]:
     """The state dict to load, and the names of the tensors that `reuse` leaves as the model has them.
 
-    `constants` keep the model's values too.
+    `own` is the model's present state. `constants` keep their values from it too.
     """
-    own = model.state_dict()
-    declared = {_key(weight): weight for weight in model.program.weights}
+    declared = {_key(weight): weight for weight in program.weights}
     kept = set(map(_key, constants))
     state: dict[str, Tensor] = {}
     afresh = []
@@ -51,7 +48,7 @@ def _name(key: str) -> str:
     return key.removeprefix("weights.")
 
 
-def _check_tensor(key: str, stored: Mapping[str, Tensor], own: Tensor, weight: Weight | None) -> None:
+def _check_tensor(key: str, stored: State, own: Tensor, weight: Weight | None) -> None:
     """`weight` is None for a tensor of a network."""
     name = _name(key)
     if key not in stored:

@@ -5,6 +5,7 @@ It holds the proofs and not the plan, which changes between releases.
 
 import json
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -35,18 +36,7 @@ def write_grounding(path: AnyPath, program: Program, grounded: Grounded, *, forc
         "atoms": forest.atom_count,
         "members": [[member.name, member.declaration] for member in forest.members],
         "queries": {"keys": asked.keys, **{name: getattr(asked, name).tolist() for name in _QUERY_LISTS}},
-        "report": {
-            "facts": report.facts,
-            "passed_over": report.passed_over,
-            "groundings": report.groundings,
-            "seconds": report.seconds,
-            "repeated": report.repeated,
-            "null_rows": report.null_rows,
-            "unread_tables": report.unread_tables,
-            "column_types": report.column_types,
-            "origins": describe_origins(report.origins, path),
-            "from_connection": report.from_connection,
-        },
+        "report": asdict(report) | {"origins": describe_origins(report.origins, path)},
     }
     arrays = {
         # Not metadata, which is limited to 100 MB.
@@ -120,9 +110,10 @@ def _parse(
             dict(report["passed_over"]),
             tuple(map(int, report["groundings"])),
             tuple(map(float, report["seconds"])),
-            dict(report.get("repeated", {})),
-            dict(report.get("null_rows", {})),
-            tuple(report.get("unread_tables", ())),
+            dict(report["repeated"]),
+            dict(report["null_rows"]),
+            tuple(report["unread_tables"]),
+            # The first release did not write these.
             dict(report.get("column_types", {})),
             tuple(read_origin(entry, path) for entry in report.get("origins", ())),
             report.get("from_connection", False),

@@ -5,7 +5,7 @@ docs/weights.md gives the format. Version 1 has only the state dict and the outp
 
 import logging
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,12 +18,9 @@ from pyneuro.ir.program import ColumnTypes, Program, Weight, cell_text
 from pyneuro.language.definitions import changed, definitions, inits
 from pyneuro.model.provenance import Provenance
 from pyneuro.model.storage.fields import has_type
-from pyneuro.model.storage.fit import fitting_state
+from pyneuro.model.storage.fit import State, fitting_state
 from pyneuro.model.storage.tensor_file import Format
 from pyneuro.model.trained_labels import FITTED, RECORD, TrainedLabels
-
-if TYPE_CHECKING:
-    from pyneuro.model.model import Model
 
 WEIGHTS = Format("pyneuro-weights", 2, outputs.WEIGHTS, needs_checksum=False)
 TRAINED_ON = "trained_on"  # the tensor of the labels' records
@@ -39,17 +36,12 @@ def _tasks(program: Program) -> dict[str, str]:
     }
 
 
-def save_weights(model: "Model", path: AnyPath, *, force: bool) -> None:
-    model.weights.require_fixed()
-    model.networks.require_all()
-    state = {key: tensor.detach().cpu().clone().contiguous() for key, tensor in model.state_dict().items()}
-    for key, parameter in model.named_parameters():
-        if parameter.requires_grad and not parameter.isfinite().all():
-            name = key.removeprefix("weights.")
-            raise WeightsError(f"{path}: it was not written, since the weight {name} is not finite")
-    if len(records := model.trained_labels().records()):
+def write_weights(
+    path: AnyPath, program: Program, own: State, provenance: Provenance, *, force: bool
+) -> None:
+    state = {key: tensor.detach().cpu().clone().contiguous() for key, tensor in own.items()}
+    if len(records := provenance.labels.records()):
         state[TRAINED_ON] = torch.from_numpy(records.view(np.uint8).reshape(len(records), -1))
-    program, provenance = model.program, model.provenance
     trained = sorted(provenance.outputs & program.outputs.keys())
     WEIGHTS.write(
         path,
@@ -63,11 +55,9 @@ def save_weights(model: "Model", path: AnyPath, *, force: bool) -> None:
     )
 
 
-def load_weights(model: "Model", path: AnyPath, *, reuse: bool) -> None:
-    """Nothing changes unless everything fits."""
-    model.networks.require_all()
+def read_weights(path: AnyPath, program: Program, own: State, *, reuse: bool) -> tuple[State, Provenance]:
+    """What to load in place of `own`, the model's present state, if the file fits."""
     about, state = WEIGHTS.read(path)
-    program = model.program
     try:
         stored = _entry(about, "definitions", dict[str, str], {})
         provenance = Provenance(
@@ -76,7 +66,7 @@ def load_weights(model: "Model", path: AnyPath, *, reuse: bool) -> None:
             _column_types(about),
         )
         constants = _new_constants(program, _entry(about, "inits", dict[str, str], {}))
-        state, afresh = fitting_state(model, state, constants, reuse=reuse)
+        state, afresh = fitting_state(program, own, state, constants, reuse=reuse)
         if not reuse:
             _require_tasks(program, about.get("outputs"))
             _require_definitions(program, stored)
@@ -84,8 +74,7 @@ def load_weights(model: "Model", path: AnyPath, *, reuse: bool) -> None:
         raise WeightsError(f"{path}: {error}") from None
     if afresh:
         _log.warning("%s has no values that fit these, so they keep their own: %s", path, ", ".join(afresh))
-    model.load_state_dict(state)
-    model.provenance = provenance
+    return state, provenance
 
 
 def _entry(about: Mapping[str, Any], name: str, declared: Any, default: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The arguments that the commands share, and what they load."""
+"""The arguments that the commands share, and the model that they name."""
 
 from __future__ import annotations
 
@@ -12,12 +12,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from pyneuro.cli.networks import given_networks
-from pyneuro.cli.printing import note
-from pyneuro.errors import DataError, ModelError, WeightsError
+from pyneuro.console.loading import load_data
+from pyneuro.console.printing import note
+from pyneuro.errors import DataError, ModelError
 from pyneuro.files import is_tensor_file
 
 if TYPE_CHECKING:
-    from pyneuro import Data, Graph, Model
+    from pyneuro.data import Data
+    from pyneuro.model.graph import Graph
+    from pyneuro.model.model import Model
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -66,26 +69,16 @@ def import_engine() -> None:
 
 
 def load_model(path: Path, seed: int = 0) -> Model:
-    from pyneuro import Model
+    from pyneuro.model.model import Model
 
     if is_tensor_file(path):
         raise ModelError(f"{path}: this is not a model file, and only train and test take a saved grounding")
     return Model(path, seed, given_networks(seed))
 
 
-def load_data(paths: Sequence[str]) -> Data | None:
-    from pyneuro import Data
-
-    for path in filter(is_tensor_file, paths):
-        raise DataError(
-            f"{path}: this is not a file of facts, and only train and test take a saved grounding"
-        )
-    return Data.load(*paths) if paths else None
-
-
 def load_labelled(model_path: Path, paths: Sequence[str], seed: int) -> tuple[Model, Data | Graph | None]:
     """A saved grounding may be the data. If it stands for the model too, Prolog never starts."""
-    from pyneuro import Model
+    from pyneuro.model.model import Model
 
     if is_tensor_file(model_path) and not paths:
         graph = _load_grounding(model_path)
@@ -98,35 +91,13 @@ def load_labelled(model_path: Path, paths: Sequence[str], seed: int) -> tuple[Mo
 
 
 def _load_grounding(path: str | Path) -> Graph:
-    from pyneuro import Graph
     from pyneuro.data.binding.bound import remarks
+    from pyneuro.model.graph import Graph
 
     graph = Graph.load(path)
     for remark in remarks(graph.report.null_rows):
         note(remark)
     return graph
-
-
-def load_weights(model: Model, path: Path | None, *, reuse: bool) -> None:
-    from pyneuro.runtime.untrained import starts_at_random
-
-    if path is not None:
-        model.load(path, reuse=reuse)
-    elif starts_at_random(model.program):
-        note("The weights are untrained: give --weights to use trained ones.")
-
-
-def require_weights(model: Model, path: Path | None, *, reuse: bool, untrained: bool) -> None:
-    """For a command whose result would pass for that of a trained model."""
-    from pyneuro.runtime.untrained import starts_at_random
-
-    if path is not None:
-        model.load(path, reuse=reuse)
-    elif not untrained and (starts_at_random(model.program) or list(model.networks.parameters())):
-        raise WeightsError(
-            "the weights are untrained: give --weights with the file that train wrote,"
-            " or --untrained if their first values are meant"
-        )
 
 
 def divert_prolog_output() -> None:

@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pyneuro.cli.printing import note
+from pyneuro.console.printing import note
 from pyneuro.errors import PyneuroError, WeightsError
 
 if TYPE_CHECKING:
-    from pyneuro import Model
+    from pyneuro.model.model import Model
 
 _ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 

@@ -1,0 +1,1 @@
+"""What the commands and the prompt have in common. Importing it loads neither torch nor Prolog."""
