@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pyneuro.data import Data
     from pyneuro.discovery import discover
     from pyneuro.explain.results import Explanation, Failure
-    from pyneuro.language.functions import register_function
+    from pyneuro.language.functions.registry import register_function
     from pyneuro.model.answers import Answer
     from pyneuro.model.graph import Graph
     from pyneuro.model.model import Model
@@ -71,7 +71,7 @@ _HOMES = {
     "cross_validate": "training",
     "discover": "discovery",
     "evaluate": "training",
-    "register_function": "language.functions",
+    "register_function": "language.functions.registry",
     "train": "training",
 }
 

@@ -7,7 +7,7 @@ from reference import Expected, data_text, generate, model_text, open_queries
 from torch import func
 
 from pyneuro import Data, Model, ModelError
-from pyneuro.language.functions import _BUILT_IN, find_function, written_functions
+from pyneuro.language.functions.registry import BUILT_IN, find_function, written_functions
 
 HEAD = """
 :- input(x/1, [2]).  :- input(edge/2).  :- weight(w, [2,2]).  :- weight(b, [2]).  :- weight(m(_), [2,2]).
@@ -107,7 +107,7 @@ def test_those_of_every_function():
     calls = [
         special.get(name, f"'{name}'(x(A))" if arity == 1 else f"'{name}'(x(A), b)")
         for name, arity in written_functions()
-        if find_function(name, 1 if arity == "any" else arity) in _BUILT_IN
+        if find_function(name, 1 if arity == "any" else arity) in BUILT_IN
     ]
     rules = "".join(f"h(A) <= {call}, 0 * x(A).  " for call in calls)
     assert_derivatives_agree(*loss_of(f"{REGRESSION}{rules}  :- combine(h/1, mean)."))

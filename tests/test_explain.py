@@ -10,10 +10,10 @@ from reference import Expected, data_text, generate, model_text, open_queries
 
 import pyneuro
 from pyneuro.errors import GroundingError
-from pyneuro.explain.multipliers import reduced
+from pyneuro.explain.multipliers import TensorGroups
 from pyneuro.explain.shares import rule_shares
 from pyneuro.explain.values import Values
-from pyneuro.language.functions import find_function
+from pyneuro.language.functions.registry import find_function
 from pyneuro.runtime.modes import evaluating
 
 data = pyneuro.Data.from_text
@@ -174,7 +174,7 @@ def test_the_rules_that_shares_pass_through_compute_what_the_runtime_does(seed):
             rules = rule_shares(values, block.key, block.atoms, torch.ones_like(wanted))
             heads = [block.atoms.searchsorted(graph.forest.rules[r.number].heads[r.starts]) for r in rules]
             side_by_side, owners = torch.cat([r.values for r in rules]), torch.tensor(np.concatenate(heads))
-            joined = reduced(predicate.combine, side_by_side, owners, len(wanted))
+            joined = TensorGroups(owners, len(wanted)).reduce(predicate.combine, side_by_side)
             torch.testing.assert_close(find_function(predicate.activation, 1).run(joined), wanted)
 
 

@@ -35,8 +35,9 @@ from pyneuro.ir.plan import (
     Standardized,
     sources_of,
 )
-from pyneuro.ir.program import Member, Shape
-from pyneuro.language.functions import find_function
+from pyneuro.ir.program import CallConstant, Member, Shape
+from pyneuro.language.functions.definition import Trait
+from pyneuro.language.functions.registry import find_function, function_of
 
 # Computes one node whose sources are all constants.
 Fold = Callable[[Node, Sequence[Node]], Array]
@@ -95,15 +96,16 @@ class Builder:
         """The same value, computed now: worth it when it is used more than once."""
         return replace(value, terms=(self.computed(value),))
 
-    def apply(self, name: str, arguments: Sequence[Sum], constants: tuple[Any, ...] = ()) -> Sum:
+    def apply(self, name: str, arguments: Sequence[Sum], constants: tuple[CallConstant, ...] = ()) -> Sum:
         function = find_function(name, len(arguments) + len(constants))
         shape = function.shape(*(argument.shape for argument in arguments), *constants)
         terms = [self.computed(argument) for argument in arguments]
         count = arguments[0].count
         first = kinds = np.arange(count)
-        if self.merge and not function.random and count > 1:
+        may_merge = Trait.RANDOM not in function.traits
+        if self.merge and may_merge and count > 1:
             first, kinds = self._distinct_instances(terms)
-        operands = tuple(self._operand(term.node, term.index[first], not function.random) for term in terms)
+        operands = tuple(self._operand(term.node, term.index[first], may_merge) for term in terms)
         if len(first) > 1 and all(self._rows(operand) == 1 for operand in operands):
             operands = tuple(Operand(term.node, term.index[first]) for term in terms)
         return self.add(Apply(name, operands, constants), len(first), shape, kinds)
@@ -216,6 +218,4 @@ class Builder:
 
 
 def is_random(operation: Operation) -> bool:
-    if not isinstance(operation, Apply) or operation.function == "linear":
-        return False
-    return find_function(operation.function, len(operation.operands) + len(operation.constants)).random
+    return isinstance(operation, Apply) and Trait.RANDOM in function_of(operation).traits

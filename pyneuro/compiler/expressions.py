@@ -1,8 +1,7 @@
-"""What each function and aggregator of the language adds to a plan."""
+"""What a function or an aggregator of the language adds to a plan. Linear ones add nothing yet: see `Sum`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,25 +9,38 @@ from pyneuro.arrays import Array
 from pyneuro.compiler.builder import Builder
 from pyneuro.compiler.sums import Sum, added
 from pyneuro.errors import GroundingError
-from pyneuro.ir.program import SCALARS, Shape
-from pyneuro.language.functions import broadcast, is_matrix_product
-from pyneuro.language.shapes import bad_index
+from pyneuro.ir.program import SCALARS, CallConstant, Shape
+from pyneuro.language.functions.definition import broadcast
+from pyneuro.language.functions.registry import find_function
+from pyneuro.language.functions.vectors import is_matrix_product
+from pyneuro.language.shapes import index_problem
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Groups:
-    """Instances in consecutive groups, none empty: a rule's groundings by head."""
+class ByHead:
+    """A rule's groundings in consecutive groups: the compiler's `Groups` for the language's aggregators."""
 
-    owners: Array  # [instances]
-    sizes: Array  # [groups]
-    scales: Array | None  # [groups] what makes a sample's sum an estimate of the whole one
+    builder: Builder
+    where: str
+    owners: Array  # [groundings]
+    sizes: Array  # [heads]
+    scales: Array | None  # [heads] what makes a sample's sum an estimate of the whole one
+    _reduced: dict[tuple[str, Sum], Sum] = field(default_factory=dict)
 
-    def total(self, value: Sum) -> Sum:
-        total = value.moved(self.owners, len(self.sizes))
-        return total if self.scales is None else total.scaled(self.scales)
+    def __call__(self, function: str, *arguments: Sum) -> Sum:
+        return call(self.builder, function, arguments, (), self.where)
 
-    def mean(self, value: Sum) -> Sum:
-        return value.moved(self.owners, len(self.sizes)).scaled(1 / self.sizes)
+    def reduce(self, kind: str, value: Sum) -> Sum:
+        if kind in ("sum", "mean"):
+            total = value.moved(self.owners, len(self.sizes))
+            factors = 1 / self.sizes if kind == "mean" else self.scales
+            return total if factors is None else total.scaled(factors)
+        if (kind, value) not in self._reduced:
+            self._reduced[kind, value] = self.builder.reduce(kind, value, self.owners, len(self.sizes))
+        return self._reduced[kind, value]
+
+    def window(self, kind: str, value: Sum) -> Sum:
+        return self.builder.take(self.reduce(kind, value), self.owners)
 
 
 def spread(builder: Builder, value: Sum, shape: Shape) -> Sum:
@@ -41,32 +53,28 @@ def add_all(builder: Builder, values: Sequence[Sum]) -> Sum:
 
 
 def call(
-    builder: Builder, name: str, arguments: Sequence[Sum], constants: tuple[Any, ...], where: str
+    builder: Builder, name: str, arguments: Sequence[Sum], constants: tuple[CallConstant, ...], where: str
 ) -> Sum:
-    if name == "identity":
-        return arguments[0]
-    if name == "+":
-        return add_all(builder, arguments)
-    if name == "*" and is_matrix_product(arguments[0].shape, arguments[1].shape):
-        return builder.apply("matmul", arguments)
-    if name == "*":
-        left, right = arguments
-        return (
-            _scaled(builder, left, right, 1)
-            or _scaled(builder, right, left, 1)
-            or _times(builder, left, right)
-        )
-    if name == "/" and (quotient := _scaled(builder, arguments[0], arguments[1], -1)):
-        return quotient
-    if name == "at":
-        _check_index(builder.known(arguments[1]), arguments[0].shape[0], name, where)
-    if name == "onehot":
-        _check_index(builder.known(arguments[0]), constants[0], name, where)
+    match name, arguments:
+        case "identity", [value]:
+            return value
+        case "+", _:
+            return add_all(builder, arguments)
+        case "*", [left, right] if is_matrix_product(left.shape, right.shape):
+            return builder.apply("matmul", arguments)
+        case "*", [left, right]:
+            scaled = _scaled(builder, left, right, 1) or _scaled(builder, right, left, 1)
+            return scaled or builder.apply("multiply", arguments)
+        case "/", [left, right] if quotient := _scaled(builder, left, right, -1):
+            return quotient
+    if index_range := find_function(name, len(arguments) + len(constants)).index_range:
+        if (index := builder.known(arguments[-1])) is None:
+            raise GroundingError(f"{where}: the index of {name} cannot depend on a weight or a tensor")
+        if problem := index_problem(
+            name, index, index_range(*(each.shape for each in arguments), *constants)
+        ):
+            raise GroundingError(f"{where}: {problem}")
     return builder.apply(name, arguments, constants)
-
-
-def _times(builder: Builder, left: Sum, right: Sum) -> Sum:
-    return builder.apply("multiply", [left, right])
 
 
 def _scaled(builder: Builder, value: Sum, scalar: Sum, power: int) -> Sum | None:
@@ -78,38 +86,3 @@ def _scaled(builder: Builder, value: Sum, scalar: Sum, power: int) -> Sum | None
     with np.errstate(divide="ignore", over="ignore"):
         factors = known.reshape(-1).astype(np.float64) ** float(power)
     return value.scaled(factors) if np.isfinite(factors).all() else None
-
-
-def _check_index(index: Array | None, size: int, name: str, where: str) -> None:
-    if index is None:
-        raise GroundingError(f"{where}: the index of {name} cannot depend on a weight or a tensor")
-    wrong = ~((index >= 0) & (index < size) & (index == np.floor(index)))
-    if wrong.any():
-        raise GroundingError(bad_index(where, name, index[wrong][0], size))
-
-
-def aggregate(builder: Builder, kind: str, value: Sum, groups: Groups) -> Sum:
-    if kind == "sum":
-        return groups.total(value)
-    if kind == "mean":
-        return groups.mean(value)
-    if kind == "std":
-        value = builder.settled(value)
-        deviation = builder.apply("-", [value, builder.take(groups.mean(value), groups.owners)])
-        return builder.apply("root", [groups.mean(_times(builder, deviation, deviation))])
-    if kind == "logsumexp":
-        top, powers = _powers(builder, value, groups)
-        return added([builder.apply("log", [groups.total(powers)]), top])
-    return builder.reduce(kind, value, groups.owners, len(groups.sizes))
-
-
-def attend(builder: Builder, scores: Sum, groups: Groups) -> Sum:
-    _, powers = _powers(builder, scores, groups)
-    return builder.apply("/", [powers, builder.take(groups.total(powers), groups.owners)])
-
-
-def _powers(builder: Builder, value: Sum, groups: Groups) -> tuple[Sum, Sum]:
-    """Each group's maximum, and the exponentials of the values less it, which cannot overflow."""
-    value = builder.settled(value)
-    top = builder.reduce("max", builder.apply("detach", [value]), groups.owners, len(groups.sizes))
-    return top, builder.apply("exp", [builder.apply("-", [value, builder.take(top, groups.owners)])])

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyneuro.arrays import Array, distinct, groups_of, owners_of, ranges, renumber
 from pyneuro.compiler.builder import Builder, Fold
-from pyneuro.compiler.expressions import Groups, add_all, aggregate, attend, call, spread
+from pyneuro.compiler.expressions import ByHead, add_all, call, spread
 from pyneuro.compiler.passes import absorb_gathers, fuse_layers, join_products, order_products
 from pyneuro.compiler.schedule import Block, schedule
 from pyneuro.compiler.select import keep_needed
@@ -29,6 +29,7 @@ from pyneuro.ir.program import (
     Shape,
     Slot,
 )
+from pyneuro.language.functions.aggregators import COMBINATIONS, aggregate, attend
 
 
 def lower(program: Program, forest: Forest, roots: Mapping[str, Array], fold: Fold, *, merge: bool) -> Plan:
@@ -55,7 +56,7 @@ class _Scope:
     rule: Rule
     columns: tuple[Array, ...]
     rows: Array
-    groups: Groups
+    groups: ByHead
     inner: "_Scope | None"  # for heads: their groundings, which aggregators range over
 
 
@@ -155,10 +156,11 @@ class _Lowering:
             return None
         starts, sizes = starts[heads], sizes[heads]
         rows, offsets = ranges(starts, sizes)
-        groups = Groups(
-            owners_of(offsets), sizes, None if groundings.scales is None else groundings.scales[starts]
+        rule, scales = self.program.rules[number], groundings.scales
+        groups = ByHead(
+            self.builder, rule.where, owners_of(offsets), sizes, None if scales is None else scales[starts]
         )
-        inner = _Scope(self.program.rules[number], groundings.columns, rows, groups, None)
+        inner = _Scope(rule, groundings.columns, rows, groups, None)
         return replace(inner, rows=starts, inner=inner), heads
 
     def _rule(self, scope: _Scope) -> Sum:
@@ -185,9 +187,12 @@ class _Lowering:
                 return call(self.builder, function, values, constants, scope.rule.where)
             case Aggregate(kind, inner):
                 assert scope.inner is not None
-                return aggregate(self.builder, kind, self._value(inner, scope.inner), scope.groups)
+                rows = self._value(inner, scope.inner)
+                if kind not in COMBINATIONS:  # a composite reads its argument more than once
+                    rows = self.builder.settled(rows)
+                return aggregate(scope.groups, kind, rows)
             case Attend(inner):
-                return attend(self.builder, self._value(inner, scope), scope.groups)
+                return attend(scope.groups, self.builder.settled(self._value(inner, scope)))
 
     def _weight(self, member: Member) -> Sum:
         if member not in self._leaves:

@@ -18,7 +18,7 @@ from pyneuro.ir.plan import (
     renumbered,
     sources_of,
 )
-from pyneuro.language.functions import IN_PLACE
+from pyneuro.language.functions.registry import function_of
 
 # One entry of a sparse product costs about this many multiplications of a dense one.
 _SPARSE_COST = 7
@@ -207,8 +207,9 @@ def fuse_layers(plan: Plan) -> Plan:
                     fits = _is_single(bias, nodes) and nodes[product.node].rows == node.rows
                     if linear is not None and len(linear.operands) == 2 and fits:
                         fused = replace(linear, operands=(*linear.operands, bias))
-            case Apply(function, (operand,)) if function in IN_PLACE and (linear := private_linear(operand)):
-                fused = replace(linear, constants=(function,))
+            case Apply(function, (operand,)) if function_of(node.operation).in_place:
+                if linear := private_linear(operand):
+                    fused = replace(linear, constants=(function,))
         if fused is not None:
             nodes[number] = replace(node, operation=fused)
     return replace(plan, nodes=tuple(nodes))

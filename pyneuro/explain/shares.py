@@ -3,13 +3,14 @@
 import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from pyneuro.arrays import Array, owners_of, ranges
-from pyneuro.explain.multipliers import PRODUCTS, handed_down, handed_to_rows, reduced, shares_of
+from pyneuro.explain.multipliers import TensorGroups, handed_down, handed_to_rows, shares_of
 from pyneuro.explain.takers import floored_log, moving_arguments, only_datum
 from pyneuro.explain.values import Values
 from pyneuro.ir.program import (
@@ -23,7 +24,9 @@ from pyneuro.ir.program import (
     Shape,
     parts,
 )
-from pyneuro.language.functions import find_function, is_matrix_product
+from pyneuro.language.functions.aggregators import aggregate, attend
+from pyneuro.language.functions.definition import Function
+from pyneuro.language.functions.registry import find_function, function_of
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -75,11 +78,11 @@ def rule_shares(values: Values, key: str, atoms: Array, multipliers: Tensor) -> 
     bodies = [body for body in bodies if len(body.heads)]
     computed = [body.total(predicate.joined_shape) for body in bodies]
     side_by_side = torch.cat([each.value for each in computed])
-    heads = values.place.index(np.concatenate([body.heads for body in bodies]))
-    joined = reduced(predicate.combine, side_by_side, heads, len(atoms))
-    activate = find_function(predicate.activation, 1).run
-    (inner,) = handed_down(predicate.activation, activate, [joined], [0], activate(joined), multipliers)
-    by_rule = handed_to_rows(predicate.combine, side_by_side, heads, joined, inner)
+    by_atom = TensorGroups(values.place.index(np.concatenate([body.heads for body in bodies])), len(atoms))
+    joined = by_atom.reduce(predicate.combine, side_by_side)
+    activation = find_function(predicate.activation, 1)
+    (inner,) = handed_down(activation, [joined], [0], activation.run(joined), multipliers)
+    by_rule = handed_to_rows(by_atom, predicate.combine, side_by_side, inner)
     return [
         RuleShares(
             body.number,
@@ -110,32 +113,27 @@ class _Body:
         self.starts, self.sizes = starts[self.heads], sizes[self.heads]
         self.rows, offsets = ranges(self.starts, self.sizes)
         self.owners = owners_of(offsets)
+        self.groups = TensorGroups(values.place.index(self.owners), len(self.heads))
         self.common: list[Common] = []  # filled on the way down
         self.mean_in: int | None = None  # a slot that reads its family's mean member
 
     def total(self, shape: Shape) -> _Computed:
         terms = [self._compute(value, None) for value in self.rule.reduced_values()]
         zeros = self.values.place.floats(np.zeros((len(self.heads), *shape)))
-        add = find_function("add", len(terms)).run
-        return _applied("+", lambda *given: add(zeros, *given), terms, list(range(len(terms))), frozenset())
+        add = find_function("add", len(terms))
+        return _applied(replace(add, run=partial(add.run, zeros)), terms, list(range(len(terms))))
 
     def _compute(self, expression: Expression, aggregator: str | None) -> _Computed:
-        owners = self.values.place.index(self.owners)
         match expression:
             case Call():
                 return self._call(expression, aggregator)
             case Attend(scores):
-                value = self._compute(scores, aggregator).value
-                return _Computed((value - reduced("logsumexp", value, owners, len(self.heads))[owners]).exp())
+                return _Computed(attend(self.groups, self._compute(scores, aggregator).value))
             case Aggregate(kind, inside):
                 inner = self._compute(inside, kind)
-                result = reduced(kind, inner.value, owners, len(self.heads))
-                return _Computed(
-                    result,
-                    lambda above, held: inner.down(
-                        handed_to_rows(kind, inner.value, owners, result, above), held
-                    ),
-                )
+                to_rows = partial(handed_to_rows, self.groups, kind, inner.value)
+                result = aggregate(self.groups, kind, inner.value)
+                return _Computed(result, lambda above, held: inner.down(to_rows(above), held))
         value = self._read(expression, self.rows if aggregator else self.starts)
 
         def down(above: Tensor, held: frozenset[int]) -> Iterator[Leaf]:
@@ -178,43 +176,42 @@ class _Body:
     def _call(self, call: Call, aggregator: str | None) -> _Computed:
         if floored := floored_log(call, self.rule, self.values.program.inputs):
             inner, floor = self._compute(floored[0], aggregator), floored[1]
-            return _applied("floored log", lambda given: (given + floor).log(), [inner], [0], frozenset())
+            log = replace(function_of(call), name="floored log", run=lambda given: (given + floor).log())
+            return _applied(log, [inner], [0])
         arguments = [self._compute(argument, aggregator) for argument in call.arguments]
-        run = self._function(call, [tuple(each.value.shape[1:]) for each in arguments])
+        function = self._with_constants(call)
         if (datum := only_datum(call, self.rule, self.values.program.inputs)) is not None:
-            value = run(*(each.value for each in arguments))
+            value = function.run(*(each.value for each in arguments))
             return _as_one_leaf(value, self._compute(datum, aggregator))
         moving = moving_arguments(call, self.rule)
         held = [argument for position, argument in enumerate(call.arguments) if position not in moving]
         slots = frozenset(part.slot for each in held for part in parts(each) if isinstance(part, Read))
-        applied = _applied(call.function, run, arguments, moving, slots)
-        if call.function not in PRODUCTS or len(moving) > 1:
+        applied = _applied(function, arguments, moving, slots)
+        if not function.is_product or len(moving) > 1:
             return applied
         other = arguments[moving[0]].value
-        order = 1 if moving == [1] else -1
-        return self._noting_common(applied, held[0], lambda mean: run(*(mean, other)[::order]), aggregator)
 
-    def _function(self, call: Call, shapes: list[Shape]) -> Callable[..., Tensor]:
+        def with_held(factor: Tensor) -> Tensor:
+            return function.run(factor, other) if moving == [1] else function.run(other, factor)
+
+        return self._noting_common(applied, held[0], with_held, aggregator)
+
+    def _with_constants(self, call: Call) -> Function:
+        """The function, as one of tensors alone."""
+        function = function_of(call)
         if call.function == "network":
-            return lambda *given: self.values.network(call.constants[0], *given)
-        name = "matmul" if call.function == "*" and is_matrix_product(*shapes) else call.function
-        function = find_function(name, len(shapes) + len(call.constants))
-        mode = {"training": False} if function.random else {}
-        return lambda *given: function.run(*given, *call.constants, **mode)
+            return replace(function, run=partial(self.values.network, call.constants[0]))
+        return replace(function, run=lambda *given: function.run(*given, *call.constants))
 
 
 def _applied(
-    name: str,
-    run: Callable[..., Tensor],
-    arguments: list[_Computed],
-    moving: list[int],
-    slots: frozenset[int],
+    function: Function, arguments: list[_Computed], moving: list[int], slots: frozenset[int] = frozenset()
 ) -> _Computed:
     given = [argument.value for argument in arguments]
-    result = run(*given)
+    result = function.run(*given)
 
     def down(above: Tensor, held: frozenset[int]) -> Iterator[Leaf]:
-        for position, own in zip(moving, handed_down(name, run, given, moving, result, above), strict=True):
+        for position, own in zip(moving, handed_down(function, given, moving, result, above), strict=True):
             yield from arguments[position].down(own, held | slots)
 
     return _Computed(result, down)

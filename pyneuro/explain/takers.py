@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from pyneuro.explain.multipliers import PRODUCTS
 from pyneuro.ir.program import Aggregate, Attend, Call, Expression, Member, Number, Read, Rule, parts
+from pyneuro.language.functions.registry import function_of
 
 _ATTENTION, _CONSTANT, _WEIGHT, _FAMILY, _NUMBER, _ATOM = range(6)
 
@@ -31,9 +31,10 @@ def floored_log(call: Call, rule: Rule, inputs: Collection[str]) -> tuple[Expres
 
 def moving_arguments(call: Call, rule: Rule) -> list[int]:
     """The arguments that take the function's share: in a product, the factor that is nearer to the data."""
-    if call.function == "at":
+    function = function_of(call)
+    if function.index_range:
         return [0]
-    if call.function not in (*PRODUCTS, "/"):
+    if not (function.is_product or call.function == "/"):
         return list(range(len(call.arguments)))
     left, right = (_nearness(argument, rule) for argument in call.arguments)
     if call.function == "/":

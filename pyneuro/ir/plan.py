@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from pyneuro.arrays import Array
-from pyneuro.ir.program import Fixpoint, Member, Shape, shape_text
+from pyneuro.ir.program import CallConstant, Fixpoint, Member, Shape, shape_text
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -37,11 +36,11 @@ class WeightRows:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Apply:
-    """A function, row by row. `linear` takes a matrix, vectors, perhaps a bias, and an activation's name."""
+    """A function of the language, row by row."""
 
     function: str
     operands: tuple[Operand, ...]
-    constants: tuple[Any, ...] = ()
+    constants: tuple[CallConstant, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 Shape = tuple[int, ...]
 SCALARS: tuple[Shape, ...] = ((), (1,))  # the shapes of one number
+CallConstant = int | float | str | Shape  # a last argument that is fixed at load: a bound, rate or shape
 # An argument of a fact: an atom, a number, or a tuple that holds the text of any other term.
 Cell = str | int | float | tuple[str]
 # The name and type of each column read, as in {"sale/2": [["id", "integer"], ["grade", "text"]]}. A column
@@ -55,7 +56,7 @@ class Member:
 class Call:
     function: str
     arguments: tuple["Expression", ...]
-    constants: tuple[Any, ...] = ()  # trailing arguments that are fixed at load: bounds, shapes, rates
+    constants: tuple[CallConstant, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

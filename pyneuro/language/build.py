@@ -35,7 +35,8 @@ from pyneuro.ir.program import (
     shape_text,
     value_text,
 )
-from pyneuro.language.functions import Mismatch, find_function
+from pyneuro.language.functions.definition import Mismatch
+from pyneuro.language.functions.registry import find_function
 from pyneuro.language.shapes import Shapes, check_size
 
 _BYTES_TO_START_A_WEIGHT = 20  # for each number: it is drawn as a double, rounded, and widened again
@@ -200,7 +201,7 @@ def _activation(setting: Sequence[str] | None) -> str | None:
         return None
     name, where = setting
     try:
-        if find_function(name, 1).written:
+        if not find_function(name, 1).stands_for:
             return name
     except Mismatch:
         pass

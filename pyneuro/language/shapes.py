@@ -5,6 +5,9 @@ import os
 import resource
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
+from pyneuro.arrays import Array
 from pyneuro.errors import ModelError
 from pyneuro.ir.program import (
     SCALARS,
@@ -21,7 +24,8 @@ from pyneuro.ir.program import (
     Weight,
     shape_text,
 )
-from pyneuro.language.functions import Mismatch, broadcast, describe_mismatch, find_function
+from pyneuro.language.functions.definition import Mismatch, Trait, broadcast
+from pyneuro.language.functions.registry import find_function, function_of
 
 MAX_SIZE = 1 << 31  # numbers in one value
 
@@ -57,20 +61,15 @@ class Shapes:
         self.joined: dict[str, Shape] = {}  # before the activation
         self.weights = weights
         self.activations = activations
-        self.guessing = False
+        self.guessing = False  # whether `matrix * unknown` is taken for a vector
 
     def settle(self, rules: Mapping[str, Sequence[Rule]]) -> None:
         """Find the shapes of predicates that depend only on each other and on what is known."""
-        # A scalar rule may be spread, so it decides last; before it, `matrix * unknown` is taken as a vector.
-        for self.guessing, scalars_decide in ((False, False), (True, False), (True, True)):
-            while found := {
-                key: shape
-                for key in rules
-                if key not in self.known
-                and (shape := self._tentative(key, rules[key])) is not None
-                and (scalars_decide or shape not in SCALARS)
-            }:
-                self.known.update(found)
+        self._propagate(rules, take_scalars=False)
+        self.guessing = True
+        self._propagate(rules, take_scalars=False)
+        # A scalar rule may be spread to the shape of another, so scalars decide last.
+        self._propagate(rules, take_scalars=True)
         self.guessing = False
         for key in rules:
             self.known.setdefault(key, ())
@@ -82,6 +81,17 @@ class Shapes:
         raise ModelError(
             f"{where}: shape mismatch: {changed[0]} has another shape at each depth of recursion"
         )
+
+    def _propagate(self, rules: Mapping[str, Sequence[Rule]], *, take_scalars: bool) -> None:
+        """Take the shapes that the rules show, until they show no more."""
+        while found := {
+            key: shape
+            for key in rules
+            if key not in self.known
+            and (shape := self._tentative(key, rules[key])) is not None
+            and (take_scalars or shape not in SCALARS)
+        }:
+            self.known.update(found)
 
     def _tentative(self, key: str, rules: Sequence[Rule]) -> Shape | None:
         shapes = [shape for rule in rules if (shape := self._rule(rule)) is not None]
@@ -129,14 +139,14 @@ class Shapes:
         known = [shape for shape in shapes if shape is not None]
         if len(known) == len(shapes):
             return self._call(expression, known, rule)
-        if expression.function in ("network", "reshape"):
-            return tuple(expression.constants[-1]) if isinstance(expression.constants[-1], tuple) else None
+        function = function_of(expression)
+        if function.shape_is_constant:
+            return expression.constants[-1] if isinstance(expression.constants[-1], tuple) else None
         wide = [shape for shape in known if shape not in SCALARS]
         if expression.function == "*" and wide and len(wide[0]) == 2:
             return wide[0][:1] if self.guessing and shapes[0] is not None else None
-        if expression.function in ("+", "-", "/", "*", "max", "min") and wide:
-            return wide[0]
-        return None
+        by_component = expression.function == "*" or Trait.BY_COMPONENT in function.traits
+        return wide[0] if wide and by_component else None
 
     def _slot(self, column: int, rule: Rule) -> Shape | None:
         slot = rule.slots[column]
@@ -155,14 +165,20 @@ class Shapes:
             function = find_function(call.function, len(shapes) + len(call.constants))
             shape = function.shape(*shapes, *call.constants)
         except Mismatch as mismatch:
-            raise ModelError(f"{rule.where}: {describe_mismatch(call.function, shapes, mismatch)}") from None
+            given = " and ".join(map(shape_text, shapes)) or "nothing"
+            raise ModelError(
+                f"{rule.where}: shape mismatch: {call.function} {mismatch}, but is given {given}"
+            ) from None
         check_size(shape, rule.where)
-        if call.function in ("at", "onehot") and isinstance(index := call.arguments[-1], Number):
-            size = shapes[0][0] if call.function == "at" else shape[0]
-            if not (index.value.is_integer() and 0 <= index.value < size):
-                raise ModelError(bad_index(rule.where, call.function, index.value, size))
+        if function.index_range and isinstance(index := call.arguments[-1], Number):
+            size = function.index_range(*shapes, *call.constants)
+            if problem := index_problem(call.function, np.array([index.value]), size):
+                raise ModelError(f"{rule.where}: {problem}")
         return shape
 
 
-def bad_index(where: str, function: str, index: float, size: int) -> str:
-    return f"{where}: the index {index:g} of {function} is not a whole number from 0 to {size - 1}"
+def index_problem(function: str, index: Array, size: int) -> str | None:
+    wrong = index[~((index >= 0) & (index < size) & (index == np.floor(index)))]
+    if len(wrong) == 0:
+        return None
+    return f"the index {wrong[0]:g} of {function} is not a whole number from 0 to {size - 1}"

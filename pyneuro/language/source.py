@@ -12,7 +12,7 @@ from pyneuro.data.binding.slips import check_model_facts
 from pyneuro.data.prolog import collect, file_and_text
 from pyneuro.errors import DataError, ModelError
 from pyneuro.language.build import build_program
-from pyneuro.language.functions import written_functions
+from pyneuro.language.functions.registry import vocabulary
 
 _log = logging.getLogger("pyneuro")
 _numbers = itertools.count()
@@ -66,7 +66,7 @@ class Source:
         return engine.call(
             "pyneuro_loader:load_model(M, File, Text, Functions, Program, Facts)",
             M=self.module,
-            Functions=written_functions(),
+            Functions=vocabulary(),
             **file_and_text(self.file, self.text),
         )
 

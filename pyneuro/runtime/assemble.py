@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pyneuro.arrays import Array
+from pyneuro.arrays import Array, owners_of
 from pyneuro.compiler.passes import SPARSE_WIDTH, reader_counts
 from pyneuro.errors import ModelError
 from pyneuro.ir.plan import (
@@ -26,13 +26,14 @@ from pyneuro.ir.plan import (
     WeightRows,
     sources_of,
 )
-from pyneuro.language.functions import IN_PLACE, find_function
+from pyneuro.language.functions.aggregators import COMBINATIONS
+from pyneuro.language.functions.definition import Trait
+from pyneuro.language.functions.registry import find_function, function_of
 from pyneuro.runtime.executable import RUN, Code, Routine, Run
 from pyneuro.runtime.fixpoint import Solver
 from pyneuro.runtime.kernels import (
     FamilyProduct,
     Place,
-    SegmentExtreme,
     SparseMatrix,
     fused_layer_norm,
     linear_kernel,
@@ -117,7 +118,10 @@ class _Assembler:
                 product = SegmentProduct(offsets, index, self.nodes[source].rows, self.place)
                 return self.code.step(product, self.register(source))
             case Reduce(kind, source, offsets, index):
-                return self.code.step(SegmentExtreme(kind, offsets, index, self.place), self.register(source))
+                run, owners, count = COMBINATIONS[kind].run, self.place.index(owners_of(offsets)), node.rows
+                return self.code.step(
+                    lambda rows: run(rows, owners, count), self.operand(Operand(source, index))
+                )
             case Feed():
                 return self.code.step(_reader(operation, self.place), RUN)
             case State():
@@ -162,16 +166,16 @@ class _Assembler:
     def _apply(self, operation: Apply, node: Node) -> int:
         name, constants = operation.function, operation.constants
         registers = [self.operand(operand) for operand in operation.operands]
-        if name in IN_PLACE and self._is_scratch(operation.operands[0], node):
-            return self.code.step(IN_PLACE[name], *registers)
+        function = function_of(operation)
+        if function.in_place and self._is_scratch(operation.operands[0], node):
+            return self.code.step(function.in_place, *registers)
         for position, operand in enumerate(operation.operands if name == "add" else ()):
             if self._is_scratch(operand, node):
                 return self.code.step(_add_into, registers.pop(position), *registers)
-        function = find_function(name, len(registers) + len(constants))
         run: Callable[..., Tensor] = fused_layer_norm if name == "layer_norm" else function.run
         if name == "network":
             return self.code.step(lambda now, *tensors: now.network(constants[0], *tensors), RUN, *registers)
-        if function.random:
+        if Trait.RANDOM in function.traits:
             if state := self._state_behind(node):
                 raise ModelError(
                     f"{name} is inside the loop of the fixpoint {state.key}, which then has no limit"
@@ -194,7 +198,8 @@ class _Assembler:
     def _linear(self, operation: Apply) -> int:
         matrix, vectors, *bias = operation.operands
         weights = [self._only_row(operand) for operand in (matrix, *bias)]
-        activate = IN_PLACE.get(operation.constants[0], lambda tensor: tensor)
+        activation = find_function(str(operation.constants[0] or "identity"), 1)
+        activate = activation.in_place or activation.run
         if (sparse := self._sparse_constant(vectors)) is not None:
             return self.code.step(lambda w, *b: activate(_add_into(sparse(w.T), *b)), *weights)
         rows = self.nodes[vectors.node].rows if vectors.index is None else len(vectors.index)

@@ -1,6 +1,5 @@
 """Operations whose index structures are built once, and then run many times."""
 
-import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -12,7 +11,7 @@ from torch import Tensor
 
 from pyneuro.arrays import Array, offsets_of, owners_of, stable_order, starts_of_runs
 from pyneuro.compiler.passes import NARROW
-from pyneuro.language.functions import LAYER_NORM_EPSILON, layer_norm
+from pyneuro.language.functions.vectors import LAYER_NORM_EPSILON, layer_norm
 from pyneuro.runtime.transforms import is_batched_gradient, is_transforming, outside_transforms, pullback
 
 
@@ -128,22 +127,6 @@ class _SparseProduct(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return ctx.matrix.transposed(gradient), None
-
-
-class SegmentExtreme:
-    """The max or min of each segment's rows. Tied extremes share their gradient evenly."""
-
-    def __init__(self, kind: str, offsets: Array, index: Array, place: Place) -> None:
-        self.kind, self.start = ("amax", -math.inf) if kind == "max" else ("amin", math.inf)
-        self.rows = len(offsets) - 1
-        self.owners = place.index(owners_of(offsets))
-        self.index = place.index(index)
-
-    def __call__(self, source: Tensor) -> Tensor:
-        entries = source.index_select(0, self.index)
-        owners = self.owners.view(-1, *[1] * (source.ndim - 1)).expand_as(entries)
-        start = source.new_full((self.rows, *source.shape[1:]), self.start)
-        return start.scatter_reduce(0, owners, entries, self.kind)
 
 
 class FamilyProduct:

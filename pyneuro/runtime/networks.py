@@ -10,7 +10,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from pyneuro.errors import ModelError
 from pyneuro.ir.program import SCALARS, Network, shape_text
-from pyneuro.language.functions import same_rows
+from pyneuro.language.functions.definition import same_rows
 
 
 class Networks(nn.Module):

@@ -7,24 +7,23 @@ end of the plan, from the logits on, is run once more in `Anchored` numbers, whi
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
-from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pyneuro.arrays import Array, owners_of
+from pyneuro.arrays import owners_of
 from pyneuro.compiler.builder import is_random
 from pyneuro.ir.plan import Apply, Constant, Node, Operand, Plan, Reduce, Stack, sources_of
-from pyneuro.language.functions import find_function
-from pyneuro.runtime.kernels import Place, SegmentExtreme, SparseMatrix
+from pyneuro.ir.program import CallConstant
+from pyneuro.language.functions.aggregators import COMBINATIONS
+from pyneuro.language.functions.definition import Trait, padded
+from pyneuro.language.functions.registry import find_function, function_of
+from pyneuro.runtime.kernels import Place
 from pyneuro.runtime.products import SegmentProduct
 from pyneuro.runtime.scaled import Anchored, Scaled
 
-_OF_LOGITS = {"sigmoid", "softmax", "exp", "tanh"}  # their arguments are precise enough as floats
-_ARRANGING = {"slice", "reshape", "flatten", "transpose", "spread", "concat", "list"}
-_MULTILINEAR = {"total", "dot", "outer", "matmul"}
 _ARITHMETIC: dict[str, Callable[[Anchored, Anchored], Anchored]] = {
     "add": operator.add,
     "-": operator.sub,
@@ -84,29 +83,22 @@ class Recomputation:
             one = Anchored.of(self.place.floats(np.ones((1, *node.shape))))
             return product.multiply(source, one, Anchored.arranged)
         entries = self._rows(Operand(operation.source, operation.index), values)
-        segments = _Segments(offsets, self.place)
+        owners = self.place.index(owners_of(offsets))
+
+        def reduced(kind: str, tensor: Tensor) -> Tensor:
+            return COMBINATIONS[kind].run(tensor, owners, node.rows)
+
         if operation.kind == "sum":
-            factors = np.ones(offsets[-1]) if operation.factors is None else operation.factors
-            return segments.weighted_sums(entries, _padded(self.place.floats(factors), entries.whole.ndim))
-        ranks = entries.rank() if operation.kind == "max" else -entries.rank()
-        wins = (ranks == segments.largest(ranks)[segments.owners]).double()
-        return segments.weighted_sums(entries, wins / segments.total(wins)[segments.owners])
-
-
-class _Segments:
-    """Reductions over runs of consecutive rows."""
-
-    def __init__(self, offsets: Array, place: Place) -> None:
-        rows = np.arange(offsets[-1])
-        self.owners = place.index(owners_of(offsets))
-        self.total = SparseMatrix(offsets, rows, None, len(rows), place)
-        self.largest = SegmentExtreme("max", offsets, rows, place)
-
-    def weighted_sums(self, entries: Anchored, factors: Tensor) -> Anchored:
+            written = np.ones(offsets[-1]) if operation.factors is None else operation.factors
+            factors = padded(self.place.floats(written), entries.whole.ndim)
+        else:  # the mean of the entries that tie for the extreme
+            ranks = entries.rank()
+            wins = (ranks == reduced(operation.kind, ranks)[owners]).double()
+            factors = wins / reduced("sum", wins)[owners]
         rest = entries.rest * Scaled.of(factors)
-        top = self.largest(rest.size).nan_to_num(neginf=0)
-        total = Scaled.of(self.total(rest.over(top[self.owners])), top)
-        return Anchored.sum_of(self.total(entries.whole * factors), total)
+        top = reduced("max", rest.size).nan_to_num(neginf=0)
+        total = Scaled.of(reduced("sum", rest.over(top[owners])), top)
+        return Anchored.sum_of(reduced("sum", entries.whole * factors), total)
 
 
 def _reads_logits(operation: Apply | Stack | Reduce) -> bool:
@@ -114,36 +106,34 @@ def _reads_logits(operation: Apply | Stack | Reduce) -> bool:
     match operation:
         case Apply("linear", operands, (activation,)):
             return bool(activation) or len(operands) > 2
-    return isinstance(operation, Apply) and operation.function in _OF_LOGITS
+    return isinstance(operation, Apply) and Trait.OF_LOGITS in function_of(operation).traits
 
 
-def _padded(tensor: Tensor, axes: int) -> Tensor:
-    return tensor.reshape(tensor.shape + (1,) * (axes - tensor.ndim))
-
-
-def _applied(name: str, arguments: Sequence[Anchored], constants: tuple[Any, ...] = ()) -> Anchored:
+def _applied(name: str, arguments: Sequence[Anchored], constants: tuple[CallConstant, ...] = ()) -> Anchored:
     first = arguments[0]
     if name == "linear":
         total = _applied("add", [_applied("matmul", arguments[:2]), *arguments[2:]])
-        return _applied(constants[0], [total]) if constants[0] else total
+        return _applied(str(constants[0]), [total]) if constants[0] else total
     if name == "-" and len(arguments) == 1:
         return -first
     if name == "square":
         return first * first
     if name in _ARITHMETIC:
         axes = max(each.whole.ndim for each in arguments)
-        aligned = [Anchored.arranged(lambda tensor: _padded(tensor, axes), [each]) for each in arguments]
+        aligned = [Anchored.arranged(lambda tensor: padded(tensor, axes), [each]) for each in arguments]
         return reduce(_ARITHMETIC[name], aligned)
 
-    def run(*tensors: Tensor) -> Tensor:
-        return find_function(name, len(tensors) + len(constants)).run(*tensors, *constants)
+    function = find_function(name, len(arguments) + len(constants))
 
-    if name in _ARRANGING:
+    def run(*tensors: Tensor) -> Tensor:
+        return function.run(*tensors, *constants)
+
+    if Trait.ARRANGES in function.traits:
         return Anchored.arranged(run, arguments)
     if name == "at":
         return Anchored.arranged(lambda tensor: run(tensor, arguments[1].whole), [first])
     numbers = [each.scaled() for each in arguments]
-    if name in _MULTILINEAR:
+    if Trait.MULTILINEAR in function.traits:
         return _anchored(_multilinear(run, numbers))
     floats = [each.over(0) for each in numbers]
     if name == "sigmoid":
@@ -160,8 +150,8 @@ def _anchored(number: Scaled) -> Anchored:
 def _multilinear(run: Callable[..., Tensor], numbers: Sequence[Scaled]) -> Scaled:
     """Each argument's rows are scaled to about 1 before, and the result is scaled back."""
     tops = [each.size.reshape(len(each.size), -1).amax(1).nan_to_num(neginf=0) for each in numbers]
-    result = run(*(each.over(_padded(top, each.size.ndim)) for each, top in zip(numbers, tops, strict=True)))
-    return Scaled.of(result, _padded(reduce(operator.add, tops), result.ndim))
+    result = run(*(each.over(padded(top, each.size.ndim)) for each, top in zip(numbers, tops, strict=True)))
+    return Scaled.of(result, padded(reduce(operator.add, tops), result.ndim))
 
 
 def _sigmoid(logits: Tensor) -> Anchored:

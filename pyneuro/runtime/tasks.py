@@ -8,7 +8,7 @@ from torch import Tensor
 
 from pyneuro.errors import GroundingError
 from pyneuro.ir.program import Output
-from pyneuro.language.functions import widened
+from pyneuro.language.functions.definition import widened
 from pyneuro.runtime.scaled import Anchored, Scaled
 from pyneuro.runtime.transforms import plain
 

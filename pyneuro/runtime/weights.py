@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from pyneuro.arrays import is_identity
 from pyneuro.errors import WeightsError
 from pyneuro.ir.program import Input, Member, Shape, Weight
+from pyneuro.language.functions.aggregators import standardize
+from pyneuro.language.functions.registry import run_function
 from pyneuro.runtime.initial import first_value, is_written
 from pyneuro.runtime.kernels import Place
 from pyneuro.runtime.usage import HasUsage, Usage
@@ -130,9 +132,9 @@ class Weights(nn.Module):
 
     def standardize(self, values: Tensor, statistics: Sequence[Member]) -> Tensor:
         """`values` are at `place.double`, and the result is at `place`."""
-        mean, scale = (self._parameter(member.declaration) for member in statistics)
+        mean, scale = (self._parameter(member.declaration)[None] for member in statistics)
         place = self.place
-        return ((values.to(mean.dtype) - mean) * scale).to(place.device, place.dtype)
+        return standardize(run_function, values.to(mean.dtype), mean, scale).to(place.device, place.dtype)
 
     def members(self, family: str) -> list[str]:
         """The names of a family's members, in the order of its rows."""

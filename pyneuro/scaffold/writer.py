@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
-from pyneuro.language.functions import written_functions
+from pyneuro.language.functions.registry import vocabulary
 from pyneuro.scaffold.clocks import DAY, Clock, time_columns
 from pyneuro.scaffold.features import Features, centre_and_scale
 from pyneuro.scaffold.layout import AGE, NOW, THEN, Binding, Layout, join, timed_goals, variables
@@ -26,8 +26,8 @@ FAMILIES = {
     "past": ("_Key, _Layer", "[{W},{PAST}]", "for earlier rows: mean, recent mean, age, count"),
 }
 RESERVED = (
-    *("readout", "offset", "part", "prediction_time", "optional", "attend", "sum", "mean", "product", "std"),
-    *("logsumexp", "call", "not", "once", "findall", "forall", "mean_of", "scale_of", *FAMILIES, *OPERATORS),
+    *("readout", "offset", "part", "prediction_time", "optional", "attend", "call", "not", "once"),
+    *("findall", "forall", "mean_of", "scale_of", *FAMILIES, *OPERATORS),
 )
 RECENCY = 8  # a row that is an eighth of the window older counts 1/e as much
 PLAIN_LABELS = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"])
@@ -45,7 +45,7 @@ class Writer:
         self._target, self._walk, self._clocks, self._width = target, walk, clocks, width
         self._tables = list(features)
         # A table would give its rows to an input or an output of the same name.
-        taken = [table.name.lower() for table in features] + [str(name) for name, *_ in written_functions()]
+        taken = [table.name.lower() for table in features] + [str(name) for name, *_ in vocabulary()]
         self._names = names = Names([*RESERVED, *taken])
         plain = "_".join(words(target.column.name))
         self._output = names.predicate(*[target.table.name] * (plain in names), plain or "target")

@@ -12,6 +12,7 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.ir.program import Shape
+from pyneuro.language.functions.aggregators import standardize
 from pyneuro.sql.branches import NO_ORIGINS, Branch, Origins, Relation, distinct_select, partition
 from pyneuro.sql.library import require_bound
 from pyneuro.sql.logic import Logic, located
@@ -202,9 +203,7 @@ class Predicates:
                 branch, names = self.reading([stacked(self.stages, rows)], len(keys))
                 result = self.tensors.only(columns_of("t0", shape))
                 if declared.statistics:
-                    mean, scale = map(self.weights.member, declared.statistics)
-                    centred = self.tensors.call("-", [result, mean])
-                    result = self.tensors.call("*", [centred.ravel(), scale.ravel()])
+                    result = standardize(self.tensors, result, *map(self.weights.member, declared.statistics))
                 made.append(
                     (compute(self.stages, branch, names, result.ravel().tolist(), group=True), part.pattern)
                 )

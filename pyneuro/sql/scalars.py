@@ -18,24 +18,26 @@ from pyneuro.sql.terms import NIL
 _COLUMN = re.compile(r"t\d+\.[kv]\d+")
 _CHAIN = 16  # terms between two parentheses: databases limit the depth of an expression
 
+Kind = Literal["column", "plain", "window", "aggregate"]
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Scalar:
     template: str  # {0}, {1}, ... are the arguments, and {keys} a window; a column's is plain SQL
     arguments: tuple["Scalar", ...] = ()
-    kind: Literal["column", "plain", "window", "aggregate"] = "column"
+    kind: Kind = "column"
     repeats: bool = False  # whether the template has an argument twice
 
 
 Number = Scalar | float
 
 
-def apply(template: str, *arguments: Number, kind: str = "plain") -> Scalar:
+def apply(template: str, *arguments: Number, kind: Kind = "plain") -> Scalar:
     repeats = any(template.count(f"{{{n}}}") > 1 for n in range(len(arguments)))
     scalars = [argument for argument in arguments if isinstance(argument, Scalar)]
     numbers = iter(range(len(scalars)))
     holes = [f"{{{next(numbers)}}}" if isinstance(each, Scalar) else real(each) for each in arguments]
-    return Scalar(template.format(*holes, keys="{keys}"), tuple(scalars), kind, repeats)  # type: ignore[arg-type]
+    return Scalar(template.format(*holes, keys="{keys}"), tuple(scalars), kind, repeats)
 
 
 def weighted_sum(terms: Iterable[tuple[float, Number]]) -> Number:

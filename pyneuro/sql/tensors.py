@@ -1,66 +1,22 @@
-"""The language's functions and aggregators, on arrays whose elements are constants or SQL."""
+"""Values as arrays whose elements are constants or SQL. The language defines each function's SQL form."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from typing import Any
 
 import numpy as np
 import torch
 
-from pyneuro.arrays import Array
-from pyneuro.ir.program import Shape
-from pyneuro.language.functions import find_function, is_matrix_product
+from pyneuro.arrays import Array, offsets_of
+from pyneuro.ir.program import CallConstant, Shape
+from pyneuro.language.functions import aggregators
+from pyneuro.language.functions.definition import Function, NoSql
+from pyneuro.language.functions.registry import find_function
+from pyneuro.language.functions.vectors import is_matrix_product
+from pyneuro.language.shapes import index_problem
 from pyneuro.sql.dialects import Dialect, real
-from pyneuro.sql.scalars import Number, Scalar, apply, weighted_sum
+from pyneuro.sql.scalars import Kind, Number, Scalar, apply, weighted_sum
 from pyneuro.sql.terms import Refusal
-
-_PLAIN = {
-    "relu": "CASE WHEN {0} < 0 THEN 0e0 ELSE {0} END",
-    "elu": "CASE WHEN {0} < -40 THEN -1e0 WHEN {0} < 0 THEN EXP({0}) - 1e0 ELSE {0} END",
-    "sigmoid": "CASE WHEN {0} < -200 THEN 0e0 WHEN {0} > 40 THEN 1e0 ELSE 1e0 / (1e0 + EXP(- {0})) END",
-    # Below -15, 1 + EXP(x) would lose most of its digits.
-    "softplus": "CASE WHEN {0} > 20 THEN {0} WHEN {0} < -200 THEN 0e0 WHEN {0} < -15 THEN EXP({0})"
-    " ELSE LN(1e0 + EXP({0})) END",
-    "exp": "CASE WHEN {0} < -200 THEN 0e0 WHEN {0} < 709 THEN EXP({0}) END",
-    "log": "CASE WHEN {0} > 0 THEN LN({0}) END",
-    "sqrt": "CASE WHEN {0} >= 0 THEN SQRT({0}) END",
-    "abs": "ABS({0})",
-    "sin": "SIN({0})",
-    "cos": "COS({0})",
-    "tanh": "TANH({0})",
-    "-": "(- {0})",
-}
-_MYSQL_TANH = "CASE WHEN ABS({0}) > 20 THEN SIGN({0}) ELSE 1e0 - 2e0 / (EXP(2e0 * {0}) + 1e0) END"
-# GREATEST and LEAST would pass over a NULL.
-_EXTREMES = {
-    "max": "CASE WHEN {0} >= {1} THEN {0} WHEN {0} < {1} THEN {1} END",
-    "min": "CASE WHEN {0} <= {1} THEN {0} WHEN {0} > {1} THEN {1} END",
-}
-# Abramowitz and Stegun's formula 7.1.26 for erfc, good to 1.5e-7: most of the databases have no erf.
-_ERFC = (
-    "{0} * (0.254829592e0 + {0} * (-0.284496736e0 + {0} * (1.421413741e0"
-    " + {0} * (-1.453152027e0 + {0} * 1.061405429e0))))"
-)
-_LOG_SUM = "SUM(LN(ABS(NULLIF({0}, 0))))"
-_REDUCTIONS = {
-    "sum": "SUM({0})",
-    "mean": "SUM({0}) / COUNT(*)",
-    "max": "MAX({0})",
-    "min": "MIN({0})",
-    "product": f"CASE WHEN MIN(ABS({{0}})) = 0 OR {_LOG_SUM} < -200 THEN 0e0 WHEN {_LOG_SUM} < 709"
-    f" THEN EXP({_LOG_SUM}) * (1 - 2 * (COUNT(CASE WHEN {{0}} < 0 THEN 1 END) % 2)) END",
-    "only": "CASE WHEN MIN({0}) = MAX({0}) THEN MIN({0}) END",
-}
-# By arity, so that a new form of a function is refused rather than mistaken for the old one.
-_FUNCTIONS = {
-    1: {*_PLAIN, "leaky_relu", "gelu", "silu", "square", "identity", "norm", "total", "transpose", "flatten"}
-    | {"softmax", "log_softmax", "normalize", "layer_norm"},
-    2: {*_EXTREMES, "+", "-", "*", "/", "dot", "outer", "at", "onehot", "reshape", "dropout", "leaky_relu"}
-    | {"scale_rows", "limit_norm"},
-    3: {"slice"},
-}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -82,222 +38,136 @@ def array(numbers: Sequence[Number], shape: Shape) -> Array:
     return np.array(numbers, dtype=object).reshape(shape)
 
 
-def each(function: Callable[..., Number], *arrays: Array) -> Array:
+def each(function: Callable[..., Number], *arrays: Array | float) -> Array:
     """By component. As in the language, a [1] meets any shape."""
     spread = np.broadcast_arrays(*arrays)
     flat = [each.ravel().tolist() for each in spread]
     return array([function(*numbers) for numbers in zip(*flat, strict=True)], spread[0].shape)
 
 
-def _is_constant(value: Value) -> bool:
-    return not isinstance(value, Chosen) and not any(isinstance(number, Scalar) for number in value.flat)
+def _is_constant(value: Array) -> bool:
+    return not any(isinstance(number, Scalar) for number in value.flat)
 
 
-def _last_axis(function: Callable[..., Number], *arrays: Array) -> Array:
-    rows = [each.reshape(-1, each.shape[-1]).tolist() for each in arrays]
-    return array([function(*row) for row in zip(*rows, strict=True)], arrays[0].shape[:-1])
+def _by_torch(function: Function, arrays: Sequence[Array], constants: tuple[CallConstant, ...]) -> Array:
+    tensors = [torch.from_numpy(each.astype(np.float64))[None] for each in arrays]
+    return function.run(*tensors, *constants)[0].numpy()
+
+
+def _arranged(function: Function, arrays: Sequence[Array], constants: tuple[CallConstant, ...]) -> Array:
+    """Number the elements, and let the torch form move the numbers."""
+    starts = offsets_of(np.array([each.size for each in arrays]))
+    numbers = [np.arange(starts[k], starts[k + 1]).reshape(each.shape) for k, each in enumerate(arrays)]
+    elements = np.concatenate([each.astype(object).ravel() for each in arrays])
+    return elements[_by_torch(function, numbers, constants).astype(np.int64).ravel()]
 
 
 class Tensors:
+    """The `Sql` and the `Groups` of pyneuro/language/functions. A group's rows have the same keys."""
+
     def __init__(self, dialect: Dialect) -> None:
-        self.dialect = dialect
+        self.dialect, self.dialect_name = dialect, dialect.name
 
-    def call(self, name: str, values: Sequence[Value], constants: tuple[Any, ...] = ()) -> Array:
-        arity = len(values) + len(constants)
-        if name == "network":
-            raise Refusal(f"{constants[0]} is a network in Python")
-        if name not in ("concat", "list") and name not in _FUNCTIONS.get(arity, ()):
-            raise Refusal(f"{name} is a function in Python")
-        if name in ("identity", "dropout"):
-            return self.dense(values[0])
-        if name == "*" and is_matrix_product(values[0].shape, values[1].shape):
-            return self._matrix_product(values[0], self.dense(values[1]))
+    def call(self, name: str, values: Sequence[Value], constants: tuple[CallConstant, ...] = ()) -> Array:
+        function = find_function(name, len(values) + len(constants))
+        first, shapes = values[0], [value.shape for value in values]
+        if name == "*" and isinstance(first, Chosen) and is_matrix_product(*shapes):
+            # Choosing among the products needs fewer cases than choosing each number of the matrix.
+            right = self.dense(values[1])
+            return self._choice(first.index, [self("*", member, right) for member in first.members], 0)
         arrays = [self.dense(value) for value in values]
-        if name in ("at", "onehot"):
-            return self._indexed(name, arrays, constants)
-        function = find_function(name, arity)
-        if all(map(_is_constant, arrays)):
-            tensors = [torch.from_numpy(each.astype(np.float64))[None] for each in arrays]
-            return function.run(*tensors, *constants)[0].numpy()
-        shape = function.shape(*(each.shape for each in arrays), *constants)
-        return np.asarray(self._call(name, arrays, constants), dtype=object).reshape(shape)
+        if function.index_range and _is_constant(arrays[-1]):
+            size = function.index_range(*shapes, *constants)
+            if problem := index_problem(name, arrays[-1].astype(np.float64), size):
+                raise Refusal(problem)
+        are_constant = all(map(_is_constant, arrays))
+        if isinstance(function.sql, NoSql) and not (function.sql.unless_constant and are_constant):
+            raise Refusal(function.sql.reason.format(name=name, constants=constants))
+        if are_constant:
+            return _by_torch(function, arrays, constants)
+        if callable(function.sql):
+            result = function.sql(self, *arrays, *constants)
+        elif isinstance(function.sql, str):
+            result = self.template(function.sql, *arrays, *map(np.array, constants))
+        else:
+            result = _arranged(function, arrays, constants)
+        return result.reshape(function.shape(*shapes, *constants))
 
-    def _call(self, name: str, arrays: list[Array], constants: tuple[Any, ...]) -> Array:
-        x = arrays[0]
-        if len(arrays) == 1 and name in _PLAIN:
-            template = _MYSQL_TANH if (name, self.dialect.name) == ("tanh", "mysql") else _PLAIN[name]
-            return each(lambda number: self._apply(template, number), x)
-        match name:
-            case "+" | "-":
-                return each(lambda a, b: weighted_sum([(1, a), (1 if name == "+" else -1, b)]), *arrays)
-            case "*":
-                return each(lambda a, b: self._dot([a], [b]), *arrays)
-            case "/":
-                return each(lambda a, b: self._flushed(self._apply("({0} / NULLIF({1}, 0))", a, b)), *arrays)
-            case "max" | "min":
-                return each(lambda a, b: self._apply(_EXTREMES[name], a, b), *arrays)
-            case "leaky_relu":
-                slope = real(constants[0] if constants else 0.01)
-                leaky = f"CASE WHEN {{0}} < 0 THEN {slope} * {{0}} ELSE {{0}} END"
-                return each(lambda number: self._apply(leaky, number), x)
-            case "square":
-                return each(lambda number: self._dot([number], [number]), x)
-            case "silu":
-                return each(lambda a, b: self._dot([a], [b]), x, self.call("sigmoid", [x]))
-            case "scale_rows":
-                factors = x.reshape(-1, *[1] * (arrays[1].ndim - 1))
-                return each(lambda a, b: self._dot([a], [b]), factors, arrays[1])
-            case "limit_norm":
-                raise Refusal("limit_norm is translated only for weights and constants")
-            case "gelu":
-                return each(self._gelu, x)
-            case "total":
-                return _last_axis(lambda row: weighted_sum((1, number) for number in row), x)
-            case "dot":
-                return _last_axis(self._dot, *arrays)
-            case "norm":
-                return self.call("sqrt", [self.call("dot", [x, x])])
-            case "outer":
-                return each(lambda a, b: self._dot([a], [b]), x[:, None], arrays[1][None])
-            case "concat":
-                return np.concatenate([np.atleast_1d(each).astype(object) for each in arrays], -1)
-            case "list":
-                return np.concatenate([each.astype(object).ravel() for each in arrays])
-            case "transpose":
-                return x.T
-            case "slice":
-                return x[..., constants[0] : constants[1]]
-            case "reshape" | "flatten":
-                return x
-        return np.stack([self._rescaled(name, row) for row in x.reshape(-1, x.shape[-1])])
+    def __call__(self, function: str, *arguments: Array | float) -> Array:
+        return self.call(function, [np.asarray(argument) for argument in arguments])
 
-    def _rescaled(self, name: str, row: Array) -> Array:
-        call = self.call
-        if name == "normalize":
-            return call("/", [row, call("max", [call("norm", [row]), np.array(1e-12)])])
-        if name == "layer_norm":
-            share = np.array(1 / len(row))
-            centred = call("-", [row, call("*", [share, call("total", [row])])])
-            variance = call("*", [share, call("dot", [centred, centred])])
-            return call("/", [centred, call("sqrt", [call("+", [variance, np.array(1e-5)])])])
-        top = row.tolist()
-        while len(top) > 1:  # a NULL reaches every component through the sum
-            template = self.dialect.extreme("max", "{0}", "{1}")
-            top = [self._apply(template, *top[n : n + 2]) for n in range(0, len(top) - 1, 2)] + top[
-                len(top) // 2 * 2 :
-            ]
-        shifted = call("-", [row, array(top, ())])
-        powers = call("exp", [shifted])
-        total = call("total", [powers])
-        return call("/", [powers, total]) if name == "softmax" else call("-", [shifted, call("log", [total])])
+    def template(self, text: str, *arguments: Array | float, kind: Kind = "plain") -> Array:
+        greatest = "MAX" if self.dialect_name == "sqlite" else "GREATEST"
+        text = text.replace("{float}", self.dialect.float).replace("{greatest}", greatest)
 
-    def _apply(self, template: str, *numbers: Number, kind: str = "plain") -> Scalar:
-        """With constants alone, PostgreSQL would compute in decimals."""
-        if not any(isinstance(number, Scalar) for number in numbers):
-            return apply(template, *map(self._typed, numbers), kind=kind)
-        return apply(template, *numbers, kind=kind)
+        def filled(*numbers: Number) -> Scalar:
+            constants = [number for number in numbers if not isinstance(number, Scalar)]
+            if len(constants) == len(numbers):  # without a cast, PostgreSQL would compute in decimals
+                numbers = tuple(Scalar(self.dialect.cast(real(c), "float"), kind="plain") for c in constants)
+            return apply(text, *numbers, kind=kind)
 
-    def _typed(self, number: Number) -> Scalar:
-        if isinstance(number, Scalar):
-            return number
-        return Scalar(self.dialect.cast(real(number), "float"), kind="plain")
+        return each(filled, *arguments)
 
-    def _flushed(self, number: Number) -> Number:
-        """PostgreSQL raises an error where a product underflows. This rounds what is below 1e-106 to zero."""
-        if self.dialect.name != "postgres" or not isinstance(number, Scalar):
-            return number
-        return apply("({0} + 1e-90 - 1e-90)", number)
+    def weighted_sum(self, terms: Sequence[tuple[float, Array]]) -> Array:
+        factors, arrays = zip(*terms, strict=True)
+        return each(lambda *numbers: weighted_sum(zip(factors, numbers, strict=True)), *arrays)
 
-    def _dot(self, left: Sequence[Number], right: Sequence[Number]) -> Number:
-        terms: list[tuple[float, Number]] = []
-        for a, b in zip(left, right, strict=True):
+    def dot(self, left: Array, right: Array) -> Array:
+        def term(a: Number, b: Number) -> tuple[float, Number]:
             if not isinstance(a, Scalar):
-                terms.append((a, b))
-            elif not isinstance(b, Scalar):
-                terms.append((b, a))
-            else:
-                terms.append((1, apply("({0} * {1})", a, b)))
-        return self._flushed(weighted_sum(terms))
+                return a, b
+            return (1, apply("({0} * {1})", a, b)) if isinstance(b, Scalar) else (b, a)
 
-    def _gelu(self, x: Number) -> Number:
-        t = self._apply(f"(1e0 / (1e0 + {real(0.3275911 / math.sqrt(2))} * ABS({{0}})))", x)
-        tail = "CASE WHEN ABS({1}) > 20 THEN 0e0 ELSE " + _ERFC + " * EXP(-0.5e0 * {1} * {1}) END"
-        template = "(0.5e0 * ({0} + ABS({0}) * (1e0 - {1})))"
-        return apply(template, x, apply(tail, t, self._typed(x)))
+        left, right = np.broadcast_arrays(left, right)
+        lefts, rights = (side.reshape(-1, left.shape[-1]).tolist() for side in (left, right))
+        sums = [weighted_sum(map(term, a, b)) for a, b in zip(lefts, rights, strict=True)]
+        return self.flushed(array(sums, left.shape[:-1]))
 
-    def _choice(self, index: Number, options: Sequence[Number], otherwise: float) -> Scalar:
+    def flushed(self, value: Array) -> Array:
+        """PostgreSQL raises an error where a product underflows. This rounds what is below 1e-106 to zero."""
+        if self.dialect_name != "postgres":
+            return value
+        return each(lambda x: apply("({0} + 1e-90 - 1e-90)", x) if isinstance(x, Scalar) else x, value)
+
+    def choice(self, index: Array, options: Array) -> Array:
+        if _is_constant(index):
+            return options[int(index.item()), ...]
+        return self._choice(index.item(), list(options), math.nan)
+
+    def _choice(self, index: Scalar, options: Sequence[Array], otherwise: float) -> Array:
         cases = " ".join(f"WHEN {n} THEN {{{n + 1}}}" for n in range(len(options)))
-        return apply(
-            self.dialect.cast(f"CASE {{0}} {cases} ELSE {real(otherwise)} END", "float"), index, *options
-        )
+        text = self.dialect.cast(f"CASE {{0}} {cases} ELSE {real(otherwise)} END", "float")
+        return each(lambda *numbers: apply(text, index, *numbers), *options)
 
     def dense(self, value: Value) -> Array:
-        if not isinstance(value, Chosen):
-            return value
-        return each(lambda *options: self._choice(value.index, options, 0), *value.members)
-
-    def _matrix_product(self, left: Value, right: Array) -> Array:
-        if isinstance(left, Chosen):
-            products = [self._matrix_product(member, right) for member in left.members]
-            return each(lambda *options: self._choice(left.index, options, 0), *products)
-        columns = right.reshape(len(right), -1).T.tolist()
-        numbers = [self._dot(row, column) for row in left.tolist() for column in columns]
-        return array(numbers, (len(left), *right.shape[1:]))
-
-    def _indexed(self, name: str, arrays: list[Array], constants: tuple[Any, ...]) -> Array:
-        index = arrays[-1].item()
-        size = len(arrays[0]) if name == "at" else constants[0]
-        if not isinstance(index, Scalar):
-            if index not in range(size):
-                raise Refusal(f"the index {index:g} of {name} is not a whole number from 0 to {size - 1}")
-            return np.asarray((arrays[0] if name == "at" else np.eye(size))[int(index)], dtype=object)
-        if name == "at":
-            options = [np.asarray(option, dtype=object) for option in arrays[0]]
-            return each(lambda *options: self._choice(index, options, math.nan), *options)
-        valid = apply(
-            f"CASE WHEN {{0}} BETWEEN 0 AND {size - 1} AND {{0}} = FLOOR({{0}}) THEN {{0}} END", index
-        )
-        is_hot = self.dialect.cast("CASE WHEN {0} = {1} THEN 1 WHEN {0} <> {1} THEN 0 END", "float")
-        return array([apply(is_hot, valid, float(n)) for n in range(size)], (size,))
+        return self._choice(value.index, list(value.members), 0) if isinstance(value, Chosen) else value
 
     def add(self, values: Sequence[Array]) -> Array:
-        if len(values) <= 2:
-            return reduce(lambda a, b: self.call("+", [a, b]), values)
-        return each(lambda *numbers: weighted_sum((1, number) for number in numbers), *values)
+        return self.call("add", values)
 
     def aggregate(self, kind: str, value: Array) -> Array:
-        """Over the rows that share their keys."""
-        if kind == "std":
-            mean = self._window("SUM({0}) OVER ({keys}) / COUNT(*) OVER ({keys})", value)
-            deviation = self.call("-", [value, mean])
-            return self.call("sqrt", [self.aggregate("mean", self.call("square", [deviation]))])
-        if kind == "logsumexp":
-            total = self.aggregate("sum", self._powers(value))
-            return self.call("+", [self.call("log", [total]), self.aggregate("max", value)])
-        # SQL's aggregates would pass over a NULL.
-        template = f"CASE WHEN COUNT({{0}}) = COUNT(*) THEN {_REDUCTIONS[kind]} END"
-        return each(lambda number: self._apply(template, number, kind="aggregate"), value)
+        return aggregators.aggregate(self, kind, value)
+
+    def attend(self, scores: Array) -> Array:
+        return aggregators.attend(self, scores)
+
+    def reduce(self, kind: str, value: Array) -> Array:
+        return self._unless_null(aggregators.COMBINATIONS[kind].sql.replace("{over}", ""), value)
+
+    def window(self, kind: str, value: Array) -> Array:
+        text = aggregators.COMBINATIONS[kind].sql.replace("{over}", " OVER ({keys})")
+        return self.template(text, value, kind="window")
 
     def only(self, value: Array) -> Array:
         """The one value of an input's atom, or NULL if its rows differ."""
-        return each(self._flushed, self.aggregate("only", value))
+        return self.flushed(self._unless_null("CASE WHEN MIN({0}) = MAX({0}) THEN MIN({0}) END", value))
+
+    def _unless_null(self, text: str, value: Array) -> Array:
+        """SQL's aggregates would pass over a NULL."""
+        return self.template(f"CASE WHEN COUNT({{0}}) = COUNT(*) THEN {text} END", value, kind="aggregate")
 
     def same_in_all(self, value: Value) -> Value:
         """A value that does not differ between the rows of a key, as seen after grouping."""
-
-        def any_row(number: Number) -> Any:
-            return apply("MIN({0})", number, kind="aggregate") if isinstance(number, Scalar) else number
-
-        return (
-            Chosen(any_row(value.index), value.members) if isinstance(value, Chosen) else each(any_row, value)
-        )
-
-    def attend(self, scores: Array) -> Array:
-        powers = self._powers(scores)
-        return self.call("/", [powers, self._window("SUM({0}) OVER ({keys})", powers)])
-
-    def _powers(self, value: Array) -> Array:
-        return self.call("exp", [self.call("-", [value, self._window("MAX({0}) OVER ({keys})", value)])])
-
-    def _window(self, template: str, value: Array) -> Array:
-        return each(lambda number: self._apply(template, number, kind="window"), value)
+        if isinstance(value, Chosen):
+            return Chosen(apply("MIN({0})", value.index, kind="aggregate"), value.members)
+        return each(lambda x: apply("MIN({0})", x, kind="aggregate") if isinstance(x, Scalar) else x, value)

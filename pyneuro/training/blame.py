@@ -12,6 +12,7 @@ from torch import Tensor
 from pyneuro.compiler.lower import lower
 from pyneuro.distributed import ShardedGraph
 from pyneuro.ir.plan import Apply, Constant, Node, Reduce, WeightRows
+from pyneuro.language.functions.registry import function_of
 from pyneuro.model.graph import Graph
 from pyneuro.ranks import everywhere
 from pyneuro.runtime.assemble import fold
@@ -30,8 +31,6 @@ ADVICE = (
     "or lower the learning rate"
 )
 _LARGE_WEIGHT = 100
-# The compiler's functions, as a rule writes them.
-_WRITTEN = {"linear": "*", "matmul": "*", "multiply": "*", "add": "+", "root": "std"}
 
 
 def blame_step(model: Model, batch: Batch | None) -> str | None:
@@ -99,7 +98,7 @@ def _event(graph: Graph, fault: Fault) -> str:
         case Apply("network", _, constants):
             name = f"the network {constants[0]}"
         case Apply(function):
-            name = _WRITTEN.get(function, function)
+            name = function_of(operation).stands_for or function
         case Reduce(kind, _, offsets, _, factors):
             own = () if factors is None else factors[offsets[fault.row] : offsets[fault.row + 1]]
             if abs(factor := max(own, key=abs, default=1)) > torch.finfo(dtype).max:

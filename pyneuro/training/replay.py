@@ -187,7 +187,9 @@ class Replay:
         networks = self._run.network
         assert isinstance(networks, torch.nn.Module)
         return [
-            each for each in networks.get_submodule(operation.constants[0]).parameters() if each.requires_grad
+            each
+            for each in networks.get_submodule(str(operation.constants[0])).parameters()
+            if each.requires_grad
         ]
 
     def _gradient_fault(self, number: int, damaged: Cell = (-1, -1)) -> Fault:

@@ -6,7 +6,8 @@
 %!  model(+Text, -M) is det.
 model(Text, M) :-
     gensym(test_model_, M),
-    load_model(M, 'model.pl', Text, [[+, 2], [*, 2], [concat, any]], _, _).
+    Aggregators = [[sum, aggregator, sum], [mean, aggregator, mean], [max, aggregator, none]],
+    load_model(M, 'model.pl', Text, [[+, 2], [*, 2], [concat, any]|Aggregators], _, _).
 
 %!  raises(:Goal, ?Refusal) is semidet.
 %   Goal is refused with Line-Cause.

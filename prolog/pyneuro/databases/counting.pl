@@ -1,5 +1,6 @@
 :- module(pyneuro_counting, [counted_uses/3]).
 :- use_module('../errors').
+:- use_module('../language/expressions').
 :- use_module('../store').
 :- use_module('../variables').
 
@@ -48,7 +49,7 @@ numbers(Variables, Term, Numbers) :-
 % Body is counted for each binding of Group. Answers is set(Term) if those that agree in Term are one, else bag.
 count(M, Where, Kind, Head, set(Head-Shared), Body) :-
     rule(M, _, _, rule(Head, Items, Slots, Values, _), Where),
-    findall(Each, ( member(Value, Values), aggregated(Value, Head, Slots, Each) ), Kinds),
+    findall(Each, ( member(Value, Values), aggregated(M, Value, Head, Slots, Each) ), Kinds),
     ( memberchk(sum, Kinds) -> Kind = sum ; memberchk(mean, Kinds), Kind = mean ),
     maplist(shared_part, Items, Shared),
     rule_body(Items, Slots, Body).
@@ -61,22 +62,16 @@ count(M, Where, sum, Group, bag, Inner) :-
     term_variables(Goal, Variables),
     include(occurs_outside(Goal, Head-Body), Variables, Group).
 
-aggregated(Value, Head, Slots, Kind) :-
+aggregated(M, Value, Head, Slots, Kind) :-
     (   sub_term(Part, Value), subsumes_term(aggregate(_, _), Part)
     ->  sub_term(Inner, Value),
         nonvar(Inner),
-        ( Inner = aggregate(Name, _) -> aggregator_kind(Name, Kind) ; Inner = attend(_), Kind = sum )
+        ( Inner = aggregate(Name, _) -> aggregator(M, Name, Kind) ; Inner = attend(_), Kind = sum )
     ;   member(slot(_, Term, Id), Slots),
         contains_var(Id, Value),
         \+ all_in(Term, Head)
     ->  Kind = mean
     ).
-
-aggregator_kind(sum, sum).
-aggregator_kind(product, sum).
-aggregator_kind(logsumexp, sum).
-aggregator_kind(mean, mean).
-aggregator_kind(std, mean).
 
 shared_part(atom(Atom, _), Atom).
 shared_part(goal(_, Shared), Shared).
@@ -215,5 +210,5 @@ handing_on(M, Key, _, Head, Body, atoms(Head, Slots)) :-
     rule(M, _, Key, rule(Head, Items, Slots, Values, _), _),
     \+ ( sub_term(Part, Values), subsumes_term(aggregate(_, _), Part) ),
     \+ ( member(slot(optional, Read, _), Slots), key(Read, Hidden), memo(M, hidden(Hidden), _) ),
-    \+ ( member(Value, Values), aggregated(Value, Head, Slots, _) ),
+    \+ ( member(Value, Values), aggregated(M, Value, Head, Slots, _) ),
     rule_body(Items, Slots, Body).

@@ -3,6 +3,7 @@
 :- use_module('../errors').
 :- use_module('../grounding/limits').
 :- use_module('../store').
+:- use_module(expressions).
 :- use_module(source).
 
 /** <module> The directives that declare inputs, weights and outputs */
@@ -88,7 +89,8 @@ declare_(activation(Key, Function), M, Where) :-
     set(M, activation(Key), Function, Where).
 declare_(combine(Key, How), M, Where) :-
     is_key(Key),
-    check_choice("way to combine", How, [sum, mean, max, min, product], Where),
+    combinations(M, Ways),
+    check_choice("way to combine", How, Ways, Where),
     set(M, combine(Key), How, Where).
 declare_(source(Key, Table, Columns), M, Where) :-
     declare_(source(Key, Table, Columns, []), M, Where).

@@ -1,4 +1,4 @@
-:- module(pyneuro_expressions, [is_value/2, expression//4, without_scopes/3]).
+:- module(pyneuro_expressions, [is_value/2, expression//4, without_scopes/3, aggregator/3, combinations/2]).
 :- use_module('../../pyneuro').
 :- use_module('../errors').
 :- use_module('../store').
@@ -10,11 +10,20 @@
 
 An expression is number(N), slot(Id), weight(Name) for a ground name,
 apply(Function, Arguments), aggregate(Kind, Expression) or attend(Expression).
-Python says which functions there are, and checks their shapes.
+Python says which functions and aggregators there are, and checks their shapes.
 */
 
-aggregator(Name) :-
-    memberchk(Name, [sum, mean, max, min, product, std, logsumexp]).
+%!  aggregator(+M, +Name, -CountsAs) is semidet.
+%   CountsAs says how it changes when a row is repeated: as a `sum`, a `mean`, or `none`.
+aggregator(M, Name, CountsAs) :-
+    memo(M, functions, Vocabulary),
+    memberchk([Name, aggregator, CountsAs], Vocabulary),
+    !.
+
+%!  combinations(+M, -Names) is det.
+%   The aggregators that can also combine a predicate's rules.
+combinations(M, Names) :-
+    findall(Name, ( memo(M, functions, Vocabulary), member([Name, combination], Vocabulary) ), Names).
 
 %!  is_value(+M, +Term) is semidet.
 %   As an item of a body, Term is a value and not a condition.
@@ -37,7 +46,7 @@ is_weight(M, Name/Arity) :-
 
 is_form(M, Term) :-
     key(Term, Name/Arity),
-    (   Arity =:= 1, ( aggregator(Name) ; Name == attend ; Name == optional )
+    (   Arity =:= 1, ( aggregator(M, Name, _) ; Name == attend ; Name == optional )
     ;   is_function(M, Name/Arity)
     ;   setting(M, network(Name), Arity-_, _)
     ;   misplaced_for(Term)
@@ -114,16 +123,15 @@ weight_use(Name, M, Place, Expression) -->
 form(Term, Context, Position, apply(network(Name, Shape), Expressions)) -->
     { Term =.. [Name|Arguments],
       length(Arguments, Arity),
-      arg(1, Context, M),
+      Context = context(M, _, _),
       setting(M, network(Name), Arity-Shape, _)
     },
     !,
     expressions(Arguments, Context, Position, Expressions).
-form(Term, Context, _, slot(Id)) -->
-    { Term =.. [Name, Argument], aggregator(Name), subsumes_term(_ for _, Argument) },
+form(Term, context(M, _, Outside), _, slot(Id)) -->
+    { Term =.. [Name, Argument], aggregator(M, Name, _), subsumes_term(_ for _, Argument) },
     !,
     { Argument = (Inner for Goal),
-      Context = context(M, _, Outside),
       Outside = Owner-_,
       key(Owner, OwnerKey),
       shared_variables(Argument, Outside, Shared),
@@ -141,13 +149,14 @@ form(Term, context(_, Place, _), _, _) -->
     !,
     { wrong(Place, stray_for(Term)) }.
 form(Term, Context, Position, aggregate(Name, Expression)) -->
-    { Term =.. [Name, Inner], aggregator(Name) },
+    { Term =.. [Name, Inner], Context = context(M, Place, _), aggregator(M, Name, _) },
     !,
-    { Position == outside -> true ; arg(2, Context, Place), wrong(Place, nested_aggregator(Term)) },
+    { Position == outside -> true ; wrong(Place, nested_aggregator(Term)) },
     expression(Inner, Context, inside, Expression).
 form(attend(Score), Context, Position, attend(Expression)) -->
     !,
-    { Position == inside -> true ; arg(2, Context, Place), wrong(Place, attend_outside(attend(Score))) },
+    { Context = context(_, Place, _) },
+    { Position == inside -> true ; wrong(Place, attend_outside(attend(Score))) },
     expression(Score, Context, inside, Expression).
 form(optional(Atom), context(M, Place, _), _, slot(Id)) -->
     !,

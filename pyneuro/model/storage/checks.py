@@ -6,10 +6,8 @@ from pyneuro.arrays import Array
 from pyneuro.grounding.result import Grounded, Report
 from pyneuro.ir.forest import ABSENT, Forest, Queries
 from pyneuro.ir.program import Aggregate, Member, Program, Read, Rule, Shape, Slot, parts
+from pyneuro.language.functions.aggregators import AGGREGATORS, COMBINATIONS
 from pyneuro.model.storage.fields import has_type
-
-_COMBINATIONS = ("sum", "mean", "max", "min", "product")
-_AGGREGATORS = (*_COMBINATIONS, "std", "logsumexp")
 
 
 def require(holds: object, cause: str) -> None:
@@ -86,7 +84,7 @@ def _check_declarations(program: Program) -> None:
         fit = not declared.statistics or (len(declared.statistics) == 2 and shapes == [declared.shape] * 2)
         require(fit, f"the statistics of {key} are wrong")
     for key, predicate in program.predicates.items():
-        require(predicate.combine in _COMBINATIONS, f"the rules of {key} have no way to combine")
+        require(predicate.combine in COMBINATIONS, f"the rules of {key} have no way to combine")
 
 
 def _size(forest: Forest, slot: Slot) -> int:
@@ -108,7 +106,7 @@ def _check_values(program: Program, rule: Rule) -> None:
             _check_member(program, part)
         elif isinstance(part, Aggregate):
             nested = any(isinstance(inner, Aggregate) for inner in parts(part.inner))
-            require(part.kind in _AGGREGATORS and not nested, f"an aggregator at {rule.where} is wrong")
+            require(part.kind in AGGREGATORS and not nested, f"an aggregator at {rule.where} is wrong")
         elif isinstance(part, Read):
             require(0 <= part.slot < len(rule.slots), f"the rule at {rule.where} reads a slot that it lacks")
 
