@@ -9,21 +9,11 @@ from typing import Any
 import pytest
 
 
-def _folder(variable: str, holds: str) -> Path:
-    value = os.environ.get(variable)
-    if not value:
-        pytest.skip(f"set {variable} to the folder of {holds}")
-    return Path(value)
-
-
 @pytest.fixture(scope="session")
 def data_folder() -> Path:
-    return _folder("PYNEURO_DATA", "public data sets")
-
-
-@pytest.fixture(scope="session")
-def conformance_folder() -> Path:
-    return _folder("PYNEURO_CONFORMANCE", "conformance cases")
+    if not os.environ.get("PYNEURO_DATA"):
+        pytest.skip("set PYNEURO_DATA to the folder of public data sets")
+    return Path(os.environ["PYNEURO_DATA"])
 
 
 def _fresh_database(variable: str, server: str, driver: str, dropping: str = "") -> Iterator[str]:

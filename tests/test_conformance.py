@@ -1,7 +1,6 @@
-"""The cases in PYNEURO_CONFORMANCE: whole programs, with the values and gradients that they must give."""
+"""The cases in conformance/: whole programs, with the values and gradients that they must give."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -9,14 +8,12 @@ import torch
 
 import pyneuro
 
-FOLDER = os.environ.get("PYNEURO_CONFORMANCE")
-# Without any case there is still one test, which the fixture skips or the missing file fails.
-CASES = (FOLDER and sorted(path.stem for path in Path(FOLDER).glob("*.pl"))) or ["none"]
+FOLDER = Path(__file__).parent / "conformance"
 
 
-@pytest.fixture(params=CASES)
-def case(request, conformance_folder):
-    path = conformance_folder / f"{request.param}.pl"
+@pytest.fixture(params=sorted(path.stem for path in FOLDER.glob("*.pl")))
+def case(request):
+    path = FOLDER / f"{request.param}.pl"
     return pyneuro.Model(path).double(), json.loads(path.with_suffix(".json").read_text())["queries"]
 
 
