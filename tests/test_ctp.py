@@ -3,7 +3,7 @@ import torch
 from composition_support import FAMILY, FAMILY_RULES, LONGER, accuracy, stories, texts
 
 import pyneuro
-from pyneuro.discovery.ctp.prover import Prover
+from pyneuro.discovery.ctp.prover import ConditionalProver
 from pyneuro.errors import DataError, TrainingError
 
 SMALL = {"rules": 3, "size": 16}
@@ -19,7 +19,7 @@ def test_the_decoded_rules_answer_longer_chains(select):
 
 def test_the_rules_score_as_plain_backward_chaining_does():
     chains = [(0, 1), (2, 0, 1), (1, 1, 2, 0)]
-    prover = Prover(3, "linear", rules=2, depth=2, size=4, seed=1)
+    prover = ConditionalProver(3, "linear", rules=2, depth=2, size=4, seed=1)
     graph = prover.ground([[chain] for chain in chains])
     prover.model.weights.fix(graph)
     weights = prover.model.weights

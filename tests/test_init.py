@@ -16,8 +16,8 @@ from user_support import mostly, save, save_table, succeeds, values
 import pyneuro
 from pyneuro import Data, DataError, Model, sql
 from pyneuro.cli import main
+from pyneuro.prolog_text import constant
 from pyneuro.scaffold import first_model, walk
-from pyneuro.scaffold.names import constant
 
 NOW = "2021-01-01"
 TIMES = ["trips.day", "reviews.day", "repairs.day", "churn.day"]

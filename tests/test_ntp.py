@@ -13,7 +13,7 @@ from pyneuro import Data
 from pyneuro.cli import main
 from pyneuro.discovery import ntp
 from pyneuro.discovery.links import Links, model_scorer, rank_metrics, ranks
-from pyneuro.discovery.ntp.prover import Prover
+from pyneuro.discovery.ntp.prover import NeuralProver
 from pyneuro.discovery.ntp.templates import SHAPES, Clause, survey
 from pyneuro.errors import DataError, LimitError, ModelError, TrainingError
 
@@ -52,7 +52,9 @@ def naive_bodies(facts, shape, x, y):
 
 
 def test_scores_are_those_of_the_best_proof_without_the_goal_itself(tangle):
-    prover = Prover(tangle, survey(tangle, list(SHAPES), 10**6).pairs, copies=2, size=2, nearest=1, seed=0)
+    prover = NeuralProver(
+        tangle, survey(tangle, list(SHAPES), 10**6).pairs, copies=2, size=2, nearest=1, seed=0
+    )
     facts, weights = [tuple(fact) for fact in tangle.facts.tolist()], prover.model.weights
 
     def unify(one, other, copy=...):

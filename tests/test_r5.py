@@ -9,7 +9,7 @@ import pyneuro
 from pyneuro.discovery.r5.episode import Episode, replace
 from pyneuro.discovery.r5.memory import Memory
 from pyneuro.discovery.r5.network import Lesson, Network, view_of
-from pyneuro.discovery.r5.search import Search
+from pyneuro.discovery.r5.search import TreeSearch
 from pyneuro.discovery.tally import Problem, Record, audit
 from pyneuro.errors import TrainingError
 
@@ -104,7 +104,7 @@ def test_the_weakest_invented_relation_is_used_again():
 @pytest.mark.parametrize("network", [None, Network(5, 0)])
 def test_the_search_finds_the_only_order_that_gives_the_label(network):
     memory = Memory(5, 5, {(A, B): E, (E, C): E, (B, C): A, (A, A): D})
-    moves, lessons = Search(Episode(memory, ((A, B, C),), {D: 1}), network, Random(0)).play(20)
+    moves, lessons = TreeSearch(Episode(memory, ((A, B, C),), {D: 1}), network, Random(0)).play(20)
     assert moves == [(B, C), (A, A)]
     assert [lesson.outcome for lesson in lessons] == ([1, 1] if network else [])
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import pyneuro
+from pyneuro.data import Data
 from pyneuro.datasets import generated
 from pyneuro.datasets.catalogue import CATALOGUE, Dataset
 from pyneuro.datasets.fetch import fetch
@@ -35,7 +35,7 @@ __all__ = [
     "triples",
 ]
 
-_READERS = {"tu": read_tu, "planetoid": read_planetoid}
+_GRAPH_READERS = {"tu": read_tu, "planetoid": read_planetoid}
 _TRIPLE_READERS = {"triples": read_triples, "countries": read_countries}
 _RELATION_READERS = {"clutrr": read_clutrr, "graphlog": read_graphlog}
 
@@ -58,7 +58,7 @@ def files(name: str) -> list[Path]:
     return fetch(info(name))
 
 
-def load(name: str) -> "pyneuro.Data":
+def load(name: str) -> Data:
     """A set's facts, ready for `Model.ground`."""
     if info(name).format in _RELATION_READERS:
         return relation_task(name).train
@@ -66,14 +66,14 @@ def load(name: str) -> "pyneuro.Data":
         return images(name).facts()
     if info(name).format in _TRIPLE_READERS:
         return triples(name).facts()
-    return arrays(name).facts() if info(name).format in _READERS else pyneuro.Data.load(*files(name))
+    return arrays(name).facts() if info(name).format in _GRAPH_READERS else Data.load(*files(name))
 
 
 def arrays(name: str) -> Graphs:
     """A set of graphs as numpy arrays, for other libraries."""
     if info(name).format == "idx":
         raise DataError(f"{name} is made of images, not of graphs: use images({name!r})")
-    read = _READERS.get(info(name).format)
+    read = _GRAPH_READERS.get(info(name).format)
     if read is None:
         parts = "tables" if info(name).format == "tables" else "Prolog facts"
         raise DataError(f"{name} is made of {parts}, not of arrays: use load({name!r})")

@@ -20,8 +20,8 @@ class Dataset:
     folds: "Dataset | None" = None  # published folds, where they have an origin of their own
 
 
-def _github(repository: str, commit: str, folder: str) -> str:
-    return f"https://raw.githubusercontent.com/{repository}/{commit}/{folder}"
+def _github(repository: str, commit: str, folder: str = "") -> str:
+    return f"https://raw.githubusercontent.com/{repository}/{commit}/{folder}".rstrip("/")
 
 
 def _tu(
@@ -223,7 +223,7 @@ CATALOGUE = {
     ),
     "MNIST": Dataset(
         folder="mnist",
-        origin=_github("pmallari/MNIST", "cffbed29f2a5bd3b662ffe9cea7c07129fdad5d2", "").rstrip("/"),
+        origin=_github("pmallari/MNIST", "cffbed29f2a5bd3b662ffe9cea7c07129fdad5d2"),
         checksums={
             "t10k-images-idx3-ubyte.gz": "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
             "t10k-labels-idx1-ubyte.gz": "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
@@ -234,7 +234,7 @@ CATALOGUE = {
     ),
     "f1": Dataset(
         folder="f1",
-        origin=_github("Aiyabei/Formula-1", "cd2037dfaca4fd9985e75ab79e3027e78e581d56", "").rstrip("/"),
+        origin=_github("Aiyabei/Formula-1", "cd2037dfaca4fd9985e75ab79e3027e78e581d56"),
         checksums={
             "circuits.csv": "d684322a73ea36af8196d8eace7f9385ddb41de4833aff9e183e903d14c68c92",
             "constructor_results.csv": "ea13f91684f3aa75c35241b72e85b614047133125403db1f17e00323b983c817",

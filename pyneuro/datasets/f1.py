@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -91,7 +92,7 @@ def _labels(task: Task, timed: Sequence[tuple[datetime, Row]]) -> list[Row]:
     cells = defaultdict(list)
     for time, row in timed:
         origin = TEST_FROM if time > TEST_FROM else VALID_FROM
-        number = -((origin - time) // step) - 1  # of the window (start, start + step]
+        number = math.ceil((time - origin) / step) - 1  # of the window (start, start + step]
         start = origin + number * step
         split = "test" if origin == TEST_FROM else "train" if number < 0 else "valid"
         if number < MOST_STEPS and (split == "test" or start + step <= TEST_FROM):

@@ -84,16 +84,14 @@ def _road_map(count: int, random: np.random.Generator) -> RoadMap:
 
 
 def _measure(position: Array, senders: Array, receivers: Array) -> tuple[Array, Array]:
-    """The roads' lengths, and Floyd and Warshall's predecessors."""
+    """The roads' lengths, and Floyd and Warshall's predecessors. On maps this small, scipy's is slower."""
     count, lengths = len(position), np.linalg.norm(position[senders] - position[receivers], axis=1)
     distance, previous = np.where(np.eye(count), 0, np.inf), np.full((count, count), -1)
     distance[senders, receivers], previous[senders, receivers] = lengths, senders
     for via in range(count):
         through = distance[:, via, None] + distance[via]
-        distance, previous = (
-            np.minimum(distance, through),
-            np.where(through < distance, previous[via], previous),
-        )
+        previous = np.where(through < distance, previous[via], previous)
+        distance = np.minimum(distance, through)
     return lengths, previous
 
 
@@ -176,12 +174,10 @@ def _sentence(clauses: int, random: np.random.Generator) -> Sentence:
         words, true = _sentence(clauses, random)
         return Sentence(("it", "is", "false", "that", *words), not true)
     if clauses == 1:
-        animal, trait = (
-            str(random.choice(list(TRAITS))),
-            str(random.choice(sorted(set().union(*TRAITS.values())))),
-        )
+        animal = str(random.choice(list(TRAITS)))
+        trait = str(random.choice(sorted(set().union(*TRAITS.values()))))
         return Sentence((animal, "are", trait), trait in TRAITS[animal])
     before, between, meaning = CONNECTIVES[random.integers(len(CONNECTIVES))]
-    share = int(random.integers(1, clauses))
-    left, right = _sentence(share, random), _sentence(clauses - share, random)
+    first = int(random.integers(1, clauses))
+    left, right = _sentence(first, random), _sentence(clauses - first, random)
     return Sentence((before, *left.words, between, *right.words), meaning(left.true, right.true))

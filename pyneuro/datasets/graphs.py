@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-import pyneuro
 from pyneuro.arrays import Array
+from pyneuro.data import Data
 
 
 class Fold(NamedTuple):
@@ -28,29 +28,27 @@ class Graphs:
     graph: Array | None = None  # [nodes] each node's graph, ascending; None where nodes have the labels
     split: Mapping[str, Array] = field(default_factory=dict)  # the nodes of train, valid and test
 
-    def facts(self) -> "pyneuro.Data":
+    def facts(self) -> Data:
         return self._one_world() if self.graph is None else self._many_worlds(self.graph)
 
-    def _many_worlds(self, graph: Array) -> "pyneuro.Data":
-        facts = pyneuro.Data.from_columns
+    def _many_worlds(self, graph: Array) -> Data:
         local = np.arange(len(graph)) - graph.searchsorted(graph)
-        return pyneuro.Data.join(
-            facts("y", values=self.y, examples=np.arange(len(self.y))),
-            facts("x", local, values=self.x, examples=graph),
-            facts("edge", *local[self.edges], examples=graph[self.edges[0]]),
+        return Data.join(
+            Data.from_columns("y", values=self.y, examples=np.arange(len(self.y))),
+            Data.from_columns("x", local, values=self.x, examples=graph),
+            Data.from_columns("edge", *local[self.edges], examples=graph[self.edges[0]]),
         )
 
-    def _one_world(self) -> "pyneuro.Data":
-        facts = pyneuro.Data.from_columns
+    def _one_world(self) -> Data:
         nodes = np.arange(len(self.x))
         # A node outside the split gets no label, so that nothing can train on it.
         labelled = np.unique(np.concatenate(list(self.split.values()))) if self.split else nodes
         split = "".join(f"split(y({n}), {part}).\n" for part, own in self.split.items() for n in own.tolist())
-        return pyneuro.Data.join(
-            facts("y", labelled, values=self.y[labelled]),
-            facts("x", nodes, values=self.x),
-            facts("edge", *self.edges),
-            pyneuro.Data.from_text(split, "the split"),
+        return Data.join(
+            Data.from_columns("y", labelled, values=self.y[labelled]),
+            Data.from_columns("x", nodes, values=self.x),
+            Data.from_columns("edge", *self.edges),
+            Data.from_text(split, "the split"),
         )
 
 

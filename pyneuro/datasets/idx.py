@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-import pyneuro
 from pyneuro.arrays import Array
+from pyneuro.data import Data
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -16,9 +16,9 @@ class Images:
     x: Array  # [images, 1, height, width] float32, from 0 (background) to 1
     y: Array  # [images] classes, counted from 0
 
-    def facts(self) -> "pyneuro.Data":
-        facts, numbers = pyneuro.Data.from_columns, np.arange(len(self.y))
-        return facts("image", numbers, values=self.x) + facts("y", numbers, values=self.y)
+    def facts(self) -> Data:
+        rows = np.arange(len(self.y))
+        return Data.from_columns("image", rows, values=self.x) + Data.from_columns("y", rows, values=self.y)
 
 
 def _read_idx(path: Path) -> Array:

@@ -4,9 +4,11 @@ import random
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise, product
+from typing import NamedTuple
 
-import pyneuro
+from pyneuro.data import Data
 from pyneuro.errors import DataError
+from pyneuro.prolog_text import term
 
 Tuples = set[tuple[int, ...]]
 
@@ -19,8 +21,8 @@ class Task:
     train: str
     test: str
 
-    def data(self) -> tuple["pyneuro.Data", "pyneuro.Data"]:
-        return pyneuro.Data.from_text(self.train, "<train>"), pyneuro.Data.from_text(self.test, "<test>")
+    def data(self) -> tuple[Data, Data]:
+        return Data.from_text(self.train, "<train>"), Data.from_text(self.test, "<test>")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +91,8 @@ def _family(name: str, size: int, chance: random.Random) -> _World:
         mother |= {(wife, child) for child in children}
         for child in children:
             if count < size - 1 and (child == children[0] or chance.random() < 0.6):
-                men |= set() if child in men else {count}
+                if child not in men:
+                    men.add(count)
                 couples.append((child, count) if child in men else (count, child))
                 count += 1
     brothers = {a for a, b in _join(_flip(father), father) if a != b and a in men}
@@ -155,28 +158,34 @@ def _graph(name: str, size: int, chance: random.Random) -> _World:
     return _World({"edge": edge, **more}, positives, nodes)
 
 
-# The target, its arity, the maker of worlds, and the sizes of the training worlds.
-_TASKS: dict[str, tuple[str, int, Callable[[str, int, random.Random], _World], list[int]]] = {
-    "predecessor": ("predecessor", 2, _numbers, [10]),
-    "even_odd": ("even", 1, _numbers, [11]),
-    "even_succ2": ("even", 1, _numbers, [11]),
-    "less_than": ("less_than", 2, _numbers, [10]),
-    "fizz": ("fizz", 1, _numbers, [11]),
-    "buzz": ("buzz", 1, _numbers, [17]),
-    "member": ("member", 2, _lists, [7] * 3),
-    "length": ("length", 2, _lists, [6] * 3),
-    "son": ("son", 2, _family, [12] * 4),
-    "grandparent": ("grandparent", 2, _family, [12] * 3),
-    "husband": ("husband", 2, _family, [12] * 3),
-    "uncle": ("uncle", 2, _family, [12] * 6),
-    "relatedness": ("related", 2, _relatives, [7] * 3),
-    "father": ("father", 2, _family, [12] * 3),
-    "undirected_edge": ("linked", 2, _graph, [6] * 3),
-    "adjacent_to_red": ("next_to_red", 1, _graph, [6] * 6),
-    "two_children": ("two_children", 1, _graph, [6] * 6),
-    "graph_colouring": ("clash", 2, _graph, [6] * 4),
-    "connectedness": ("connected", 2, _graph, [7] * 4),
-    "cyclic": ("cyclic", 1, _graph, [8] * 8),
+class _Recipe(NamedTuple):
+    target: str
+    arity: int
+    make: Callable[[str, int, random.Random], _World]
+    sizes: list[int]  # of the training worlds
+
+
+_TASKS = {
+    "predecessor": _Recipe("predecessor", 2, _numbers, [10]),
+    "even_odd": _Recipe("even", 1, _numbers, [11]),
+    "even_succ2": _Recipe("even", 1, _numbers, [11]),
+    "less_than": _Recipe("less_than", 2, _numbers, [10]),
+    "fizz": _Recipe("fizz", 1, _numbers, [11]),
+    "buzz": _Recipe("buzz", 1, _numbers, [17]),
+    "member": _Recipe("member", 2, _lists, [7] * 3),
+    "length": _Recipe("length", 2, _lists, [6] * 3),
+    "son": _Recipe("son", 2, _family, [12] * 4),
+    "grandparent": _Recipe("grandparent", 2, _family, [12] * 3),
+    "husband": _Recipe("husband", 2, _family, [12] * 3),
+    "uncle": _Recipe("uncle", 2, _family, [12] * 6),
+    "relatedness": _Recipe("related", 2, _relatives, [7] * 3),
+    "father": _Recipe("father", 2, _family, [12] * 3),
+    "undirected_edge": _Recipe("linked", 2, _graph, [6] * 3),
+    "adjacent_to_red": _Recipe("next_to_red", 1, _graph, [6] * 6),
+    "two_children": _Recipe("two_children", 1, _graph, [6] * 6),
+    "graph_colouring": _Recipe("clash", 2, _graph, [6] * 4),
+    "connectedness": _Recipe("connected", 2, _graph, [7] * 4),
+    "cyclic": _Recipe("cyclic", 1, _graph, [8] * 8),
 }
 
 
@@ -185,7 +194,7 @@ def names() -> list[str]:
 
 
 def task(name: str, seed: int = 0, noise: float = 0.0) -> Task:
-    """`noise` is the share of the training labels that are flipped. The held-out labels are all right."""
+    """`noise` is the fraction of the training labels that are flipped. The held-out labels are all right."""
     if name not in _TASKS:
         raise DataError(f"there is no task {name!r}; there are: {', '.join(_TASKS)}")
     if not 0 <= noise <= 1:
@@ -209,13 +218,8 @@ def _text(
     lines = []
     for at, world in enumerate(worlds):
         lines.append(f":- example({part}{at + 1}).")
-        lines += [f"{_atom(name, row)}." for name, rows in world.facts.items() for row in sorted(rows)]
+        lines += [f"{term(name, *row)}." for name, rows in world.facts.items() for row in sorted(rows)]
         for row in product(world.constants, repeat=arity):
-            lines.append(
-                f"{int((row in world.positives) != ((at, row) in flipped))} :: {_atom(target, row)}."
-            )
+            label = (row in world.positives) != ((at, row) in flipped)
+            lines.append(f"{int(label)} :: {term(target, *row)}.")
     return "\n".join(lines) + "\n"
-
-
-def _atom(name: str, row: tuple[int, ...]) -> str:
-    return f"{name}({', '.join(map(str, row))})"

@@ -17,7 +17,7 @@ VALIDATION_NODES = 500
 class _Inert:
     """Stands in for a pickled class, and only keeps what it is given."""
 
-    def __init__(self, *arguments: Any) -> None:
+    def __init__(self, *arguments: object) -> None:
         self.arguments = arguments
 
     def __setstate__(self, state: Any) -> None:

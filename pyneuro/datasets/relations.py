@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyneuro
+from pyneuro.data import Data
 
 Edge = tuple[int, int, str]  # from, to, relation
 World = tuple[Sequence[Edge], Edge]  # the edges, and the queried pair with its label
@@ -21,21 +21,20 @@ World = tuple[Sequence[Edge], Edge]  # the edges, and the queried pair with its 
 class RelationTask:
     """Worlds of `edge/3`, each with one label on `relation/2`."""
 
-    train: "pyneuro.Data"
-    valid: "pyneuro.Data | None"
-    tests: "Mapping[int | str, pyneuro.Data]"  # by the length of the story, or else one named "all"
+    train: Data
+    valid: Data | None
+    tests: Mapping[int | str, Data]  # by the length of the story, or else one named "all"
     rules: tuple[tuple[str, str, str], ...] = ()  # the true (first, second, head), to score a learner by
 
 
-def as_facts(worlds: Sequence[World]) -> "pyneuro.Data":
+def as_facts(worlds: Sequence[World]) -> Data:
     edges = [(*edge, k) for k, (own, _) in enumerate(worlds, 1) for edge in own]
     *columns, examples = zip(*edges, strict=True)
     sources, targets, labels = zip(*(query for _, query in worlds), strict=True)
-    facts = pyneuro.Data.from_columns
-    numbers = range(1, len(worlds) + 1)
-    return facts("edge", *columns, examples=examples) + facts(
-        "relation", sources, targets, values=labels, examples=numbers
+    labelled = Data.from_columns(
+        "relation", sources, targets, values=labels, examples=range(1, len(worlds) + 1)
     )
+    return Data.from_columns("edge", *columns, examples=examples) + labelled
 
 
 def read_clutrr(paths: Sequence[Path]) -> RelationTask:
@@ -62,7 +61,7 @@ def _clutrr_worlds(rows: Iterable[Mapping[str, str]]) -> list[World]:
 def read_graphlog(paths: Sequence[Path]) -> RelationTask:
     texts = {path.stem: path.read_text(encoding="utf-8") for path in paths}
 
-    def part(name: str) -> "pyneuro.Data":
+    def part(name: str) -> Data:
         graphs = map(json.loads, texts[name].splitlines())
         return as_facts([(graph["edges"], graph["query"]) for graph in graphs])
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyneuro
+from pyneuro.data import Data
 from pyneuro.errors import DataError
 from pyneuro.files import AnyPath
 from pyneuro.outputs import FACTS
+from pyneuro.prolog_text import atom
 
 Triple = tuple[str, str, str]  # relation, subject, object
 
@@ -24,12 +25,10 @@ class Triples:
 
     def text(self) -> str:
         """The training facts, as a data file."""
-        from pyneuro.scaffold.names import atom
-
         return "".join(f"{atom(name)}({atom(a)}, {atom(b)}).\n" for name, a, b in self.train)
 
-    def facts(self) -> "pyneuro.Data":
-        return pyneuro.Data.from_text(self.text(), "the training facts")
+    def facts(self) -> Data:
+        return Data.from_text(self.text(), "the training facts")
 
     def write(self, path: AnyPath, *, force: bool = False) -> None:
         FACTS.write(path, self.text().encode(), force=force)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import inspect
-from dataclasses import replace
+from dataclasses import asdict, replace
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from pyneuro.discovery.result import Discovered, Rule
 from pyneuro.errors import TrainingError
 from pyneuro.outputs import signed
 
 if TYPE_CHECKING:
-    from pyneuro import Data
+    from pyneuro.data import Data
 
 __all__ = ["METHODS", "Discovered", "Rule", "discover", "options_of"]
 
@@ -28,7 +28,7 @@ def discover(
     seed: int = 0,
     known: str | None = None,
     progress: bool = False,
-    **options: Any,
+    **options: object,
 ) -> Discovered:
     """Find rules that explain the labels. `known` is the text of a Prolog file of rules to start from."""
     defaults = options_of(method)
@@ -39,17 +39,20 @@ def discover(
         fits = type(value) is kind or value is None or (kind is float and type(value) is int)
         if kind in _KINDS and not fits:
             raise TrainingError(f"{method}'s option {name} takes {_KINDS[kind]}, not {value!r}")
-    found: Discovered = _entry(method)(data, seed=seed, known=known, progress=progress, **options)
+    found = _module(method).discover(data, seed=seed, known=known, progress=progress, **options)
     return replace(found, text=signed(found.text))
 
 
-def options_of(method: str) -> dict[str, Any]:
+def options_of(method: str) -> dict[str, object]:
     """A method's own options, with their defaults."""
-    parameters = list(inspect.signature(_entry(method)).parameters.values())[1:]
-    return {each.name: each.default for each in parameters if each.name not in _COMMON}
+    module = _module(method)
+    defaults = asdict(module.Settings()) if hasattr(module, "Settings") else {}
+    defaults |= module.discover.__kwdefaults__
+    return {name: value for name, value in defaults.items() if name not in _COMMON}
 
 
-def _entry(method: str) -> Any:
+def _module(method: str) -> ModuleType:
+    """It has a function `discover`, whose keywords are the options, and may have `Settings` with more."""
     if method not in METHODS:
         raise TrainingError(f"there is no discovery method {method!r}; there are: {', '.join(METHODS)}")
-    return import_module(f"pyneuro.discovery.{method}").discover
+    return import_module(f"pyneuro.discovery.{method}")

@@ -2,7 +2,7 @@
 
 import itertools
 import textwrap
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from string import Template
@@ -10,9 +10,10 @@ from string import Template
 from pyneuro.discovery.result import Discovered, Rule
 from pyneuro.discovery.stories import Stories
 from pyneuro.errors import TrainingError
+from pyneuro.prolog_text import INDENT, constant, filled
 
 DETOUR = 0.1  # the factor on a chain's score for each edge that it has beyond the shortest
-_WIDTH = 106
+_WIDTH = 101  # of a list of names, without its indent
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,7 @@ def write_compositions(
     ]
     lines = (
         f"rule({term[each.head]}, [{term[each.first]}, {term[each.second]}], "
-        f"{_number(each.confidence)}, {each.support})."
+        f"{constant(rounded(each.confidence))}, {each.support})."
         for each in ordered
     )
     left_out = f" {stories.pathless:,} more had no path, and were left out." if stories.pathless else ""
@@ -69,7 +70,7 @@ def write_compositions(
         relations=_listed(list(term.values())),
         size=len(names),
         label_count=len(stories.relations),
-        uniform=_number(1 / len(stories.relations)),
+        uniform=constant(rounded(1 / len(stories.relations))),
         paths=stories.limits.paths,
         longest=stories.limits.longest,
         slack=stories.limits.slack,
@@ -84,8 +85,12 @@ def _rank(rule: Composition) -> tuple[float, float, str, str, str]:
     return -round(confidence * rule.support, 9), -confidence, rule.head, rule.first, rule.second
 
 
+def invented_names(taken: Collection[str]) -> Iterator[str]:
+    return (name for k in itertools.count(1) if (name := f"invented_{k}") not in taken)
+
+
 def _plainly_named(ordered: Sequence[Composition], real: Collection[str]) -> list[Composition]:
-    fresh = (name for k in itertools.count(1) if (name := f"invented_{k}") not in real)
+    fresh = invented_names(real)
     used = dict.fromkeys(name for each in ordered for name in (each.head, each.first, each.second))
     new = {name: name if name in real else next(fresh) for name in used}
     return [replace(c, first=new[c.first], second=new[c.second], head=new[c.head]) for c in ordered]
@@ -102,17 +107,6 @@ def _meanings(ordered: Sequence[Composition], real: Collection[str], term: dict[
     )
 
 
-def _number(value: float) -> str:
-    """Prolog wants a point in a float."""
-    text = repr(rounded(value))
-    return text if "." in text else text.replace("e", ".0e")
-
-
 def _listed(terms: Sequence[str]) -> str:
-    """Lines break between names only: a quoted name may hold spaces."""
-    lines = [""]
-    for term in terms:
-        if lines[-1] and len(lines[-1]) + len(term) > _WIDTH - 6:
-            lines.append("")
-        lines[-1] += f"{term}, "
-    return textwrap.indent("\n".join(line.rstrip() for line in lines)[:-1], "    ")
+    lines = filled((f"{term}," for term in terms), width=_WIDTH)
+    return textwrap.indent("\n".join(lines).removesuffix(","), INDENT)

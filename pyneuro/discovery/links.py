@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,10 +11,10 @@ from pyneuro.data import Data
 from pyneuro.data.names import hint
 from pyneuro.data.relation import COMMON
 from pyneuro.errors import DataError
-from pyneuro.scaffold.names import atom, constant
-
-if TYPE_CHECKING:
-    from pyneuro.model.model import Model
+from pyneuro.ir.program import Cell
+from pyneuro.model.model import Model
+from pyneuro.prolog_text import atom, constant
+from pyneuro.tables import read, schema
 
 # From [goals, 3] of relation, subject and object to [goals] scores.
 Scorer = Callable[[Array], Array]
@@ -43,7 +43,7 @@ class Links:
         rows = sorted((relations[name], constants[a], constants[b]) for name, a, b in triples)
         return cls(list(relations), list(constants), np.array(rows))
 
-    def numbered(self, triples: Iterable[tuple[str, Any, Any]]) -> Array:
+    def numbered(self, triples: Iterable[tuple[str, Cell, Cell]]) -> Array:
         """Held-out facts, each as a relation's name and two constants, in the numbers of these."""
         relations = {name: k for k, name in enumerate(self.relations)}
         constants = {text: k for k, text in enumerate(self.constants)}
@@ -73,7 +73,7 @@ class Links:
         return np.delete(goals, wrong, axis=0)
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Cell) -> str:
     return f"({cell[0]})" if isinstance(cell, tuple) else constant(cell)
 
 
@@ -83,7 +83,7 @@ def _number(numbers: dict[str, int], name: str) -> int:
     return numbers[name]
 
 
-def _binary_facts(data: Data) -> Iterator[tuple[str, Any, Any]]:
+def _binary_facts(data: Data) -> Iterator[tuple[str, Cell, Cell]]:
     for relation in data.relations:
         if len(relation.columns) == 2 and relation.values is None:
             if len(inside := (relation.worlds != COMMON).nonzero()[0]):
@@ -92,21 +92,18 @@ def _binary_facts(data: Data) -> Iterator[tuple[str, Any, Any]]:
                     "and this one is inside an example"
                 )
             yield from ((relation.name, *pair) for pair in _rows(relation.columns))
-    if data.tables:
-        from pyneuro import tables
-
-        for name, schema in tables.schema(data).items():
-            if len(schema.columns) == 2:
-                first, second = tables.read(data, name, [column.name for column in schema.columns]).values()
-                whole = ~(first.null | second.null)
-                yield from ((name, *pair) for pair in _rows([first.values[whole], second.values[whole]]))
+    for name, table in schema(data).items():
+        if len(table.columns) == 2:
+            first, second = read(data, name, [column.name for column in table.columns]).values()
+            whole = ~(first.null | second.null)
+            yield from ((name, *pair) for pair in _rows([first.values[whole], second.values[whole]]))
 
 
-def _rows(columns: Sequence[Array]) -> Iterable[tuple[Any, Any]]:
+def _rows(columns: Sequence[Array]) -> Iterable[tuple[Cell, Cell]]:
     return zip(columns[0].tolist(), columns[1].tolist(), strict=True)
 
 
-def model_scorer(model: "Model", data: Data, links: Links) -> Scorer:
+def model_scorer(model: Model, data: Data, links: Links) -> Scorer:
     """Scores from a model's `link(Relation, Subject, Object)`, with 0 for a goal without a proof."""
 
     def score(goals: Array) -> Array:
@@ -147,7 +144,7 @@ def rank_metrics(found: Array, cuts: Sequence[int] = (1, 3, 10)) -> dict[str, fl
     return {"mrr": float((1 / found).mean())} | {f"hits@{k}": float((found <= k).mean()) for k in cuts}
 
 
-def auc_pr(score: Scorer, links: Links, held_out: Array, candidates: Sequence[Any]) -> float:
+def auc_pr(score: Scorer, links: Links, held_out: Array, candidates: Sequence[Cell]) -> float:
     """Average precision over each held-out relation and subject, paired with each candidate object.
 
     Equal scores pass the threshold together, so their order gains nothing.

@@ -10,7 +10,7 @@ from pyneuro.files import AnyPath
 from pyneuro.outputs import RULES
 
 if TYPE_CHECKING:
-    from pyneuro import Model
+    from pyneuro.model.model import Model
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,6 @@ class Discovered:
         RULES.write(path, self.text.encode(), force=force)
 
     def model(self, seed: int = 0) -> Model:
-        from pyneuro import Model
+        from pyneuro.model.model import Model
 
         return Model.from_text(self.text, seed)

@@ -4,19 +4,26 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from pyneuro.bridge import engine
 from pyneuro.data import Data
 from pyneuro.data.prolog import written
-from pyneuro.data.relation import COMMON
-from pyneuro.errors import DataError, ModelError
-from pyneuro.ir.program import cell_text
+from pyneuro.data.relation import COMMON, Relation
+from pyneuro.discovery.known import known_rules
+from pyneuro.errors import DataError
+from pyneuro.ir.program import Cell, cell_text
 from pyneuro.options import require, whole
 
 Chain = tuple[str, ...]  # the relations along a path
-_Entering = dict[Any, list[tuple[Any, int]]]  # for each node, its edges' sources and their relations' ranks
+_Entering = dict[Cell, list[tuple[Cell, int]]]  # for each node, its edges' sources and their relations' ranks
 _FORM = "edge(ann, bob, father). edge(bob, cy, sister). aunt :: relation(ann, cy)."
+
+
+class _Edge(NamedTuple):
+    world: int
+    source: Cell
+    target: Cell
+    relation: str | int
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +45,8 @@ class Story:
     """One labelled pair of nodes."""
 
     example: str | None
-    source: Any
-    target: Any
+    source: Cell
+    target: Cell
     label: str
     chains: tuple[Chain, ...]  # distinct, shortest first; none if no path is within the limits
 
@@ -77,7 +84,9 @@ def read_stories(data: Data, limits: Limits | None = None, *, keep_pathless: boo
     limits = limits or Limits()
     edges, labelled = _edges(data), _labels(data)
     # Prolog's standard order, so that the written model keeps the same chains where there are too many.
-    cells = sorted({*(edge[3] for edge in edges), *labelled.values()}, key=lambda c: (type(c) is str, c))
+    cells = sorted(
+        {*(edge.relation for edge in edges), *labelled.values()}, key=lambda c: (type(c) is str, c)
+    )
     names = [str(cell) for cell in cells]
     if len(set(names)) < len(names):
         raise DataError(f"the relation {Counter(names).most_common(1)[0][0]} is both a number and text")
@@ -114,22 +123,13 @@ def read_stories(data: Data, limits: Limits | None = None, *, keep_pathless: boo
 
 
 def read_known(text: str | None) -> list[tuple[str, str, str]]:
-    """A user's rules as (first, second, head). The text is read, never run.
-
-    A rule is `aunt(X, Y) :- father(X, Z), sister(Z, Y).`, or a `rule` line of a discovered file.
-    """
-    if text is None:
-        return []
-    engine.consult("discovery/known")
-    answer = engine.call("pyneuro_known:known_compositions(Text, Rules, Refused)", Text=text)
-    for line, why in answer["Refused"]:
-        raise ModelError(
-            f"known rules, line {line}: {why}. Write a rule as aunt(X, Y) :- father(X, Z), sister(Z, Y)."
-        )
-    return list(dict.fromkeys((str(a), str(b), str(head)) for a, b, head in answer["Rules"]))
+    """A user's rules as (first, second, head), from clauses or from the `rule` lines of a discovered file."""
+    advice = "this is not a chain of two relations. Write a rule as aunt(X, Y) :- father(X, Z), sister(Z, Y)."
+    rules = known_rules("compositions", text, advice)
+    return list(dict.fromkeys((rule.body[0], rule.body[1], rule.head) for rule in rules))
 
 
-def _facts(data: Data, key: str) -> Iterator[tuple[Any, int, tuple[Any, ...]]]:
+def _facts(data: Data, key: str) -> Iterator[tuple[Relation, int, tuple[Any, ...]]]:
     """Each fact's part, its row there, and its world, arguments and value."""
     for part in data.relations:
         if part.key == key:
@@ -139,22 +139,23 @@ def _facts(data: Data, key: str) -> Iterator[tuple[Any, int, tuple[Any, ...]]]:
                 yield part, row, fact
 
 
-def _edges(data: Data) -> list[tuple[int, Any, Any, Any]]:
+def _edges(data: Data) -> list[_Edge]:
     edges = []
     for part, row, (world, source, target, name, value) in _facts(data, "edge/3"):
         if type(name) not in (str, int) or value is not None:
             raise DataError(
                 f"{part.where(row)}: {part.atom(row)} must have no value, and an atom or integer as relation"
             )
-        edges.append((world, source, target, name))
+        edges.append(_Edge(world, source, target, name))
     if not edges:
         has = ", ".join(data.counts()) or ("only tables, which are not read" if data.tables else "nothing")
         raise DataError(f"the data has no facts of edge/3; it has {has}. Write them as: {_FORM}")
     return edges
 
 
-def _labels(data: Data) -> dict[tuple[int, Any, Any], Any]:
-    labels: dict[tuple[int, Any, Any], Any] = {}
+def _labels(data: Data) -> dict[tuple[int, Cell, Cell], str | int]:
+    """By world, source and target."""
+    labels: dict[tuple[int, Cell, Cell], str | int] = {}
     for part, row, (world, source, target, label) in _facts(data, "relation/2"):
         if type(label) not in (str, int):
             raise DataError(f"{part.where(row)}: {part.atom(row)} needs a relation as its label: {_FORM}")
@@ -165,13 +166,14 @@ def _labels(data: Data) -> dict[tuple[int, Any, Any], Any]:
     return labels
 
 
-def _chains(graphs: Sequence[_Entering], source: Any, target: Any, limits: Limits) -> list[tuple[int, ...]]:
+def _chains(graphs: Sequence[_Entering], source: Cell, target: Cell, limits: Limits) -> list[tuple[int, ...]]:
     """Back from the target a step at a time. Each node keeps few chains, so the work is never exponential."""
-    reached: dict[Any, list[tuple[tuple[int, ...], set[Any]]]] = {target: [((), set())]}
+    # For each node, some chains from it to the target, each with the edges that it has used.
+    reached: dict[Cell, list[tuple[tuple[int, ...], set[object]]]] = {target: [((), set())]}
     found: list[tuple[int, ...]] = []
     for length in range(1, limits.longest + 1):
         # Paths with the same chain count as one, which has used the edges of them all.
-        before: dict[Any, dict[tuple[int, ...], set[Any]]] = defaultdict(dict)
+        before: dict[Cell, dict[tuple[int, ...], set[object]]] = defaultdict(dict)
         for node, paths in reached.items():
             for start, name in (edge for graph in graphs for edge in graph.get(node, ())):
                 edge = start, node, name

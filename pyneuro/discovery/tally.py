@@ -126,7 +126,7 @@ def audit(
 
 
 def accuracy(records: Mapping[Triple, Record], problems: Sequence[Problem], labels: int) -> float:
-    """The share of stories that the written rules get right. The first `labels` relations are answers."""
+    """The fraction of stories that the written rules get right. The first `labels` relations are answers."""
     derivations = _Derivations({rule: record.confidence for rule, record in records.items()})
     right = total = 0
     for problem in problems:

@@ -1,11 +1,8 @@
 """Graphviz's DOT for a model's rules and for a proof."""
 
-from __future__ import annotations
-
 import html
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import graphviz
 
@@ -16,10 +13,8 @@ from pyneuro.explain import text
 from pyneuro.explain.places import short_places
 from pyneuro.explain.results import Explanation, Failure
 from pyneuro.ir.program import Call, Member, Program, parts, shape_text
+from pyneuro.language.source import Source
 from pyneuro.outputs import MARK
-
-if TYPE_CHECKING:
-    from pyneuro.language.source import Source
 
 Identity = tuple[str, object]  # a predicate, weight, network or rule, and which one
 
@@ -77,18 +72,19 @@ def _declared(program: Program) -> Iterator[tuple[Identity, str, str, dict[str, 
     for key, predicate in program.predicates.items():
         if predicate.hidden:
             continue
-        details = [shape_text(predicate.shape)]
-        details += [f"{predicate.combine} of rules"] * (predicate.combine != "sum")
-        details += [predicate.activation] * (predicate.activation != "identity")
-        details += ["fixpoint"] * (predicate.fixpoint is not None)
-        if key in program.outputs:
-            details.append(f"{program.outputs[key].task} output")
+        details = [
+            shape_text(predicate.shape),
+            "" if predicate.combine == "sum" else f"{predicate.combine} of rules",
+            "" if predicate.activation == "identity" else predicate.activation,
+            "" if predicate.fixpoint is None else "fixpoint",
+            f"{program.outputs[key].task} output" if key in program.outputs else "",
+        ]
         border = {"peripheries": "2"} if key in program.outputs else {}
-        yield ("predicate", key), key, ", ".join(details), _NEURAL | border
+        yield ("predicate", key), key, ", ".join(filter(None, details)), _NEURAL | border
     statistics = {member.declaration for found in program.inputs.values() for member in found.statistics}
     for number, weight in enumerate(program.weights):
         if number not in statistics:
-            detail = shape_text(weight.shape) + " fixed" * (not weight.trainable)
+            detail = shape_text(weight.shape) + ("" if weight.trainable else " fixed")
             yield ("weight", number), weight.name, detail, _WEIGHT
     for name, network in program.networks.items():
         yield ("network", name), name, f"network {shape_text(network.shape)}", _WEIGHT
@@ -117,9 +113,8 @@ def _reads(
 
 def of_explanation(explanation: Explanation) -> str:
     """The proof from left to right. A line's colour is the sign of a share, and its width the size."""
-    title = (
-        f"{text.in_world(explanation.query, explanation.example)} = {text.of_value(explanation.score, 10)}"
-    )
+    query = text.in_world(explanation.query, explanation.example)
+    title = f"{query} = {text.of_value(explanation.score, 10)}"
     graph = _digraph("proof", label=_label(title, f"shares of its {explanation.measure}"))
     walked = list(explanation.proof.walk())
     places = short_places(step.where for _, step in walked)
@@ -129,8 +124,8 @@ def of_explanation(explanation: Explanation) -> str:
         value = "" if step.value is None else text.of_step_value(step.value)
         label = _label(
             f"{text.of_share(step.share)}  {packed(step.rule) if step.kind == 'rule' else step.text}",
-            f"{'gives' if step.kind == 'rule' else '='} {value}" * (value not in ("", step.text)),
-            f"if {', '.join(step.given)}" * bool(step.given),
+            f"{'gives' if step.kind == 'rule' else '='} {value}" if value not in ("", step.text) else "",
+            f"if {', '.join(step.given)}" if step.given else "",
             places[step.where],
         )
         look = {"fillcolor": f"{colour}{round(16 + 64 * size):02x}"}
@@ -147,7 +142,7 @@ def of_failure(failure: Failure) -> str:
     for (name, above), (_, rule) in zip(_tree(walked), walked, strict=True):
         if rule is None:
             title = f"{text.in_world(failure.query, failure.example)} has no proof"
-            graph.node(name, _label(title, "there is no such fact" * (not failure.rules)), **_NEURAL)
+            graph.node(name, _label(title, "" if failure.rules else "there is no such fact"), **_NEURAL)
         else:
             graph.node(name, _label(rule.cause, packed(rule.rule), places[rule.where]), color=DOWN)
             graph.edge(above, name, dir="none")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,9 +21,10 @@ if TYPE_CHECKING:
 
 def to_frame(answers: Answers, *, arguments: bool) -> DataFrame:
     pandas = require("pandas", "a data frame")
-    columns: dict[str, list[Any]] = {"query": [answer.query for answer in answers]}
+    queries = [answer.query for answer in answers]
+    columns: dict[str, Sequence[object]] = {"query": queries}
     if arguments:
-        by_position = itertools.zip_longest(*_arguments(columns["query"]))
+        by_position = itertools.zip_longest(*_arguments(queries))
         columns |= {f"arg{position}": list(cells) for position, cells in enumerate(by_position, start=1)}
     _add_unless_empty(columns, "example", [answer.example for answer in answers])
     columns |= _scores(answers)
@@ -34,22 +35,22 @@ def to_frame(answers: Answers, *, arguments: bool) -> DataFrame:
     )
 
 
-def _add_unless_empty(columns: dict[str, list[Any]], name: str, cells: list[Any]) -> None:
+def _add_unless_empty(columns: dict[str, Sequence[object]], name: str, cells: Sequence[object]) -> None:
     if any(cell is not None for cell in cells):
         columns[name] = cells
 
 
-def _arguments(queries: list[str]) -> list[list[Any]]:
+def _arguments(queries: list[str]) -> list[list[object]]:
     """Prolog reads them: commas may be quoted or nested, and an atom may be written with an operator."""
     engine.consult("display/arguments")
     goal = "maplist(pyneuro_arguments:written_arguments, Texts, Rows)"
     return engine.in_thread(lambda: engine.call(goal, Texts=queries))["Rows"]
 
 
-def _scores(answers: Answers) -> dict[str, list[Any]]:
+def _scores(answers: Answers) -> dict[str, list[object]]:
     classes = answers.classes()
     titles = _class_titles([name for names in dict.fromkeys(classes) for name in names])
-    columns: dict[str, list[Any]] = {}
+    columns: dict[str, list[object]] = {}
     if not classes or not all(classes):
         columns["score"] = [None if names else a.value for a, names in zip(answers, classes, strict=True)]
     if titles:
@@ -77,11 +78,11 @@ def _class_titles(classes: Sequence[Cell]) -> dict[str, str]:
     return titles
 
 
-def _type(name: str, cells: list[Any]) -> str | None:
+def _type(name: str, cells: Sequence[object]) -> str | None:
     """Left to itself, pandas would round integers to floats where a cell is missing."""
     kinds = set(map(type, cells))
     if name.startswith("score") and list not in kinds:
         return "float64"
-    if kinds == {int, type(None)} and all(abs(cell or 0) < 2**63 for cell in cells):
+    if kinds == {int, type(None)} and all(abs(cell) < 2**63 for cell in cells if type(cell) is int):
         return "Int64"
     return "object" if int in kinds and len(kinds) > 1 else None

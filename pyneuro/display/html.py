@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import jinja2
 
@@ -57,7 +57,7 @@ def of_answers(answers: Answers) -> str:
     )
 
 
-def _section(item: Explanation | Failure) -> dict[str, Any]:
+def _section(item: Explanation | Failure) -> dict[str, object]:
     title = text.in_world(item.query, item.example)
     if isinstance(item, Failure):
         walked = list(text.failed_rules(item.rules))
@@ -83,7 +83,7 @@ def _section(item: Explanation | Failure) -> dict[str, Any]:
     }
 
 
-def _nested(walked: Sequence[tuple[int, Any]]) -> list[tuple[int, Any, int]]:
+def _nested(walked: Sequence[tuple[int, object]]) -> list[tuple[int, object, int]]:
     """Each row with the number of folds that end after it. A template that recursed would overflow."""
     following = [depth for depth, _ in walked[1:]] + [0]
     return [
@@ -91,11 +91,11 @@ def _nested(walked: Sequence[tuple[int, Any]]) -> list[tuple[int, Any, int]]:
     ]
 
 
-def _fragment(kind: str, **values: Any) -> str:
+def _fragment(kind: str, **values: object) -> str:
     return _render("fragment", section={"kind": kind, **values})
 
 
-def _render(template: str, **values: Any) -> str:
+def _render(template: str, **values: object) -> str:
     return _templates().get_template(f"{template}.html").render(values)
 
 

@@ -29,16 +29,12 @@ def declarations(program: Program) -> dict[str, Table]:
             for key, predicate in program.predicates.items()
             if not predicate.hidden
         ],
-        "Weights": [
-            (
-                weight.name,
-                shape_text(weight.shape),
-                "family" * weight.family,
-                "fixed" * (not weight.trainable),
-            )
-            for weight in program.weights
-        ],
+        "Weights": [_weight_row(weight, "family" if weight.family else "") for weight in program.weights],
     }
+
+
+def _weight_row(weight: Weight, contents: str) -> tuple[str, ...]:
+    return weight.name, shape_text(weight.shape), contents, "" if weight.trainable else "fixed"
 
 
 def written_rules(program: Program) -> list[Rule]:
@@ -49,10 +45,7 @@ def written_rules(program: Program) -> list[Rule]:
 def tables(model: Model) -> dict[str, Table]:
     """The declarations, with what the weights now hold. None is empty."""
     found = declarations(model.program)
-    found["Weights"] = [
-        (weight.name, shape_text(weight.shape), _contents(model, weight), "fixed" * (not weight.trainable))
-        for weight in model.weights.declarations
-    ]
+    found["Weights"] = [_weight_row(each, _contents(model, each)) for each in model.weights.declarations]
     given = {name: type(module).__name__ for name, module in model.named_modules(remove_duplicate=False)}
     found["Networks"] = [
         (name, shape_text(network.shape), given.get(f"networks.{name}", "not given"))
@@ -66,8 +59,8 @@ def _contents(model: Model, weight: Weight) -> str:
         return "a family, whose members training will find"
     if weight.family:
         names = model.weights.members(weight.name)
-        listed = names[:COMPONENTS_LISTED] + ["..."] * (len(names) > COMPONENTS_LISTED)
-        return f"a family of {len(names):,}" + f": {', '.join(listed)}" * bool(names)
+        listed = [*names[:COMPONENTS_LISTED], "..."] if len(names) > COMPONENTS_LISTED else names
+        return f"a family of {len(names):,}: {', '.join(listed)}" if names else "a family of 0"
     values = model.weights[weight.name].detach()
     if values.is_meta:
         return ""
@@ -78,14 +71,14 @@ def _contents(model: Model, weight: Weight) -> str:
 
 def title(model: Model) -> str:
     count = len(written_rules(model.program))
-    return f"Model of {count:,} rule{'s' * (count != 1)}"
+    return "Model of 1 rule" if count == 1 else f"Model of {count:,} rules"
 
 
 def of_model(model: Model) -> str:
     rules = [(rule.where, spaced(rule.text)) for rule in written_rules(model.program)]
     lines = [title(model)]
     for heading, rows in {**tables(model), **({"Rules": rules} if rules else {})}.items():
-        listed = rows[:ROWS_LISTED]
-        lines.append(of_table(heading, listed))
-        lines += [f"  ... and {len(rows) - len(listed):,} more"] * (len(rows) > len(listed))
+        lines.append(of_table(heading, rows[:ROWS_LISTED]))
+        if len(rows) > ROWS_LISTED:
+            lines.append(f"  ... and {len(rows) - ROWS_LISTED:,} more")
     return "\n".join(lines)

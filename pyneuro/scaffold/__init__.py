@@ -1,27 +1,22 @@
 """A first model from a database's schema: what `pyneuro init` writes."""
 
-from __future__ import annotations
-
 import difflib
 import logging
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
+from pyneuro.data import Data
 from pyneuro.errors import DataError
 from pyneuro.options import at_least, require
 from pyneuro.scaffold import remarks
 from pyneuro.scaffold.clocks import find_clocks
 from pyneuro.scaffold.features import find_features
 from pyneuro.scaffold.keys import complete_identity, infer_foreign_keys, infer_primary_keys
-from pyneuro.scaffold.leaks import Search
+from pyneuro.scaffold.leaks import LeakFinder
 from pyneuro.scaffold.survey import Column, Key, Table, seconds_in, survey
 from pyneuro.scaffold.target import find_target
 from pyneuro.scaffold.undated import find_dated
 from pyneuro.scaffold.walk import Walk, seen_rows
 from pyneuro.scaffold.writer import Writer
-
-if TYPE_CHECKING:
-    from pyneuro import Data
 
 __all__ = ["first_model"]
 
@@ -91,7 +86,7 @@ def first_model(
     doubtful = [each for each in dated if not each.harmless]
     passed = _named(tables, known, "known column")
     passed |= {each.table for each in doubtful if not each.looked_up}  # their time may yet clear them
-    leaks = Search(wanted, clocks, features, passed).leaks(walk.root)
+    leaks = LeakFinder(wanted, clocks, features, passed).leaks(walk.root)
     if doubtful or leaks:
         raise DataError(remarks.reasons_to_stop(wanted, doubtful, leaks))
     for remark in (
@@ -153,7 +148,7 @@ def _find_keys(
         if pointed in tables and len(tables[pointed].identity) == 1:
             pointed = f"{pointed}.{tables[pointed].identity[0]}"
         parent, reference = _find(tables, pointed, "end of a key")
-        if not parent.is_unique((reference.name,)) or not column.share_in(reference):
+        if not parent.is_unique((reference.name,)) or not column.fraction_in(reference):
             raise DataError(
                 f"{column.title} cannot point to {reference.title}, which must be different in every row "
                 "and hold some of its values"

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.errors import DataError
-from pyneuro.scaffold.survey import Column, Key, Table
+from pyneuro.scaffold.survey import Column, Key, Table, reachable
 
 DAY = 86400
 RECENT = 16  # a window holds about this many rows, which bounds the groundings of a prediction
@@ -31,9 +31,8 @@ def find_clocks(tables: Mapping[str, Table], own: Mapping[Table, Column]) -> dic
         listed = ", ".join(f"{column.title} ({column.kind})" for column in own.values())
         raise DataError(f"dates and numbers cannot be compared, and the time columns have both: {listed}")
     clocks = {table: Clock(column, (), column.numbers()) for table, column in own.items()}
-    timed = set(clocks)
-    while more := {t for t in tables.values() if any(key.parent in timed for key in t.keys)} - timed:
-        timed |= more
+    all_keys = [key for table in tables.values() for key in table.keys]
+    timed = reachable(clocks, lambda table: (key.child for key in all_keys if key.parent is table))
     waiting = [table for table in tables.values() if table in timed and table not in clocks]
     while waiting:
         known = [table for table in waiting if any(key.parent in clocks for key in table.keys)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ MOST_LISTED = 500  # in a table that only names codes
 FEW_ROWS = 30  # so small a table cannot show a value that often, but the rows that point to it can
 REPEATS = 3  # a category is worth an embedding if its values occur this often, on average
 LONGEST_CATEGORY = 40  # characters, on average
-FILLED = 0.02  # a column with fewer cells than this share is as good as empty
+FILLED = 0.02  # a column with fewer cells than this fraction is as good as empty
 CODE_WORDS = ("type", "kind", "code", "category", "class", "status", "group")
 
 
@@ -26,7 +25,7 @@ class Features:
     unused: dict[str, list[str]] = field(default_factory=dict)  # column names by reason
     offered: list[Column] = field(default_factory=list)  # all that are neither keys nor barred, used or not
     # What an empty cell reads as. A number that is empty in training has none: its absence is learnt.
-    defaults: dict[Column, Any] = field(default_factory=dict)
+    defaults: dict[Column, str | float] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return bool(self.numbers or self.categories)
@@ -41,13 +40,12 @@ def find_features(
 ) -> Features:
     """Judged on the rows `seen` in training. `uses` rows of other tables point to this one."""
     structure = {*table.identity, *(name for key in table.keys for name in key.columns)}
-    features = Features()
     columns = [c for c in table.columns.values() if c.name not in structure and c is not time]
+    features = Features(offered=[column for column in columns if column not in barred])
     lists_codes = len(columns) == 1 and not table.keys and REPEATS * table.rows <= uses
     lookups = uses if table.rows <= FEW_ROWS else 0
     for column in columns:
         role = barred.get(column) or _role(column, seen, lists_codes, lookups)
-        features.offered += [column] * (column not in barred)
         if role == "number":
             features.numbers.append(column)
             if (column.codes[seen] >= 0).all():

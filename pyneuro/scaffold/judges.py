@@ -13,15 +13,15 @@ from pyneuro.arrays import Array
 
 FOLDS = 5
 LUCK = 1e-7  # the chance that shuffled labels are told as well, at most
-# The errors that a rule may make, as a share of those of always guessing the same.
+# The errors that a rule may make, as a fraction of those of always guessing the same.
 ERRORS = 0.07
 ERRORS_OF_A_MARK = 0.15  # honest columns are often strong by their values, but seldom by being empty
-PURE = 0.99  # marked rows are "all of one class" from this share on
+PURE = 0.99  # marked rows are "all of one class" from this fraction on
 MOST_ROWS = 0.8
 FEW_VALUES = 30  # so few different numbers may be codes
 MOST_CLASSES = 100  # the largest are judged
-COMMON_VALUE = 0.2  # a number that this share of the labels have, such as 0, is judged as a class too
-UNEXPLAINED = 0.002  # the share of the variance of a numeric label's ranks that may remain
+COMMON_VALUE = 0.2  # a number that this fraction of the labels have, such as 0, is judged as a class too
+UNEXPLAINED = 0.002  # the fraction of the variance of a numeric label's ranks that may remain
 OUTLIERS = 0.05
 FEWEST_RANKS = 20
 
@@ -70,8 +70,8 @@ class ClassJudge:
             if self._holds_out(members, self._by_range(members, levels, filled))
             or (few and self._holds_out(members, self._by_any(members, np.arange(len(levels)), levels)))
         ]
-        share = sum(self._weights[members].sum() for members in told) / self._weights.sum()
-        if share >= MOST_ROWS or (told and len(self._classes) == 2):
+        covered = sum(self._weights[members].sum() for members in told) / self._weights.sum()
+        if covered >= MOST_ROWS or (told and len(self._classes) == 2):
             return True
         # Among many amounts, the commonest is often a 0 that stands for an empty cell.
         return self.by_mark(_is_usual(levels), ERRORS if few else ERRORS_OF_A_MARK)
@@ -105,9 +105,8 @@ class ClassJudge:
 
         def guess(fit: Array) -> Array:
             weights = (self._weights * fit)[owners]
-            typical = np.bincount(codes, weights * members[owners]) > typical_from * np.bincount(
-                codes, weights
-            )
+            inside, everywhere = np.bincount(codes, weights * members[owners]), np.bincount(codes, weights)
+            typical = inside > typical_from * everywhere
             return np.bincount(owners[typical[codes]], minlength=len(members)) > 0
 
         return guess

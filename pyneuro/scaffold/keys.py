@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pyneuro.scaffold.names import ID_WORDS, is_id, singular, words
 from pyneuro.scaffold.survey import Column, Key, Table
 
-FOUND = 0.9  # the share of a column's values that must be keys of the other table: a few may dangle
+FOUND = 0.9  # the fraction of a column's values that must be keys of the other table: a few may dangle
 FEWEST_TEXTS = 5  # fewer texts could match by chance
 HIERARCHY = ("parent", "manager", "boss", "supervisor", "mentor", "referrer", "reportto", "replyto")
 
@@ -46,7 +46,7 @@ def _stem(name: str) -> list[str]:
     return [singular(word) for word in words(name) if word not in ID_WORDS and not word.isdigit()]
 
 
-def _names(column: str, table: str) -> int:
+def _letters_named(column: str, table: str) -> int:
     """How many letters of the table's name the column's name ends with: all, or 0."""
     stem, wanted = _stem(column), "".join(_stem(table))
     endings = {"".join(stem[start:]) for start in range(len(stem))}
@@ -71,14 +71,14 @@ def _primary_key(table: Table, tables: Mapping[str, Table], barred: set[Column])
             return column
     first = next(iter(table.columns.values()))
     others = [other for other in tables.values() if other is not table]
-    if first not in unique or any(_names(first.name, other.name) for other in others):
+    if first not in unique or any(_letters_named(first.name, other.name) for other in others):
         return None
-    shared = any(first.name in other.columns or _mentions(other, table) for other in others)
-    return first if is_id(first.name) or first.kind == "text" or shared else None
+    mentioned = any(first.name in other.columns or _mentions(other, table) for other in others)
+    return first if is_id(first.name) or first.kind == "text" or mentioned else None
 
 
 def _mentions(table: Table, other: Table) -> bool:
-    return any(_names(name, other.name) for name in table.columns)
+    return any(_letters_named(name, other.name) for name in table.columns)
 
 
 def _parent(table: Table, column: Column, parents: Sequence[Table]) -> Table | None:
@@ -88,15 +88,15 @@ def _parent(table: Table, column: Column, parents: Sequence[Table]) -> Table | N
         primary = parent.columns[parent.identity[0]]
         if primary is column:
             continue
-        rank = _names(column.name, parent.name)
+        rank = _letters_named(column.name, parent.name)
         if column.kind != "text" and not is_id(column.name) and not _is_named(column.name, parent.name):
             rank = 0  # `late_orders` is a count
-        if is_primary and rank <= _names(column.name, table.name):
+        if is_primary and rank <= _letters_named(column.name, table.name):
             continue  # `test_result_id` is the key of `test_results`, and does not point to `results`
         rank = rank or _is_hinted(column, primary)
-        if rank and column.share_in(primary) >= FOUND:
+        if rank and column.fraction_in(primary) >= FOUND:
             # Of two tables with one key, the one that the key is named after owns it.
-            ranked.append((rank, _names(primary.name, parent.name), parent))
+            ranked.append((rank, _letters_named(primary.name, parent.name), parent))
     ranked.sort(key=lambda each: each[:2], reverse=True)
     if not ranked or (len(ranked) > 1 and ranked[0][:2] == ranked[1][:2]):
         return None

@@ -4,12 +4,22 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 
 from pyneuro.data.tables.table import ROWID
+from pyneuro.prolog_text import (
+    WIDTH,
+    atom,
+    clause,
+    comment,
+    constant,
+    directives,
+    enclosed,
+    long_directive,
+    term,
+)
 from pyneuro.scaffold.clocks import Clock
 from pyneuro.scaffold.features import Features
-from pyneuro.scaffold.names import Names, atom, constant, shown
+from pyneuro.scaffold.names import Names, shown
 from pyneuro.scaffold.remarks import about_key, unused_columns
 from pyneuro.scaffold.survey import Key, Table
-from pyneuro.scaffold.text import WIDTH, clause, comment, directives, enclosed, long_directive, term
 
 Binding = dict[str, str]  # a variable for some of a table's columns
 NOW, THEN, AGE = "Now", "Then", "Age"
@@ -105,8 +115,9 @@ class Layout:
         goals, options = [term("input", key)], []
         if values:
             goals = [term("input", key, f"[{len(values)}]" if several else "[]"), term("standardize", key)]
-            options = enclosed("value(" + "[" * several, valued, "]" * several + ")")
-        options += ["sparse"] * (defaulted is None)
+            options = enclosed("value([", valued, "])") if several else [term("value", *valued)]
+        if defaulted is None:
+            options.append("sparse")
         source = [key, atom(self.table.name), *enclosed("[", taken, "]")]
         source += enclosed("[", options, "]") if options else []
         if len(term(":- source", *source)) < WIDTH:
@@ -120,9 +131,10 @@ class Layout:
             when = f", each at the time in {shown(self.clock.column.name)}"
         elif self.clock is not None:
             parents = " and ".join(shown(key.parent.name) for key in self.clock.sources)
-            when = f", each at the {'latest ' * (len(self.clock.sources) > 1)}time of its row in {parents}"
+            time = "latest time" if len(self.clock.sources) > 1 else "time"
+            when = f", each at the {time} of its row in {parents}"
         lines = comment(f"{shown(table.name)}: {table.rows:,} rows{when}.")
-        inferred = [f"key {', '.join(map(shown, table.identity))}"] * table.identity_inferred
+        inferred = [f"key {', '.join(map(shown, table.identity))}"] if table.identity_inferred else []
         inferred += [about_key(key) for key in table.keys if key.origin == "inferred"]
         if inferred:
             lines += comment(f"Inferred: {'; '.join(inferred)}.", "  ")
@@ -195,6 +207,8 @@ def timed_goals(
         found, own = timed_goals(layouts, key.parent, names, pointed, own)
         goals += found
         times.append(own)
+    goals = layout.goals(binding, exists=True) + goals
+    if not several:
+        return goals, times[0]
     latest = reduce(lambda left, right: term("max", left, right), times)
-    goals = [*layout.goals(binding, exists=True), *goals, *[f"{time} is {latest}"] * several]
-    return goals, time if several else latest
+    return [*goals, f"{time} is {latest}"], time

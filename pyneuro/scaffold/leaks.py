@@ -16,7 +16,7 @@ from pyneuro.scaffold.walk import Node, Step
 MOST_LABELS = 10_000
 MOST_PAIRS = 500_000  # along one path; fewer labels are judged where each has many rows
 FEWEST_FOR_A_COPY = 8  # labels
-FILLED = 0.25  # a column is also judged on just the labels that have a cell in it, if this share do
+FILLED = 0.25  # a column is also judged on just the labels that have a cell in it, if this fraction do
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,7 @@ class Reach:
     owners: Array  # [pairs] a position in the sample, ascending
     rows: Array  # [pairs]
     single: bool  # the path only goes up keys, so a label has one row at most
-    shared: bool = False  # it goes down and then up, to rows that other labels reach too, such as products
+    common: bool = False  # it goes down and then up, to rows that other labels reach too, such as products
 
     def where(self, kept: Array) -> "Reach":
         return replace(self, owners=self.owners[kept], rows=self.rows[kept])
@@ -49,7 +49,7 @@ class Reach:
         return result
 
 
-class Search:
+class LeakFinder:
     def __init__(
         self,
         target: Target,
@@ -146,8 +146,8 @@ class Search:
             labels = max(int(sizes.cumsum().searchsorted(MOST_PAIRS, "right")), 1)
             reach = replace(reach.where(reach.owners < labels), labels=labels, single=False)
         starts, rows = step.key.follow(reach.rows, up=step.up)
-        shared = reach.shared or (step.up and not reach.single)
-        further = replace(reach, owners=reach.owners[starts], rows=rows, shared=shared)
+        common = reach.common or (step.up and not reach.single)
+        further = replace(reach, owners=reach.owners[starts], rows=rows, common=common)
         if step.test == "before":
             ages = self._ages(step.sender.table, further)
             return further.where((ages > 0) & (ages <= (step.window or np.inf)))
@@ -184,7 +184,7 @@ def _summaries(column: Column, cells: Reach) -> Iterator[tuple[str, Array]]:
         return
     yield "largest value", cells.reduced(values, np.maximum)
     yield "smallest value", cells.reduced(values, np.minimum)
-    # No one outcome is written into shared rows. What their total says is what a model is meant to learn.
-    if not cells.shared:
+    # No one outcome is written into common rows. What their total says is what a model is meant to learn.
+    if not cells.common:
         yield "mean", sums / counts
         yield "sum", sums

@@ -1,14 +1,11 @@
-"""Names from a database, as words and as Prolog text."""
+"""Names from a database, as words and as names of predicates and variables."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 
-# A bare atom with one of these names would be read as an operator.
-OPERATORS = frozenset(
-    "as discontiguous div divmod dynamic for initialization is meta_predicate mod module_transparent "  # noqa: SIM905
-    "multifile public rdiv rem table tdiv thread_initialization thread_local tnot volatile xor".split()
-)
+from pyneuro.prolog_text import atom
+
 ID_WORDS = ("id", "key", "uuid", "guid", "ref", "pk", "fk")
 
 
@@ -26,32 +23,13 @@ def singular(word: str) -> str:
 
 
 def is_id(name: str) -> bool:
-    return any(word in ID_WORDS for word in [w for w in words(name) if not w.isdigit()][-1:])
-
-
-def without_id(name: str) -> list[str]:
-    return [word for word in words(name) if word not in ID_WORDS] or words(name)
-
-
-def atom(name: str) -> str:
-    """Quoted where Prolog needs it. The result is one line, so it is safe in a comment too."""
-    if re.fullmatch(r"[a-z][a-zA-Z0-9_]*", name) and name not in OPERATORS:
-        return name
-    escaped = "".join(f"\\{c}" if c in "\\'" else c if c.isprintable() else f"\\x{ord(c):x}\\" for c in name)
-    return f"('{escaped}')" if name in OPERATORS else f"'{escaped}'"
+    spelt = [word for word in words(name) if not word.isdigit()]
+    return bool(spelt) and spelt[-1] in ID_WORDS
 
 
 def shown(name: str) -> str:
     """For a comment or a message."""
     return name if re.fullmatch(r"\w+", name) else atom(name)
-
-
-def constant(cell: object) -> str:
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    if isinstance(cell, float):
-        return re.sub(r"^(-?\d+)e", r"\1.0e", repr(cell))  # Prolog wants a fraction before the exponent
-    return str(cell) if isinstance(cell, int) else atom(str(cell))
 
 
 class Names:
@@ -68,7 +46,8 @@ class Names:
         return self._fresh(stem if stem[:1].isalpha() else f"t{stem}", "_")
 
     def variable(self, name: str) -> str:
-        stem = "".join(singular(word).capitalize() for word in without_id(name))
+        kept = [word for word in words(name) if word not in ID_WORDS] or words(name)
+        stem = "".join(singular(word).capitalize() for word in kept)
         return self._fresh(stem if stem[:1].isalpha() else f"X{stem}", "")
 
     def _fresh(self, stem: str, joint: str) -> str:

@@ -1,21 +1,19 @@
 """Which of a target's two values is the class 1, whose probability is the score."""
 
-from typing import Any
-
 from pyneuro.errors import DataError
 from pyneuro.scaffold.names import words
 from pyneuro.scaffold.survey import Column
 
 YES = ("1", "true", "yes", "y", "t", "positive", "pos", "ja", "oui", "si")
 NO = ("0", "false", "no", "n", "negative", "neg", "none", "nein", "non")
-NEGATIONS = ("not", "no", "non", "never", "without", "didnt", "un", "in", "im", "il", "ir", "dis", "ab")
-NEGATING_WORDS = NEGATIONS[:6]  # the others negate only as the start of a word
+NEGATING_WORDS = ("not", "no", "non", "never", "without", "didnt")
+NEGATING_PREFIXES = (*NEGATING_WORDS, "un", "in", "im", "il", "ir", "dis", "ab")
 FILLERS = ("is", "has", "was", "will", "did", "does", "the", "in", "of", "to")
 STEM = 4  # letters
 ENDING = 3  # so many letters of the shorter word may differ, as in approval and approved
 
 
-def positive_last(column: Column, asked: object) -> list[Any]:
+def positive_last(column: Column, asked: object) -> list[object]:
     """The column's two values. If nothing tells them apart, the one that sorts last is 1."""
     if asked is not None:
         chosen = _chosen(column, str(asked))
@@ -23,7 +21,7 @@ def positive_last(column: Column, asked: object) -> list[Any]:
     if column.kind != "text":
         return sorted(column.values)
 
-    def rank(cell: str) -> tuple[Any, ...]:
+    def rank(cell: str) -> tuple[int, int, bool, int, str]:
         (other,) = (each for each in column.values if each != cell)
         plain = cell.strip().casefold()
         return (
@@ -37,7 +35,7 @@ def positive_last(column: Column, asked: object) -> list[Any]:
     return sorted(column.values, key=rank)
 
 
-def _chosen(column: Column, asked: str) -> Any:
+def _chosen(column: Column, asked: str) -> object:
     spellings = list(zip(column.values, column.texts(), strict=True))
     found = [cell for cell, text in spellings if asked in (text, str(cell))]
     found = found or [cell for cell, text in spellings if text.casefold() == asked.casefold()]
@@ -59,7 +57,9 @@ def _agreement(value: str, name: str) -> int:
         for other in theirs
         if one not in NEGATING_WORDS and other not in NEGATING_WORDS
     ]
-    return 0 if not any(signs) else -sign if -1 in signs else sign
+    if not any(signs):
+        return 0
+    return -sign if -1 in signs else sign
 
 
 def _words(text: str) -> list[str]:
@@ -71,7 +71,8 @@ def _word_agreement(one: str, other: str) -> int:
     if _is_akin(one, other):
         return 1
     pairs = ((one, other), (other, one))
-    return -any(a.startswith(no) and _is_akin(a.removeprefix(no), b) for a, b in pairs for no in NEGATIONS)
+    stems = [(a.removeprefix(no), b) for a, b in pairs for no in NEGATING_PREFIXES if a.startswith(no)]
+    return -1 if any(_is_akin(a, b) for a, b in stems) else 0
 
 
 def _is_akin(one: str, other: str) -> bool:

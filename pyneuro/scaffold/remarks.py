@@ -3,10 +3,11 @@
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 
+from pyneuro.prolog_text import constant
 from pyneuro.scaffold.clocks import Clock
 from pyneuro.scaffold.features import Features
 from pyneuro.scaffold.leaks import Leak
-from pyneuro.scaffold.names import constant, shown
+from pyneuro.scaffold.names import shown
 from pyneuro.scaffold.survey import Key, Table
 from pyneuro.scaffold.target import Target
 from pyneuro.scaffold.undated import Dated
@@ -64,9 +65,8 @@ def about_tables(walk: Walk, tables: Iterable[Table], clocks: Mapping[Table, Clo
 
 def about_dates(harmless: Sequence[Dated]) -> list[str]:
     titles = ", ".join(each.column.title for each in harmless)
-    return [f"Taken as timeless, as no date is later than a prediction that reads it: {titles}."] * bool(
-        titles
-    )
+    remark = f"Taken as timeless, as no date is later than a prediction that reads it: {titles}."
+    return [remark] if harmless else []
 
 
 def about_columns(features: Mapping[Table, Features], tables: Iterable[Table]) -> list[str]:

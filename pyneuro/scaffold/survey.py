@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from pyneuro import tables
-from pyneuro.arrays import Array
+from pyneuro.arrays import Array, owners_of, take_segments
 from pyneuro.data import Data
 from pyneuro.data.tables.dates import parse_dates
+from pyneuro.data.tables.table import Cells, Kind
 from pyneuro.data.tables.text import Unreadable
 from pyneuro.errors import DataError
+from pyneuro.tables import read, schema
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True, eq=False)
 class Column:
     table: str
     name: str
-    kind: tables.Kind
+    kind: Kind
     values: list[Any]  # distinct, in the order of the rows
     codes: Array  # [rows] positions in `values`, or -1 for NULL
 
     @staticmethod
-    def of(table: str, name: str, cells: tables.Cells) -> Column:
+    def of(table: str, name: str, cells: Cells) -> Column:
         numbers: dict[Any, int] = {}
         codes = np.full(len(cells.null), -1, np.int32)
         codes[~cells.null] = [
@@ -60,7 +63,7 @@ class Column:
         """The values, spelt so that 7, 7.0 and '7' meet."""
         return [str(int(cell) if type(cell) is float and cell.is_integer() else cell) for cell in self.values]
 
-    def share_in(self, other: Column) -> float:
+    def fraction_in(self, other: Column) -> float:
         return len(set(self.texts()) & set(other.texts())) / max(len(self.values), 1)
 
 
@@ -103,6 +106,13 @@ class Key:
     def required(self) -> bool:
         return all(self.child.columns[name].required for name in self.columns)
 
+    def near(self, up: bool) -> Table:
+        """Where a step along the key starts. `up` is from the child to the parent."""
+        return self.child if up else self.parent
+
+    def far(self, up: bool) -> Table:
+        return self.parent if up else self.child
+
     @cached_property
     def pointers(self) -> Array:
         """[child rows] a row of the parent, or -1."""
@@ -127,20 +137,28 @@ class Key:
         if up:
             starts = np.flatnonzero(self.pointers[rows] >= 0)
             return starts, self.pointers[rows[starts]]
-        (order, offsets), counts = self._children, self.child_counts(rows)
-        positions = np.arange(counts.sum()) + np.repeat(offsets[rows + 1] - counts.cumsum(), counts)
-        return np.repeat(np.arange(len(rows)), counts), order[positions]
+        order, offsets = self._children
+        positions, spans = take_segments(offsets, rows)
+        return owners_of(spans), order[positions]
+
+
+def reachable(starts: Iterable[T], following: Callable[[T], Iterable[T]]) -> list[T]:
+    """The starts and all that follows from them, breadth first, each once."""
+    found = list(starts)
+    for each in found:  # which grows
+        found += [other for other in dict.fromkeys(following(each)) if other not in found]
+    return found
 
 
 def survey(data: Data, ignored: Collection[str]) -> tuple[dict[str, Table], list[str]]:
     """The tables with their declared keys, and those of the `ignored` names that are not tables."""
-    schemas = tables.schema(data)
+    schemas = schema(data)
     if not schemas:
         raise DataError("there is no table in the data: give CSV or Parquet files, or a database")
     found = {}
-    for name, schema in schemas.items():
+    for name, declared in schemas.items():
         if name.casefold() not in map(str.casefold, ignored):
-            cells = tables.read(data, name, [column.name for column in schema.columns])
+            cells = read(data, name, [column.name for column in declared.columns])
             found[name] = Table(name, {title: Column.of(name, title, each) for title, each in cells.items()})
     for name, table in found.items():
         if (primary := schemas[name].primary_key) and table.is_unique(primary):
@@ -152,7 +170,7 @@ def survey(data: Data, ignored: Collection[str]) -> tuple[dict[str, Table], list
     return found, [name for name in ignored if name.casefold() not in map(str.casefold, schemas)]
 
 
-def seconds_in(column: Column) -> list[Any]:
+def seconds_in(column: Column) -> list[int | float]:
     """The values of a column of text as dates, which is how SQLite and frames often hold them."""
     try:
         seconds = parse_dates(column.values)

@@ -1,7 +1,6 @@
 """What is predicted, and which of its labels may train the model."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,10 @@ MOST_INTEGER_CLASSES = 10
 PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("valid", "val", "validation", "dev"), "valid"
 )
-CUTS = (0.7, 0.85)  # the shares of the labels that come before the validation part, and before the test part
+CUTS = (
+    0.7,
+    0.85,
+)  # the fractions of the labels that come before the validation part, and before the test part
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,7 +27,7 @@ class Target:
     table: Table
     column: Column
     task: str
-    classes: list[Any]  # of two, the second is the positive one; none for regression
+    classes: list[object]  # of two, the second is the positive one; none for regression
     labelled: Array  # [rows] a mask
     training: Array  # [rows] a mask; all the labelled rows if the trainer is to split them
     splits: Column | None

@@ -11,7 +11,7 @@ from pyneuro.data.tables.dates import is_date
 from pyneuro.errors import DataError
 from pyneuro.scaffold.clocks import DAY, Clock
 from pyneuro.scaffold.names import words
-from pyneuro.scaffold.survey import Column, Key, Table, seconds_in
+from pyneuro.scaffold.survey import Column, Key, Table, reachable, seconds_in
 from pyneuro.scaffold.target import Target
 from pyneuro.scaffold.walk import Walk
 
@@ -43,11 +43,8 @@ def find_dated(
     if not clocks:
         return []
     now = clocks[target.table].times[target.labelled]
-    steps = [step for node in walk.nodes for step in node.steps]
-    events = {s.key.child for s in steps if not s.up and _has_siblings(s.key)}
-    looked_up = [target.table]
-    for table in looked_up:
-        looked_up += [key.parent for key in table.keys if key.parent not in looked_up]
+    events = {s.key.child for s in walk.steps if not s.up and _has_siblings(s.key)}
+    looked_up = reachable([target.table], lambda table: (key.parent for key in table.keys))
     found = []
     for table, first_uses in _first_uses(target, walk, clocks).items():
         if _has_own_time(table, clocks) or table in timeless:
@@ -75,20 +72,22 @@ def _first_uses(target: Target, walk: Walk, clocks: Mapping[Table, Clock]) -> di
     uses = {target.table: np.where(target.labelled, clocks[target.table].times, np.inf)}
 
     def spread(key: Key, up: bool, tested: bool) -> None:
-        near, far = (key.child, key.parent) if up else (key.parent, key.child)
+        near, far = key.near(up), key.far(up)
         starts, rows = key.follow(np.arange(near.rows), up=up)
         times = uses[near][starts]
         if tested:
             times = np.maximum(times, np.nan_to_num(clocks[far].times[rows], nan=np.inf))
         np.minimum.at(uses.setdefault(far, np.full(far.rows, np.inf)), rows, times)
 
-    for step in (step for node in walk.nodes for step in node.steps):
+    for step in walk.steps:
         spread(step.key, step.up, step.test is not None)
-    tables = list(uses)
-    for table in tables:
-        for key in () if _has_own_time(table, clocks) else table.keys:
+
+    def dating_keys(table: Table) -> list[Key]:
+        return [] if _has_own_time(table, clocks) else table.keys
+
+    for table in reachable(uses, lambda table: (key.parent for key in dating_keys(table))):
+        for key in dating_keys(table):
             spread(key, up=True, tested=False)
-            tables += [key.parent] * (key.parent not in tables)
     return uses
 
 

@@ -9,13 +9,15 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.scaffold.clocks import Clock, parent_times, window
 from pyneuro.scaffold.features import Features
-from pyneuro.scaffold.survey import Key, Table
+from pyneuro.scaffold.survey import Key, Table, reachable
 from pyneuro.scaffold.target import Target
 
 # A step may look at this many rows, or this many for each row of its two ends, whichever is more.
 BUDGET = 5_000_000
 BUDGET_PER_ROW = 20
 MOSTLY = 0.9
+
+TimeTest = Literal["before", "no later"] | None
 
 
 @dataclass(slots=True, eq=False)
@@ -39,7 +41,7 @@ class Step:
     up: bool
     sender: Node
     # The sender must be before the prediction, or no later than the receiver. Without a test, it always is.
-    test: Literal["before", "no later"] | None
+    test: TimeTest
     window: float | None
 
 
@@ -68,20 +70,17 @@ class Walk:
             levels.append(list(senders.values()))
         for node in (node for level in reversed(levels) for node in level):
             self._settle(node)
-        self.nodes = [self.root]  # those that matter, from the root down
-        for node in self.nodes:
-            self.nodes += [n for n in dict.fromkeys(s.sender for s in node.steps) if n not in self.nodes]
+        self.nodes = reachable([self.root], lambda node: (step.sender for step in node.steps))
+        self.steps = [step for node in self.nodes for step in node.steps]
         self.encoded = list(dict.fromkeys(node.table for node in self.nodes))
-        self.tables = list(self.encoded)  # with those that only give others their time
-        self.time_keys: list[Key] = []
-        for table in self.tables:
-            for key in clocks[table].sources if table in clocks else ():
-                self.time_keys.append(key)
-                self.tables += [key.parent] * (key.parent not in self.tables)
+        sources = {table: clock.sources for table, clock in clocks.items()}
+        # With those that only give others their time.
+        self.tables = reachable(self.encoded, lambda table: (key.parent for key in sources.get(table, ())))
+        self.time_keys = [key for table in self.tables for key in sources.get(table, ())]
 
     def joined(self, table: Table) -> set[str]:
         """The columns by which the rules find a table's rows, or their time."""
-        keys = [*(step.key for node in self.nodes for step in node.steps), *self.time_keys]
+        keys = [*(step.key for step in self.steps), *self.time_keys]
         names = {name for key in keys if key.child is table for name in key.columns}
         names |= {name for key in keys if key.parent is table for name in key.references}
         clock = self._clocks.get(table)
@@ -104,9 +103,9 @@ class Walk:
 
     def _expand(self, node: Node, senders: dict[Table, Node]) -> None:
         for key, up in ((key, up) for up in (True, False) for key in self._keys):
-            if (key.child if up else key.parent) is not node.table or not self._informs(node, key, up):
+            if key.near(up) is not node.table or not self._informs(node, key, up):
                 continue
-            table = key.parent if up else key.child
+            table = key.far(up)
             test = self._test(node, key, up)
             span = None
             if test and not up:
@@ -130,8 +129,8 @@ class Walk:
         bare = key.child is self._target.table and not self._features[key.child] and len(key.child.keys) == 1
         return not bare or key.parent is key.child
 
-    def _test(self, node: Node, key: Key, up: bool) -> Literal["before", "no later"] | None:
-        if (key.parent if up else key.child) not in self._clocks:
+    def _test(self, node: Node, key: Key, up: bool) -> TimeTest:
+        if key.far(up) not in self._clocks:
             return None
         child = self._clocks[key.child]
         if not up:
@@ -143,7 +142,7 @@ class Walk:
         in_order = (times <= child.times).sum() >= MOSTLY * (~np.isnan(times + child.times)).sum()
         return "no later" if in_order and not node.present else "before"
 
-    def _visits(self, node: Node, key: Key, up: bool, test: str | None, span: float | None) -> Array:
+    def _visits(self, node: Node, key: Key, up: bool, test: TimeTest, span: float | None) -> Array:
         rows, moments = node.visits
         total = 0 if up else int(key.child_counts(rows).sum())
         if total > max(BUDGET, BUDGET_PER_ROW * (key.child.rows + self._target.table.rows)):
@@ -153,7 +152,7 @@ class Walk:
         visits = np.stack([far, moments[starts]])
         if test != "before":
             return visits
-        ages = self._moments[visits[1]] - self._clocks[key.parent if up else key.child].times[visits[0]]
+        ages = self._moments[visits[1]] - self._clocks[key.far(up)].times[visits[0]]
         return visits[:, (ages > 0) & (ages <= (span or np.inf))]
 
     def _reaches_time(self, table: Table, layers: int) -> bool:
@@ -182,7 +181,8 @@ def seen_rows(
     for _ in range(layers):
         further = {table: rows.copy() for table, rows in seen.items()}
         for key in (key for table in early for key in table.keys):
-            for near, far, up in ((key.child, key.parent, True), (key.parent, key.child, False)):
-                further[far][key.follow(np.flatnonzero(seen[near]), up=up)[1]] = True
+            for up in (True, False):
+                _, reached = key.follow(np.flatnonzero(seen[key.near(up)]), up=up)
+                further[key.far(up)][reached] = True
         seen = {table: rows & early[table] for table, rows in further.items()}
     return seen

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
 from pyneuro.language.functions.registry import vocabulary
+from pyneuro.prolog_text import OPERATORS, clause, comment, constant, directives, enclosed, listed, term
 from pyneuro.scaffold.clocks import DAY, Clock, time_columns
 from pyneuro.scaffold.features import Features, centre_and_scale
 from pyneuro.scaffold.layout import AGE, NOW, THEN, Binding, Layout, join, timed_goals, variables
-from pyneuro.scaffold.names import OPERATORS, Names, constant, words
+from pyneuro.scaffold.names import Names, words
 from pyneuro.scaffold.remarks import about_classes, about_tables
 from pyneuro.scaffold.survey import Key, Table
 from pyneuro.scaffold.target import PARTS, Target
-from pyneuro.scaffold.text import clause, comment, directives, enclosed, listed, term
 from pyneuro.scaffold.walk import Node, Step, Walk
 
 # Each family's arguments, its shape for a width of W, its first values, and what it is for.
@@ -48,7 +48,7 @@ class Writer:
         taken = [table.name.lower() for table in features] + [str(name) for name, *_ in vocabulary()]
         self._names = names = Names([*RESERVED, *taken])
         plain = "_".join(words(target.column.name))
-        self._output = names.predicate(*[target.table.name] * (plain in names), plain or "target")
+        self._output = names.predicate(target.table.name if plain in names else "", plain or "target")
         self._layouts: dict[Table, Layout] = {}
         prefixes = Names(OPERATORS)
         for table in walk.tables:
@@ -63,7 +63,7 @@ class Writer:
 
     def text(self) -> str:
         body = []
-        if any(node.timed for node in self._walk.nodes[1:]):
+        if any(map(self._takes_time, self._walk.nodes)):
             body.append(self._prediction_times())
         for layer in range(1, self._walk.root.layer + 1):
             nodes = [node for node in self._walk.nodes if node.layer == layer and node.steps]
@@ -110,10 +110,13 @@ class Writer:
                 lines += clause(term("prediction_time", NOW), ":-", [term(name, NOW)])
         return lines
 
-    def _atom(self, node: Node, binding: Binding) -> str:
+    def _takes_time(self, node: Node) -> bool:
         """The root's time is that of its own row, so only the other nodes take it as an argument."""
+        return node.timed and node is not self._walk.root
+
+    def _atom(self, node: Node, binding: Binding) -> str:
         layout = self._layouts[node.table]
-        now = [NOW] * (node.timed and node is not self._walk.root)
+        now = [NOW] if self._takes_time(node) else []
         return term(layout.called(str(node.layer if node.steps else 0)), *layout.row(binding), *now)
 
     def _start(self, node: Node) -> tuple[Names, Binding]:
@@ -126,7 +129,7 @@ class Writer:
         layout = self._layouts[node.table]
         _, binding = self._start(node)
         own = f"own({layout.name}, {node.layer}) * {term(layout.called('0'), *layout.row(binding))}"
-        now = [term("prediction_time", NOW)] * (node.timed and node is not self._walk.root)
+        now = [term("prediction_time", NOW)] if self._takes_time(node) else []
         lines = clause(self._atom(node, binding), "<=", [own], now)
         return lines + [line for step in node.steps for line in self._message(node, step)]
 
@@ -139,9 +142,8 @@ class Writer:
         if node is self._walk.root and needs_now:
             goals, _ = timed_goals(self._layouts, node.table, names, binding, NOW)
         elif step.test == "no later":
-            goals, own_time = timed_goals(
-                self._layouts, node.table, names, binding, names.variable("own time")
-            )
+            own_time = names.variable("own time")
+            goals, own_time = timed_goals(self._layouts, node.table, names, binding, own_time)
         else:
             goals = receiver.goals(binding, exists=step.up)
         if step.test is None:
@@ -149,7 +151,7 @@ class Writer:
         else:
             found, then = timed_goals(self._layouts, sender.table, names, far, THEN)
             goals += [*found, f"{then} < {NOW}" if step.test == "before" else f"{then} =< {own_time}"]
-        if node.timed and node is not self._walk.root:
+        if self._takes_time(node):
             goals.insert(0, term("prediction_time", NOW))
         weight = f"({self._key_name(step.key)}, {node.layer})"
         if step.up:
@@ -157,12 +159,8 @@ class Writer:
         if step.window is None:
             summary = [f"mean({value})", f"max({value})", "log(sum(1))"]
             return clause(head, "<=", _weighted(f"down{weight}", summary), goals)
-        summary = [
-            f"mean({value})",
-            f"sum(attend(-{RECENCY} * {AGE}) * {value})",
-            f"min({AGE})",
-            "log(sum(1))",
-        ]
+        recent = f"sum(attend(-{RECENCY} * {AGE}) * {value})"
+        summary = [f"mean({value})", recent, f"min({AGE})", "log(sum(1))"]
         age = [f"{AGE} is ({NOW} - {then}) / {self._span(step.window)}", f"{AGE} =< 1"]
         return clause(head, "<=", _weighted(f"past{weight}", summary), goals + age)
 
@@ -215,9 +213,8 @@ class Writer:
             if target.splits.kind == "integer" or all(PARTS[cell.lower()] == cell for cell in cells):
                 return lines + clause(term("part", labelled, part), ":-", [term(name, *row, part)])
             for cell in cells:
-                lines += clause(
-                    term("part", labelled, PARTS[cell.lower()]), ":-", [term(name, *row, constant(cell))]
-                )
+                head = term("part", labelled, PARTS[cell.lower()])
+                lines += clause(head, ":-", [term(name, *row, constant(cell))])
             return lines
         if target.cuts is None:
             return []

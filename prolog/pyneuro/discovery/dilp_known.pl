@@ -1,4 +1,5 @@
 :- module(pyneuro_dilp_known, [read_known/7]).
+:- use_module(known, [text_terms/2]).
 
 /** <module> Sorting a user's known rules
 
@@ -14,7 +15,7 @@ target, and a condition on the clause's variables.
 %   literal is such a position and its variables' numbers, and Condition is a goal's text
 %   in the Count variables A, B, ..., of which the head has the first.
 read_known(Text, Target, Renamed, Background, Dependent, Clauses, Listing) :-
-    setup_call_cleanup(open_string(Text, Stream), terms(Stream, Terms), close(Stream)),
+    text_terms(Text, Terms),
     convlist(as_rule, Terms, Rules),
     dependent(Rules, [Target], Dependent),
     findall(Key, ( member(Head-_, Rules), key(Head, Key), \+ memberchk(Key, Dependent) ), Keys),
@@ -22,13 +23,7 @@ read_known(Text, Target, Renamed, Background, Dependent, Clauses, Listing) :-
     convlist(cut_up(Dependent), Rules, Clauses),
     convlist(listed(Target, Renamed), Terms, Listing).
 
-terms(Stream, Terms) :-
-    read_term(Stream, Term, [variable_names(Names), module(pyneuro)]),
-    (   Term == end_of_file -> Terms = []
-    ;   Terms = [Term-Names|Rest], terms(Stream, Rest)
-    ).
-
-as_rule(Term-_, Head-Body) :-
+as_rule(term(_, Term, _), Head-Body) :-
     Term \= (:- _),
     ( Term = (Head :- Body) -> true ; Head = Term, Body = true ).
 
@@ -38,8 +33,7 @@ key(Goal, [Name, Arity]) :-
 
 mentions(Keys, Term) :-
     sub_term(Goal, Term),
-    key(Goal, Key),
-    memberchk(Key, Keys),
+    is_one_of(Keys, Goal),
     !.
 
 dependent(Rules, Keys0, Keys) :-
@@ -96,7 +90,7 @@ same_or_test_anywhere(Variable-Argument, Goals0, Goals) :-
 
 variable_number('$VAR'(Number), Number).
 
-listed(Target, Renamed, Term-Names, Text) :-
+listed(Target, Renamed, term(_, Term, Names), Text) :-
     Term \= (:- use_module(library(pyneuro))),
     Target = [Name, Arity],
     Term \= (:- table Name/Arity),

@@ -1,11 +1,14 @@
 """Learning a composition table: find the rules as a grammar of the stories, then weigh them by the labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from pyneuro.discovery.chart.parser import Chart
+from pyneuro.discovery.tally import Triple
 from pyneuro.ties import first_largest
 
 Tick = Callable[[], object]
@@ -13,11 +16,47 @@ Tick = Callable[[], object]
 _NOISE = 0.02  # the chance that a label is drawn at random, so that a stray label seldom earns a rule
 _SMOOTHING = (0.1, 1e-4)  # the uses credited to every rule, at the first step and at the last
 _JITTER = 0.3
-_DISCOUNT = 0.3  # a rule with fewer uses than this withers
+_DISCOUNT = 0.3  # a rule with fewer uses than this fades away
 _WORTH = 0.3  # the log-likelihood that a rule must add to be kept
-_RATE = 0.15
 _DECIMALS = 6  # of what is compared, so that rounding decides no tie
 _PULL = 0.02  # how firmly a confidence is held to its start
+_LEAST_CASES = 0.05  # uses in distinct cases, averaged over the restarts
+_DOUBT = 5.0  # uses of a pair that are taken to give nothing, so that a rare rule starts less sure
+_KNOWN_USES = 50.0
+# The optimiser's class would import torch's compiler, which takes longer than most fits do.
+_adam = partial(
+    adam, lr=0.15, beta1=0.9, beta2=0.999, eps=1e-3, weight_decay=0, amsgrad=False, maximize=False
+)
+
+
+@torch.enable_grad()
+def fit_table(
+    chart: Chart,
+    known: Iterable[Triple],
+    restarts: int,
+    steps: int,
+    generator: torch.Generator,
+    tick: Tick,
+    *,
+    pooled: bool,
+) -> Tensor:
+    """Confidences [head, first, second]. The rules are those of all restarts if `pooled`, or of the best."""
+    credited = torch.zeros((chart.size,) * 3, dtype=torch.float64)
+    for first, second, head in known:
+        credited[head, first, second] = _KNOWN_USES
+    runs = [grow_grammar(chart, credited, steps, generator, tick) for _ in range(restarts)]
+    grammars, likelihoods = zip(*runs, strict=True)
+    found = torch.stack(grammars).mean(0) if pooled else grammars[likelihoods.index(max(likelihoods))]
+    found = found * (found > _LEAST_CASES) + credited
+
+    def weighed(table: Tensor) -> Tensor:
+        uses = count_uses(chart, table)
+        uses = uses * (uses > 0.5) + credited
+        return weigh_rules(chart, uses / (uses.sum(0) + _DOUBT), steps, tick)
+
+    table = weighed(found / (found.sum(0) + 1))
+    # Weighed again, since the dropped rules took some of the others' confidence.
+    return weighed(drop_needless(chart, table, (table > 0) & (credited == 0)))
 
 
 def grow_grammar(
@@ -54,14 +93,11 @@ def weigh_rules(chart: Chart, start: Tensor, steps: int, tick: Tick) -> Tensor:
     present = start > 0
     first = start[present].logit(eps=1e-3)
     logits = first.clone().requires_grad_()
-    # Adam, written out: torch.optim takes longer to import than this takes to run.
-    mean, square = torch.zeros_like(first), torch.zeros_like(first)
-    for step in range(1, steps + 1):
+    mean, square, step = torch.zeros_like(first), torch.zeros_like(first), torch.tensor(0.0)
+    for _ in range(steps):
         fit = _label_fit(chart, start.masked_scatter(present, logits.sigmoid()))
         (gradient,) = torch.autograd.grad(_PULL * (logits - first).square().sum() - fit, logits)
-        mean, square = mean.lerp(gradient, 0.1), square.lerp(gradient**2, 0.001)
-        with torch.no_grad():
-            logits -= _RATE * mean / (1 - 0.9**step) / ((square / (1 - 0.999**step)).sqrt() + 1e-3)
+        _adam([logits.detach()], [gradient], [mean], [square], [], [step])
         tick()
     return start.masked_scatter(present, logits.detach().sigmoid())
 
@@ -84,6 +120,7 @@ def drop_needless(chart: Chart, table: Tensor, candidates: Tensor) -> Tensor:
     return table
 
 
+@torch.enable_grad()
 def count_uses(chart: Chart, table: Tensor) -> Tensor:
     """How often each rule is expected to serve in deriving the training stories' labels."""
     table = table.clone().requires_grad_()
@@ -92,7 +129,7 @@ def count_uses(chart: Chart, table: Tensor) -> Tensor:
 
 
 def misfit(chart: Chart, table: Tensor) -> float:
-    """The share of training stories that the table gets wrong, beyond those whose labels conflict."""
+    """The fraction of training stories that the table gets wrong, beyond those whose labels conflict."""
     scores = chart.scores(table)
     best = torch.from_numpy(first_largest(scores.numpy(force=True)))[:, None]
     right = (chart.labels * (scores > 0)).gather(1, best).sum()

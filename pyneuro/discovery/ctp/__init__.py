@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from pyneuro.data import Data
-from pyneuro.discovery.ctp.prover import SELECT_MODULES, Prover
+from pyneuro.discovery.ctp.prover import SELECT_MODULES, ConditionalProver
 from pyneuro.discovery.result import Discovered
 from pyneuro.discovery.stories import Limits
 from pyneuro.discovery.tally import Numbering, Problem, Record, audit, read_for_training
@@ -41,7 +41,7 @@ def discover(
     problems = numbering.problems(stories)
     lessons = _within(problems, depth)
     lessons += [Problem(((first, second),), {head: KNOWN_COUNT}) for first, second, head in numbering.known]
-    prover = Prover(len(numbering.names), select, rules, depth, size, seed)
+    prover = ConditionalProver(len(numbering.names), select, rules, depth, size, seed)
     with progress_bar(progress, total=epochs, desc="ctp", unit="epoch") as bar:
         for loss in prover.fit(lessons, epochs, lr):
             bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)

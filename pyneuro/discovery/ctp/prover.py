@@ -17,7 +17,7 @@ SELECT_MODULES = ("linear", "attentive")
 FIRST_SHARPNESS, LAST_SHARPNESS = 1.0, 100.0
 
 
-class Prover:
+class ConditionalProver:
     def __init__(self, relations: int, select: str, rules: int, depth: int, size: int, seed: int) -> None:
         self.relations = relations
         # Embeddings start about equally far apart, and all rules near the middle of them.

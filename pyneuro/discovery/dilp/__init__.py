@@ -10,7 +10,7 @@ from tqdm import tqdm
 from pyneuro.data import Data
 from pyneuro.discovery.dilp.chaining import Chaining
 from pyneuro.discovery.dilp.problem import read_problem
-from pyneuro.discovery.dilp.search import Found, Search
+from pyneuro.discovery.dilp.search import Descent, Found
 from pyneuro.discovery.dilp.space import Spaces
 from pyneuro.discovery.dilp.templates import LADDER, Template, read_templates
 from pyneuro.discovery.dilp.writing import write
@@ -66,7 +66,7 @@ def discover(
             bar.update()
 
         try:
-            search = Search(problem, Chaining(problem, spaces.of(each), min(restarts, _WIDTH), steps))
+            search = Descent(problem, Chaining(problem, spaces.of(each), min(restarts, _WIDTH), steps))
         except LimitError as error:
             skipped.append(error)
             return
@@ -94,7 +94,8 @@ def discover(
         f"It gets {best.found.errors:,} of the {len(problem.labels):,} training labels wrong.",
     ]
     doubts = [f"Not tried: {error}." for error in skipped[:1]]
-    doubts += [f"Nor were {len(skipped) - 1} more templates."] * (len(skipped) > 1)
+    if len(skipped) > 1:
+        doubts.append(f"Nor were {len(skipped) - 1} more templates.")
     if best.found.errors > allowed:
         doubts.insert(0, "No template fits, so this is the best program met.")
         if not any(best.found.program):

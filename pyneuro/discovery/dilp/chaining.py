@@ -15,7 +15,7 @@ from pyneuro.model.model import Model
 
 Program = tuple[int, ...]  # for each slot, the position of its candidate
 
-NEVER = -1e4  # a logit whose share is exactly 0
+NEVER = -1e4  # a logit whose probability is exactly 0
 
 
 class Chaining:

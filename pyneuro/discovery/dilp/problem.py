@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +15,13 @@ from pyneuro.data.prolog import written
 from pyneuro.data.relation import COMMON, Relation, column_of
 from pyneuro.discovery.dilp.clauses import Body, Literal
 from pyneuro.errors import DataError, LimitError, ModelError, PyneuroError
+from pyneuro.ir.program import Cell
 from pyneuro.language.source import Source
 from pyneuro.model.model import Model
+from pyneuro.prolog_text import term
 
 Row = tuple[int, ...]  # a world, then a constant for each argument
+Numbers = dict[tuple[int, type, Cell], int]  # of the constants, by world, type and value: 1 is not 1.0
 
 MAX_KNOWN_TUPLES = 2_000_000
 
@@ -35,14 +38,14 @@ class Key(NamedTuple):
         return str(written([self.name])[0])
 
     @property
+    def pattern(self) -> str:
+        return term(self.quoted, *["_"] * self.arity)
+
+    @property
     def indicator(self) -> str:
         """In brackets where the name may be an operator."""
-        plain = (
-            re.fullmatch(r"\w+", self.quoted)
-            and not engine.call(
-                "aggregate_all(count, current_op(_, _, pyneuro:Name), Count)", Name=self.name
-            )["Count"]
-        )
+        goal = "aggregate_all(count, current_op(_, _, pyneuro:Name), Count)"
+        plain = re.fullmatch(r"\w+", self.quoted) and not engine.call(goal, Name=self.name)["Count"]
         return f"{self.quoted}/{self.arity}" if plain else f"({self.quoted})/{self.arity}"
 
 
@@ -88,11 +91,11 @@ def read_problem(data: Data, known: str | None, target: str | None, background: 
     goal = _target([key for key, valued in keys.items() if valued], target)
     inputs = [key for key, valued in keys.items() if not valued]
     declarations = "".join(f":- input({key.indicator}).\n" for key in inputs)
-    head = goal.quoted + (f"({', '.join('_' * goal.arity)})" if goal.arity else "")
+    head = goal.pattern
     output = f":- output({goal.indicator}, binary).\n{head} <= 0.\n"
     bound = bind(Source("<data>", declarations + output).program, data)
 
-    numbers: dict[tuple[int, type, Any], int] = {}
+    numbers: Numbers = {}
     worlds = max(1, len(data.examples))
     *facts, labelled = (
         _rows(_facts_of(bound.facts.values(), key), worlds, numbers) for key in (*inputs, goal)
@@ -146,18 +149,19 @@ def _facts_of(facts: Iterable[Facts], key: Key) -> Facts:
     return next(each for each in facts if (each.name, len(each.columns)) == key)
 
 
-def _rows(facts: Facts, worlds: int, numbers: dict[tuple[int, type, Any], int]) -> dict[Row, int]:
+def _rows(facts: Facts, worlds: int, numbers: Numbers) -> dict[Row, int]:
     """Each fact and its position. A common one is in every world, and no two worlds share a constant."""
     columns, offsets = [column.tolist() for column in facts.columns], facts.offsets.tolist()
     rows = {}
     for world in range(worlds):
-        for at in (*range(offsets[1]), *(range(*offsets[world + 1 : world + 3]) if offsets[2:] else ())):
+        own = range(offsets[world + 1], offsets[world + 2]) if len(offsets) > 2 else ()
+        for at in (*range(offsets[1]), *own):
             cells = ((world, type(column[at]), column[at]) for column in columns)
             rows[world, *(numbers.setdefault(cell, len(numbers)) for cell in cells)] = at
     return rows
 
 
-def _naming(numbers: dict[tuple[int, type, Any], int], data: Data, worlds: int) -> Data:
+def _naming(numbers: Numbers, data: Data, worlds: int) -> Data:
     """Facts that tie the numbers to the user's own worlds and constants."""
     homes = np.arange(worlds) if data.examples else np.array([COMMON])
     owners = homes[[world for world, _, _ in numbers]]
@@ -208,7 +212,7 @@ def _add_known(
                 f"the known rule with {condition} would be tried on {tuples:,} tuples of constants,"
                 f" and the limit is {MAX_KNOWN_TUPLES:,}: give what it proves as facts"
             )
-        goals.append(f"'dilp holds'({', '.join([str(at), 'World', *(f'Id{v}' for v in range(count))])})")
+        goals.append(term("'dilp holds'", at, "World", *(f"Id{v}" for v in range(count))))
         constants = "".join(f"'dilp constant'(Id{v}, {variable_text(v)}), " for v in range(count))
         rules.append(f"{goals[-1]} <= 'dilp world'(World), {constants}once({condition}).")
     source = Source("<known rules>", "\n".join([text, header, *rules]))
@@ -222,5 +226,4 @@ def variable_text(number: int) -> str:
 
 
 def call_text(name: str, variables: Iterable[int], *before: object) -> str:
-    arguments = [*map(str, before), *map(variable_text, variables)]
-    return f"{name}({', '.join(arguments)})" if arguments else name
+    return term(name, *before, *map(variable_text, variables))

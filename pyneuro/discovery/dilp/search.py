@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 import torch.nn.functional as F
+from torch.optim.rmsprop import rmsprop
 
 from pyneuro.discovery.dilp.chaining import NEVER, Chaining, Program
 from pyneuro.discovery.dilp.problem import Problem
 
 _LITERAL_COST = 1.5  # in wrong labels: less, and a literal that fits one or two of them by chance would pay
 _READ_EVERY = 5  # epochs
+# The optimiser's class would import torch's compiler, which takes longer than most tasks do.
+_rmsprop = partial(rmsprop, eps=1e-10, weight_decay=0, momentum=0, centered=False)
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -27,7 +31,7 @@ class Found:
         return self.inexact, self.cost
 
 
-class Search:
+class Descent:
     def __init__(self, problem: Problem, chaining: Chaining) -> None:
         self.chaining = chaining
         self.choices = chaining.space.choices
@@ -37,7 +41,7 @@ class Search:
     def run(
         self, epochs: int, lr: float, allowed: float, random: torch.Generator, tick: Callable[[Found], object]
     ) -> Found:
-        """Stops early at a program with no error; if at most `allowed` labels are wrong, once it stands."""
+        """Stops at a program with no error, or once one with at most `allowed` has long been the best."""
         chaining = self.chaining
         logits = torch.randn(chaining.starts[-1], chaining.width, generator=random)
         for start, choice in zip(chaining.starts, self.choices, strict=False):
@@ -45,7 +49,7 @@ class Search:
                 logits[start] = NEVER
         chaining.set_logits(logits)
         truths = self.labels.float().expand(-1, chaining.width)
-        squares = torch.zeros_like(chaining.weights)
+        squares, step = torch.zeros_like(chaining.weights), torch.tensor(0.0)
         best, since = self._best([tuple(int(choice.known) for choice in self.choices)]), 0
         for epoch in range(1, epochs + 1):
             if not best.inexact or not (inferred := chaining.infer()).requires_grad:
@@ -53,9 +57,8 @@ class Search:
             # Kept off 0 and 1, so that one wrong label cannot outweigh the rest.
             loss = F.binary_cross_entropy(inferred * (1 - 2e-4) + 1e-4, truths, reduction="sum")
             (gradient,) = torch.autograd.grad(loss, chaining.weights)
-            # RMSProp. Importing torch's own takes longer than most tasks do.
-            squares.lerp_(gradient.square(), max(0.1, 1 / epoch))
-            chaining.weights.data -= lr * gradient / (squares.sqrt() + 1e-10)
+            alpha = min(0.9, 1 - 1 / epoch)  # so for ten epochs, `squares` is the plain mean
+            _rmsprop([chaining.weights.data], [gradient], [squares], [], [], [step], lr=lr, alpha=alpha)
             if epoch % _READ_EVERY == 0 or epoch == epochs:
                 if (found := self._best(chaining.likeliest())) < best:
                     best, since = found, epoch

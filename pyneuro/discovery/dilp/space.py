@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 
 from pyneuro.data import Data
@@ -52,7 +53,7 @@ class Spaces:
         self.problem = problem
         self.limit = limit
         self.arities = [key.arity for key in problem.background]
-        self._plain: dict[tuple[int, int, bool], Extensions] = {}
+        self._cached_extensions = cache(self._extensions)
 
     def of(self, template: Template) -> Space:
         problem, definitions = self.problem, template.definitions
@@ -97,7 +98,7 @@ class Spaces:
 
     def _known(self, invented: int) -> Iterable[Choice]:
         def moved(position: int) -> int:
-            return position and position + invented
+            return position + invented if position > 0 else 0  # the invented ones follow the target
 
         for head, (condition, *reads) in self.problem.known:
             body = (condition, *(replace(each, predicate=moved(each.predicate)) for each in reads))
@@ -111,12 +112,12 @@ class Spaces:
         tuples = {n: max(1, sum(size**n for size in sizes)) for n in range(max(k.arity for k in keys) + 8)}
         for choice in choices:
             arity = keys[choice.head].arity
-            share = len(problem.labels) / tuples[arity] if labelled_only and choice.head == 0 else 1
+            asked = len(problem.labels) / tuples[arity] if labelled_only and choice.head == 0 else 1
             for body in choice.candidates[1:]:
                 count = float(tuples[len(variables_of(body))])
                 if not body[0].learnt:
                     count *= len(problem.facts[body[0].predicate]) / tuples[len(set(body[0].variables))]
-                total += share * count
+                total += asked * count
         if total > self.limit:
             raise LimitError(
                 f"the template '{template.text}' needs about {total:,.0f} ground clauses, and the limit is"
@@ -124,9 +125,7 @@ class Spaces:
             )
 
     def _from_facts(self, head: int, arity: int, extra: int, labelled_only: bool) -> Choice:
-        if (arity, extra, labelled_only) not in self._plain:
-            self._plain[arity, extra, labelled_only] = self._extensions(arity, extra, labelled_only)
-        extensions = self._plain[arity, extra, labelled_only]
+        extensions = self._cached_extensions(arity, extra, labelled_only)
         return Choice(head, ((), *extensions), extensions)
 
     def _extensions(self, arity: int, extra: int, labelled_only: bool) -> Extensions:
@@ -135,17 +134,15 @@ class Spaces:
         if not every:
             return {}
         text, data = fact_tables(self.problem)
-        proves, found, label = (
-            call_text(name, range(arity), *first, "World")
-            for name, *first in (("proves", "Clause"), ("found", "Clause"), ("label",))
-        )
+        proves = call_text("proves", range(arity), "Clause", "World")
+        found = call_text("found", range(arity), "Clause", "World")
+        label = call_text("label", range(arity), "World")
         lines = [text, f":- limit(groundings, {self.limit}).", f":- input(label/{arity + 1})."]
         lines.append(":- style_check(-singleton).")
         lines.append(f"{found} <= {proves}{f', {label}' if labelled_only else ''}.")
         for at, body in enumerate(every):
-            lines.append(
-                f"{call_text('proves', range(arity), at, 'World')} :- {', '.join(fact_goals(body))}."
-            )
+            head = call_text("proves", range(arity), at, "World")
+            lines.append(f"{head} :- {', '.join(fact_goals(body))}.")
         data += table("label", list(self.problem.labels) if labelled_only else [], arity + 1)
         try:
             rows = answers(Source("<candidates>", "\n".join(lines)), data, [found])

@@ -8,6 +8,7 @@ from pyneuro.discovery.dilp.chaining import Chaining, Program
 from pyneuro.discovery.dilp.clauses import Body
 from pyneuro.discovery.dilp.problem import Key, Problem, call_text, unused_name, variable_text
 from pyneuro.discovery.result import Discovered, Rule
+from pyneuro.prolog_text import term
 
 
 def write(problem: Problem, chaining: Chaining, program: Program, notes: Sequence[str]) -> Discovered:
@@ -31,11 +32,7 @@ def write(problem: Problem, chaining: Chaining, program: Program, notes: Sequenc
 
     lines = [f"% {note}" for note in notes]
     lines += ["", *_header(problem, labels, proved), ""]
-    tabled = [
-        keys[0],
-        *(keys[head] for head in sorted({head for head, _ in rules} - {0})),
-        *problem.dependent,
-    ]
+    tabled = [keys[head] for head in sorted({0, *(head for head, _ in rules)})] + problem.dependent
     lines.append(f":- table {_listed(tabled)}.")
     lines.append(f":- discontiguous {_listed(tabled)}.")
     if problem.listing:
@@ -50,7 +47,8 @@ def _named(problem: Problem, predicates: Sequence[Key], used: set[int]) -> list[
     keys, taken = [Key(problem.renamed, problem.target.arity)], set(problem.names)
     for at, key in enumerate(predicates[1 : len(predicates) - len(problem.dependent)], 1):
         keys.append(Key(unused_name(key.name, taken), key.arity))
-        taken |= {keys[-1].name} if at in used else set()
+        if at in used:
+            taken.add(keys[-1].name)
     return keys + problem.dependent
 
 
@@ -61,7 +59,7 @@ def _clause(head: Key, body: Body, learnt: Sequence[Key], background: Sequence[K
     for literal in body:
         name = (learnt if literal.learnt else background)[literal.predicate].quoted
         arguments = [variable_text(v) if uses.count(v) > 1 else "_" for v in literal.variables]
-        goals.append(f"{name}({', '.join(arguments)})" if arguments else f"({name})")
+        goals.append(term(name, *arguments) if arguments else f"({name})")
     return f"{call_text(head.quoted, range(head.arity))} :- {', '.join(goals)}."
 
 
@@ -84,7 +82,7 @@ def _header(problem: Problem, labels: Sequence[bool], proved: Sequence[bool]) ->
         f"{head} <= {weight}, {learnt}.",
         ":- else.  % plain Prolog",
         *(
-            f":- redefine_system_predicate({key.quoted}({', '.join('_' * key.arity)}))."
+            f":- redefine_system_predicate({key.pattern})."
             for key in (*problem.inputs, target)
             if key.arity and _is_built_in(key)
         ),

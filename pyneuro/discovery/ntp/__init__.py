@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from pyneuro.data import Data
 from pyneuro.discovery.links import Links
-from pyneuro.discovery.ntp.files import read_known, write_rules
-from pyneuro.discovery.ntp.prover import Prover
+from pyneuro.discovery.ntp.files import known_clauses, write_rules
+from pyneuro.discovery.ntp.prover import NeuralProver
 from pyneuro.discovery.ntp.templates import Clause, Survey
 from pyneuro.discovery.ntp.training import Settings, train
 from pyneuro.discovery.result import Discovered
@@ -20,7 +21,7 @@ _DEFAULT = Settings()
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Trained:
-    prover: Prover
+    prover: NeuralProver
     survey: Survey
     started: set[Clause]
     known: Sequence[Clause]
@@ -55,7 +56,7 @@ def fit(
 ) -> Trained:
     """As `discover`, but it keeps the prover, whose embeddings the rules leave behind."""
     links = Links.of(data)
-    given = read_known(known, links.relations)
+    given = known_clauses(known, links.relations)
     return Trained(*train(links, settings, given, seed=seed, progress=progress), given)
 
 
@@ -65,22 +66,10 @@ def discover(
     seed: int = 0,
     known: str | None = None,
     progress: bool = False,
-    templates: str | Sequence[str] | None = _DEFAULT.templates,
-    copies: int | None = _DEFAULT.copies,
-    start: str = _DEFAULT.start,
-    size: int = _DEFAULT.size,
-    nearest: int = _DEFAULT.nearest,
-    negatives: int = _DEFAULT.negatives,
-    steps: int = _DEFAULT.steps,
-    rounds: int = _DEFAULT.rounds,
-    batch_size: int = _DEFAULT.batch_size,
-    lr: float = _DEFAULT.lr,
-    max_paths: int = _DEFAULT.max_paths,
     min_confidence: float = 0.05,
+    **settings: Any,
 ) -> Discovered:
     """Find rules that derive the binary facts of `data` from each other. It needs no labels."""
     require(between(0, 1), min_confidence=min_confidence)
-    settings = Settings(
-        templates, copies, start, size, nearest, negatives, steps, rounds, batch_size, lr, max_paths
-    )
-    return fit(data, settings, seed=seed, known=known, progress=progress).discovered(min_confidence)
+    trained = fit(data, Settings(**settings), seed=seed, known=known, progress=progress)
+    return trained.discovered(min_confidence)

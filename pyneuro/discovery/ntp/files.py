@@ -5,35 +5,30 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from string import Template
 
-from pyneuro.bridge import engine
 from pyneuro.data.names import hint
+from pyneuro.discovery.known import known_rules
 from pyneuro.discovery.ntp.templates import SHAPES, Clause, Tally
 from pyneuro.discovery.result import Discovered, Rule
 from pyneuro.errors import ModelError
-from pyneuro.scaffold.names import atom
-from pyneuro.scaffold.text import clause, directives, listed, term
+from pyneuro.prolog_text import atom, clause, directives, listed, term
 from pyneuro.ties import ranked
 
 _SURE = 1e-3  # how near 0 or 1 a confidence may start, for its logit to be finite
 
 
-def read_known(text: str | None, relations: Sequence[str]) -> list[Clause]:
-    if text is None:
-        return []
-    engine.consult("discovery/known_paths")
+def known_clauses(text: str | None, relations: Sequence[str]) -> list[Clause]:
     shapes = {ways: shape for shape, ways in SHAPES.items()}
+    advice = "a rule is p(X, Y) :- one of these: " + "; ".join(", ".join(_body(s, "qrs")) for s in SHAPES)
     known = []
-    for line, *rule in engine.call("pyneuro_known_paths:known_paths(Text, Rules)", Text=text)["Rules"]:
-        if not rule or tuple(rule[1]) not in shapes:
-            forms = "; ".join(", ".join(_body(shape, "qrs")) for shape in SHAPES)
-            raise ModelError(f"known rules, line {line}: a rule is p(X, Y) :- one of these: {forms}")
-        head, ways, body = rule
+    for place, head, ways, body in known_rules("paths", text, advice):
+        if ways not in shapes:
+            raise ModelError(f"{place}: {advice}")
         for name in (head, *body):
             if name not in relations:
-                raise ModelError(f"known rules, line {line}: the data has no {name}/2{hint(name, relations)}")
-        if (ways, body) == (["ahead"], [head]):
-            raise ModelError(f"known rules, line {line}: this rule only proves a fact from itself")
-        known.append(Clause(relations.index(head), shapes[tuple(ways)], tuple(map(relations.index, body))))
+                raise ModelError(f"{place}: the data has no {name}/2{hint(name, relations)}")
+        if shapes[ways] == "implication" and body == (head,):
+            raise ModelError(f"{place}: this rule only proves a fact from itself")
+        known.append(Clause(relations.index(head), shapes[ways], tuple(map(relations.index, body))))
     return list(dict.fromkeys(known))
 
 
@@ -67,7 +62,7 @@ def write_rules(
         start = min(max(confidence, _SURE), 1 - _SURE)
         conditions = [*body, term("is_set", listed(_variables(found.shape)))]
         lines = [
-            f"% confidence {confidence:.3f}, support {support}" + f" of {derived}" * bool(derived),
+            f"% confidence {confidence:.3f}, support {support}" + (f" of {derived}" if derived else ""),
             f":- weight(odds({number}), [], [init({math.log(start / (1 - start)):.3f})]).",
             *clause(
                 term("link", atom(head), "X", "Y"),

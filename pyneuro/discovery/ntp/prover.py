@@ -33,7 +33,7 @@ class Bodies:
         return Bodies(self.graph.select(rows), self.rows[rows])
 
 
-class Prover:
+class NeuralProver:
     """`pairs` has, for each shape of template, the constants that its body connects."""
 
     def __init__(
@@ -95,11 +95,11 @@ class Prover:
         return dict(zip(self._slots, self.model(self._matches).split(len(self.links.relations)), strict=True))
 
     @torch.no_grad()
-    def place(self, copy: int, clause: Clause, share: float) -> None:
-        """Move a template's embeddings that share of the way to a rule's relations."""
+    def place(self, copy: int, clause: Clause, pull: float) -> None:
+        """Move a template's embeddings towards a rule's relations: all the way if `pull` is 1."""
         weights = self.model.weights
         for step, relation in enumerate((clause.head, *clause.path)):
-            weights[f"slot({clause.shape},{step})"][copy].lerp_(weights[f"relation({relation})"], share)
+            weights[f"slot({clause.shape},{step})"][copy].lerp_(weights[f"relation({relation})"], pull)
 
     def by_rule(self, goals: Array, bodies: Bodies) -> Tensor:
         """Each goal's best proof through a template, or 0."""
@@ -121,9 +121,8 @@ class Prover:
 
     def _keys(self, shape: Array | int, hidden: Array | int, pairs: Array) -> Array:
         size = len(self.links.constants)
-        return ((shape * (len(self.links.relations) + 1) + hidden + 1) * size + pairs[:, 0]) * size + pairs[
-            :, 1
-        ]
+        kind = shape * (len(self.links.relations) + 1) + hidden + 1
+        return (kind * size + pairs[:, 0]) * size + pairs[:, 1]
 
     def fact_proofs(self, goals: Array) -> Graph:
         """The goals' proofs from the facts that are now nearest to them. The model scores these in order."""

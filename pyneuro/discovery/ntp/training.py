@@ -1,5 +1,6 @@
 """Train a prover to score facts above their corruptions."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,14 +10,14 @@ import torch.nn.functional as F
 
 from pyneuro.arrays import Array, groups_of
 from pyneuro.discovery.links import Links
-from pyneuro.discovery.ntp.prover import Bodies, Prover
+from pyneuro.discovery.ntp.prover import Bodies, NeuralProver
 from pyneuro.discovery.ntp.templates import Clause, Survey, Tally, choose_shapes, survey
 from pyneuro.model.graph import Graph
 from pyneuro.options import POSITIVE, Allowed, one_of, require, whole
 from pyneuro.progress import progress_bar
 
 # How far a template starts on the way from a random point to a known rule, and to a drawn one.
-KNOWN_SHARE, DRAWN_SHARE = 0.99, 0.6
+KNOWN_PULL, DRAWN_PULL = 0.99, 0.6
 _MARGIN = 1e-4  # keeps the loss finite for a fact without a proof
 
 
@@ -45,14 +46,14 @@ class Settings:
 
 def train(
     links: Links, settings: Settings, known: Sequence[Clause] = (), *, seed: int = 0, progress: bool = False
-) -> tuple[Prover, Survey, set[Clause]]:
+) -> tuple[NeuralProver, Survey, set[Clause]]:
     """The trained prover, the count of paths, and the rules that its templates started as."""
     random = np.random.default_rng(seed)
     shapes = list(dict.fromkeys(choose_shapes(links, settings.templates) + [rule.shape for rule in known]))
     found = survey(links, shapes, settings.max_paths)
     copies = settings.copies or min(max(20, 8 * len(links.relations)), 200)
     given = {shape: [rule for rule in known if rule.shape == shape] for shape in shapes}
-    prover = Prover(
+    prover = NeuralProver(
         links,
         found.pairs,
         copies=copies + max(map(len, given.values())),
@@ -64,7 +65,7 @@ def train(
     for shape in shapes:
         drawn = _draw(found.tallies, shape, copies, random) if settings.start == "paths" else []
         for copy, rule in enumerate(given[shape] + drawn):
-            prover.place(copy, rule, KNOWN_SHARE if copy < len(given[shape]) else DRAWN_SHARE)
+            prover.place(copy, rule, KNOWN_PULL if copy < len(given[shape]) else DRAWN_PULL)
     started = prover.decoded()
     _fit(prover, settings, random, progress)
     return prover, found, started
@@ -81,9 +82,8 @@ def _draw(
     if not rules:
         return []
     # The power favours exact rules, as a goal is scored by its best proof and not by their number.
-    odds = np.array(
-        [own.support * (own.support / own.derived) ** 4 for own in map(tallies.__getitem__, rules)]
-    )
+    support, derived = np.array([tallies[rule] for rule in rules]).T
+    odds = support * (support / derived) ** 4
     return [rules[k] for k in random.choice(len(rules), min(count, len(rules)), False, odds / odds.sum())]
 
 
@@ -95,11 +95,11 @@ class _Batch:
     bodies: Bodies
 
 
-def _batches(prover: Prover, settings: Settings, random: np.random.Generator) -> Iterator[_Batch]:
+def _batches(prover: NeuralProver, settings: Settings, random: np.random.Generator) -> Iterator[_Batch]:
     """Each round draws new negatives and finds the nearest facts again, then goes over them many times."""
     links = prover.links
     # A batch has all the goals of some subjects, so that its bodies are the same in every round.
-    block_of = random.permutation(len(links.constants)) % -(-len(links.facts) // settings.batch_size)
+    block_of = random.permutation(len(links.constants)) % math.ceil(len(links.facts) / settings.batch_size)
     owners = block_of[prover.bodies.rows[:, 2]]
     bodies = [prover.bodies.select((owners == block).nonzero()[0]) for block in range(block_of.max() + 1)]
     for steps in np.array_split(np.arange(settings.steps), min(settings.rounds, settings.steps)):
@@ -118,7 +118,7 @@ def _loss(scores: torch.Tensor, labels: Array) -> torch.Tensor:
     return F.binary_cross_entropy(_MARGIN + (1 - 2 * _MARGIN) * scores, torch.from_numpy(labels).float())
 
 
-def _fit(prover: Prover, settings: Settings, random: np.random.Generator, progress: bool) -> None:
+def _fit(prover: NeuralProver, settings: Settings, random: np.random.Generator, progress: bool) -> None:
     optimizer = torch.optim.Adam(prover.model.parameters(), lr=settings.lr)
     # Steps of a fixed size would keep an embedding from settling on another.
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, settings.steps)

@@ -3,7 +3,7 @@
 from pyneuro.data import Data
 from pyneuro.discovery.r5.memory import Memory
 from pyneuro.discovery.r5.network import Network
-from pyneuro.discovery.r5.training import Trainer
+from pyneuro.discovery.r5.training import SelfPlay
 from pyneuro.discovery.result import Discovered
 from pyneuro.discovery.stories import Limits
 from pyneuro.discovery.tally import Numbering, Triple, accuracy, audit, read_for_training
@@ -40,15 +40,15 @@ def discover(
     train, valid = map(numbering.problems, stories.split(validation, seed))
     size = len(numbering.names)
     memory = Memory(size, invented, {(first, second): head for first, second, head in numbering.known})
-    trainer = Trainer(memory, Network(size, seed) if network else None, playouts, sample, seed)
-    best: tuple[float, list[Triple]] = (-1.0, [])
+    trainer = SelfPlay(memory, Network(size, seed) if network else None, playouts, sample, seed)
+    best_score, best_rules = -1.0, list[Triple]()
     with progress_bar(progress, total=epochs * len(train), desc="r5", unit=" episodes") as bar:
         for epoch in range(epochs):
             for _ in trainer.epoch(train, first=epoch == 0):
                 bar.update()
             records = audit([(*pair, head) for pair, head in memory.heads.items()], train, numbering.known)
             score = accuracy(records, valid or train, len(stories.relations))
-            if score >= best[0]:
-                best = (score, list(records))
+            if score >= best_score:
+                best_score, best_rules = score, list(records)
             bar.set_postfix_str(f"{len(records)} rules, accuracy {score:.3f}", refresh=False)
-    return numbering.write("r5", audit(best[1], numbering.problems(stories), numbering.known))
+    return numbering.write("r5", audit(best_rules, numbering.problems(stories), numbering.known))

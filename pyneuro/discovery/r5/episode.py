@@ -79,7 +79,8 @@ class Episode:
             used = []
             for pair in moves:
                 chain, before = replace(chain, pair, self.head(pair)), chain
-                used += [pair] * (chain != before)
+                if chain != before:
+                    used.append(pair)
             if len(chain) == 1:
                 return used
         return []

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 Pair = tuple[int, int]
 
-DECAY = 0.8  # the share of its score that a rule keeps from one epoch to the next
+DECAY = 0.8  # the fraction of its score that a rule keeps from one epoch to the next
 UPKEEP = 0.1  # also taken each epoch, so that a rule that nothing uses is dropped in the end
 THRESHOLD = 0.0
 FIRST_SCORE = 0.3

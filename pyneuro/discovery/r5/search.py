@@ -25,7 +25,7 @@ class Node:
     view: View | None = None
 
 
-class Search:
+class TreeSearch:
     """One episode's tree. Moves in another order reach the same node, so a state is judged only once."""
 
     def __init__(self, episode: Episode, network: Network | None, random: Random) -> None:
@@ -109,7 +109,7 @@ class Search:
         return value
 
     def _policy(self, node: Node) -> list[float]:
-        """The share of the visits, unless the best moves are known exactly."""
+        """Each move's fraction of the visits, unless the best moves are known exactly."""
         moves = range(len(node.actions))
         if node.solved:
             weights = [float(node.exact.get(move, -math.inf) >= node.value - 1e-9) for move in moves]

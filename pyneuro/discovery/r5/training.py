@@ -7,14 +7,14 @@ from random import Random
 from pyneuro.discovery.r5.episode import Episode
 from pyneuro.discovery.r5.memory import Memory
 from pyneuro.discovery.r5.network import BATCH_SIZE, Lesson, Network
-from pyneuro.discovery.r5.search import Search
+from pyneuro.discovery.r5.search import TreeSearch
 from pyneuro.discovery.tally import Problem
 
 REPLAY = 4096  # lessons kept; older ones were about another memory
 EPISODES_PER_STEP = 32
 
 
-class Trainer:
+class SelfPlay:
     def __init__(
         self, memory: Memory, network: Network | None, playouts: int, sample: int, seed: int
     ) -> None:
@@ -41,7 +41,7 @@ class Trainer:
         if len(paths) > self.sample:
             paths = self._random.sample(paths, self.sample)
         episode = Episode(self.memory, tuple(paths), problem.labels)
-        search = Search(episode, self.network, self._random)
+        search = TreeSearch(episode, self.network, self._random)
         moves, lessons = search.play(self.playouts)
         blind = episode.credit(search.play_blind())
         episode.commit(moves)
