@@ -132,9 +132,9 @@ class TestSetUp:
         for name in ("sh", "cat", "dirname", "ln", "mkdir", "realpath", "rm", "sed"):
             (tools / name).symlink_to(shutil.which(name))
 
-        def run(*executables, **variables):
+        def run(*executables, arguments=(), **variables):
             return subprocess.run(
-                [tools / "sh", tmp_path / "checkout/scripts/find-swipl.sh"],
+                [tools / "sh", tmp_path / "checkout/scripts/find-swipl.sh", *arguments],
                 env={"PATH": search_path(*executables, tools / "sh"), **variables},
                 capture_output=True,
                 text=True,
@@ -150,6 +150,11 @@ class TestSetUp:
     def test_another_checkouts_prolog_is_not_used(self, find, tmp_path):
         other, system = fake_swipl(tmp_path / "other/.swipl", NEW), fake_swipl(tmp_path / "system", NEW)
         assert find(other, system).stdout == f"{system}\n"
+
+    def test_a_users_environment_does_not_depend_on_the_checkout(self, find, tmp_path):
+        own, system = fake_swipl(tmp_path / "checkout/.swipl", NEW), fake_swipl(tmp_path / "system", NEW)
+        assert find(own, system).stdout == f"{own}\n"
+        assert find(own, system, arguments=[tmp_path / "env"]).stdout == f"{system}\n"
 
     def test_a_named_prolog_is_refused_not_replaced(self, find, tmp_path):
         result = find(fake_swipl(tmp_path / "new", NEW), SWIPL=fake_swipl(tmp_path / "old", OLD))
@@ -168,6 +173,39 @@ class TestSetUp:
         assert find(script(tmp_path / "conda" / name, install)).stdout == f"{package}\n"
         assert (tmp_path / "checkout/.swipl/bin/swipl").exists()
         assert find().stdout == f"{package}\n"
+
+
+class TestInstallScript:
+    """What it refuses before it installs anything. scripts/test-install.sh runs it to the end."""
+
+    def install(self, *arguments, **variables):
+        command = ["sh", ROOT / "scripts/install.sh", *arguments]
+        return subprocess.run(
+            command, env=os.environ | variables, capture_output=True, text=True, check=False
+        )
+
+    @pytest.mark.parametrize("name", ["work", "work/notes.txt"])
+    def test_a_folder_or_file_of_the_users_is_left_alone(self, write, tmp_path, name):
+        notes = write("work/notes.txt", "mine")
+        result = self.install(tmp_path / name)
+        assert result.returncode == 2 and "is not a virtual environment" in result.stderr
+        assert list(notes.parent.iterdir()) == [notes] and notes.read_text() == "mine"
+
+    @pytest.mark.parametrize(
+        ("source", "extras", "cause"),
+        [
+            ("{empty}", "", "is not a checkout of pyneuro"),
+            ("git+file://{empty}/absent", "", "neither a folder nor a git repository"),
+            ("git+file://{empty}#v9", "", "has no v9"),
+            (str(ROOT), "xlsx,notbook", "EXTRAS names notbook"),
+        ],
+        ids=["folder", "url", "revision", "extra"],
+    )
+    def test_a_mistake_is_named_and_makes_no_environment(self, tmp_path, source, extras, cause):
+        subprocess.run(["git", "init", "--quiet", tmp_path / "empty"], check=True)
+        result = self.install(tmp_path / "env", source.format(empty=tmp_path / "empty"), EXTRAS=extras)
+        assert result.returncode == 2 and cause in result.stderr
+        assert not (tmp_path / "env").exists()
 
 
 MAIN_JOB = """

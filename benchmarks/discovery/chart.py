@@ -3,4 +3,4 @@
 from benchmarks.discovery.lengths import main
 
 if __name__ == "__main__":
-    main("chart", {"defaults": {}})
+    main("chart", {"defaults": {}, "slack=0": {"slack": 0}})

@@ -30,7 +30,7 @@ def page(items: Sequence[Explanation | Failure]) -> str:
 
 
 def of_proof(item: Explanation | Failure) -> str:
-    return _fragment(**_section(item))
+    return _render("fragment", section=_section(item))
 
 
 def of_model(model: Model) -> str:
