@@ -1,4 +1,5 @@
 :- module(pyneuro_repl, [offer_commands/0, attach_workspace/1, toplevel/0]).
+:- use_module(internals).
 :- use_module(repl/asking).
 :- use_module(repl/editing).
 :- use_module(repl/listing).
@@ -57,8 +58,7 @@ attach_workspace(Workspace) :-
 %   Run the toplevel in a Prolog that Python started. It ends in halt/1, which saves the history.
 toplevel :-
     on_signal(int, _, debug),
-    '$toplevel':setup_colors,
-    '$toplevel':setup_interactive,
+    prepare_toplevel,
     repeat,
     user:prolog,
     halt(0).

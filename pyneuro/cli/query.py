@@ -42,7 +42,7 @@ def query(
     from pyneuro.bridge import engine
 
     arguments.divert_prolog_output()
-    engine.warm_up("language/loader", "grounding/prover")
+    engine.warm_up("driver", "grounding/prover")
     arguments.import_engine()
     from pyneuro.runtime.devices import find_device
 

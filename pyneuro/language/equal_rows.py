@@ -22,7 +22,7 @@ _TESTS = {f"{name}/2" for name in ("<", ">", "=<", ">=", "=:=", "=\\=", "==", "\
 
 @dataclass(frozen=True, slots=True)
 class Use:
-    """An atom whose facts are counted, as prolog/pyneuro/databases/counting.pl describes it."""
+    """An atom whose facts are counted, as prolog/pyneuro/language/counting.pl describes it."""
 
     key: str
     where: str
@@ -38,7 +38,7 @@ def counted_uses(module: str, program: Program, keys: Iterable[str]) -> list[Use
     asked = [key for key in keys if key not in program.sources or not program.sources[key].distinct]
     if not asked:
         return []
-    engine.consult("databases/counting")
+    engine.consult("language/counting")
     goal = "pyneuro_counting:counted_uses(M, Keys, Uses)"
     return [Use(*use) for use in engine.in_thread(lambda: engine.call(goal, M=module, Keys=asked))["Uses"]]
 

@@ -16,13 +16,13 @@ from pyneuro.data.tables.numbers import is_number
 from pyneuro.data.tables.text import Unreadable
 from pyneuro.errors import DataError
 
-Origin = tuple[Any, ...]  # as prolog/pyneuro/databases/joins.pl describes; a constant also has its type
+Origin = tuple[Any, ...]  # as prolog/pyneuro/language/joins.pl describes; a constant also has its type
 Origins = frozenset[Origin]
 _DECIMAL = re.compile(r"[+-]?\d+(\.\d*)?", re.ASCII)
 
 
 def check_joins(module: str, data: BoundData) -> None:
-    engine.consult("databases/joins")
+    engine.consult("language/joins")
     trees = engine.in_thread(lambda: engine.call("pyneuro_joins:clause_trees(M, Trees)", M=module))["Trees"]
     flows, values = _Flows(trees), _Values(data)
     seen = set()

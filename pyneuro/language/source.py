@@ -37,7 +37,7 @@ class Source:
         self.file = file
         self.text = text
         self.module = f"pyneuro_model_{next(_numbers)}"
-        engine.consult("language/loader")
+        engine.consult("driver")
         weakref.finalize(self, _dropped.append, self.module)
         try:
             answer = _watched(self._load)
@@ -64,7 +64,7 @@ class Source:
                 break
             engine.call("pyneuro_loader:unload_model(M)", M=module)
         return engine.call(
-            "pyneuro_loader:load_model(M, File, Text, Functions, Program, Facts)",
+            "pyneuro_driver:load_model(M, File, Text, Functions, Program, Facts)",
             M=self.module,
             Functions=vocabulary(),
             **file_and_text(self.file, self.text),

@@ -1,5 +1,5 @@
 :- use_module(library(plunit)).
-:- use_module('../../prolog/pyneuro/databases/counting').
+:- use_module('../../prolog/pyneuro/language/counting').
 :- use_module('../../prolog/pyneuro/language/checks').
 :- use_module('../../prolog/pyneuro/language/singletons').
 :- use_module(support).

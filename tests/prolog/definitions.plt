@@ -1,5 +1,5 @@
 :- use_module(library(plunit)).
-:- use_module('../../prolog/pyneuro/language/loader').
+:- use_module('../../prolog/pyneuro/driver').
 
 :- begin_tests(definitions).
 

@@ -1,5 +1,5 @@
 :- module(test_support, [model/2, raises/2]).
-:- use_module('../../prolog/pyneuro/language/loader').
+:- use_module('../../prolog/pyneuro/driver').
 
 :- meta_predicate raises(0, ?).
 

@@ -1,6 +1,6 @@
 :- use_module(library(plunit)).
 :- use_module(library(prolog_wrap)).
-:- use_module('../../prolog/pyneuro/grounding/limits').
+:- use_module('../../prolog/pyneuro/grounding/budget').
 :- use_module('../../prolog/pyneuro/grounding/watch').
 :- use_module(support).
 

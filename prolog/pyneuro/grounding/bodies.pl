@@ -60,7 +60,7 @@ steps([step(Item, When, Skipped)|Steps], Context, Waiting) -->
     },
     (   { Kind = test(Needs), When \== now }
     ->  [ ( ground(Needs) -> Goal, Done = true ; true ) ],
-        { arg(1, Context, M),
+        { Context = context(M, _, _, _),
           Waiting = [waiting(Done, Needs, Goal, Written, M)|Rest]
         }
     ;   [ Goal ],
@@ -91,7 +91,7 @@ item_goal(test(Needs), item(_, _, Written, Variables, _), _, Skipped, Context, G
     ;   own_predicate(Context, (Written -> true), Variables, Test),
         % In Prolog, a goal to the left may have kept a wrong type from this test.
         include(mentions(Needs), Skipped, Guards),
-        maplist(arg(3), Guards, GuardGoals),
+        maplist(item_written, Guards, GuardGoals),
         conjunction(GuardGoals, WrittenGuard),
         translate_goal(M, WrittenGuard, Guard, _),
         Goal = catch(Test, Error, pyneuro_proof:test_threw(Error, M, Guard, Where))
@@ -141,7 +141,7 @@ ending(search, context(M, Key, place(Where, Names), _), _, Head, _, _, Sure) -->
     ;   [ ( ground(Head) -> true ; pyneuro_errors:refuse(grounding, Where, answer_not_ground(Head), Names) ) ]
     ),
     { Head =.. [_|Arguments], all_atomic(Arguments, Flat) },
-    [ ( Flat -> true ; pyneuro_limits:check_size(M, Key, Head) ) ].
+    [ ( Flat -> true ; pyneuro_budget:check_size(M, Key, Head) ) ].
 ending(prove(Proof, _, Id), Context, Index, Head, Steps, Slots, Sure) -->
     (   { member(step(item(_, Kind, _, _, _), When, _), Steps), may_repeat(Kind, When) }
     ->  { maplist(step_variables, Steps, Variables0),
@@ -165,5 +165,3 @@ is_atomic_goal(Argument, Goal) :-
 may_repeat(opaque, _).
 may_repeat(pure(Modes), When) :-
     ( When \== now -> true ; Modes \== [[]] ).
-
-step_variables(step(item(_, _, _, Variables, _), _, _), Variables).

@@ -3,6 +3,8 @@
 :- use_module('../language/goals').
 :- use_module('../store').
 :- use_module(bodies).
+:- use_module(budget).
+:- use_module(proof).
 :- use_module(slots).
 
 /** <module> The clauses that prove a model's atoms
@@ -53,7 +55,7 @@ predicate(M, Key) :-
     (   derived(M, Key)
     ->  stored_goal(table, Key, Arguments, [], Table),
         all_atomic(Arguments, Flat),
-        add(M, (Holds :- ( Flat -> true ; pyneuro_limits:check_size(M, Key, Atom) ), Table)),
+        add(M, (Holds :- ( Flat -> true ; pyneuro_budget:check_size(M, Key, Atom) ), Table)),
         table_clauses(M, Key, Atom, Fact, Table),
         key(Table, TableKey),
         table(M:TableKey)
@@ -138,6 +140,7 @@ prove_clause(M, Home, Key) :-
     stored_goal(prove, Key, Arguments, [Proof, Depth, Id], Prove),
     all_atomic(Arguments, Flat),
     new_atom(Proof, Id, New),
+    proof_atoms(Fields, Atoms),
     (   neural(M, Key)
     ->  no_grounding(Key, Arguments, Proof, Deeper, Id, Unproved)
     ;   Unproved = ( \+ pyneuro_proof:record_computed(M, Atom, Id) )
@@ -150,15 +153,15 @@ prove_clause(M, Home, Key) :-
     ),
     add(Home,
         ( Prove :-
-            (   ( Flat -> Entry = Atom, Terms = [] ; pyneuro_terms:atom_entry(Atom, Proof, Entry, Terms) )
-            ->  Proof = proof(Atoms, _, _, _),
-                (   system:trie_lookup(Atoms, Entry, State)
+            Proof = Fields,
+            (   ( Flat -> Entry = Atom, Terms = [] ; pyneuro_terms:atom_entry(Atom, Atoms, Entry, Terms) )
+            ->  (   system:trie_lookup(Atoms, Entry, State)
                 ->  (   State >= 0
                     ->  Id = State
                     ;   State < -1, Holds
                     ->  Id is -2 - State
                     )
-                ;   ( Depth > 0 -> Deeper is Depth - 1 ; pyneuro_limits:over_limit(M, Key, depth) ),
+                ;   ( Depth > 0 -> Deeper is Depth - 1 ; pyneuro_budget:over_limit(M, Key, depth) ),
                     New,
                     Open,
                     (   ( Terms == [] -> true ; system:b_setval(pyneuro_terms, Terms) ),

@@ -1,4 +1,4 @@
-:- module(pyneuro_order, [ordered_steps/5]).
+:- module(pyneuro_order, [ordered_steps/5, item_written/2, step_variables/2]).
 :- use_module('../language/goals').
 :- use_module('../store').
 :- use_module('../variables').
@@ -6,10 +6,10 @@
 
 /** <module> The order in which a rule's items run
 
-Greedy: tests as soon as they can run, then lookups joined to what is bound,
-and neural atoms last, so that most are called ground. An opaque goal runs
-after everything to its left, and sees no binding that it would not see in
-Prolog.
+Greedy: the next item is one of the first class in priority/3 that has any. An
+opaque goal runs after everything to its left, and sees no binding that it
+would not see in Prolog. Given X, `h(X) <= x(Y), Y \== X, edge(X, Y)` runs as
+edge(X, Y), which is a `join`, then the `test`, then x(Y), by now a `check`.
 
 An item is item(Position, Kind, Goal, Variables, Use), with Kind as in
 goal_kind/4, or `input` or `derived`. The state is known(Bound, Sure): after an
@@ -29,6 +29,12 @@ ordered_steps(M, Key, Items0, Given, Assumed, Steps) :-
     term_variables(Given, Bound),
     steps(Items, context(M, Key, Assumed), known(Bound, Bound), Steps).
 
+%!  item_written(+Item, -Goal) is det.
+item_written(item(_, _, Goal, _, _), Goal).
+
+%!  step_variables(+Step, -Variables) is det.
+step_variables(step(item(_, _, _, Variables, _), _, _), Variables).
+
 item(M, Written, item(Position, Kind, Goal, Variables, Use), Position, Next) :-
     Next is Position + 1,
     (   Written = atom(Goal, Use)
@@ -45,7 +51,7 @@ steps(Items, Context, Known0, [step(Item, When, Left)|Steps]) :-
     ( memberchk(item(_, opaque, _, _, _), Items) -> Free = false ; Free = true ),
     findall(Rank-Position,
             ( append(Before, [Candidate|_], Items),
-              arg(1, Candidate, Position),
+              Candidate = item(Position, _, _, _, _),
               ( Free == true -> true ; may_run(Candidate, Before, Known0) ),
               rank(Candidate, Context, Known0, Rank)
             ),
@@ -71,40 +77,56 @@ may_run(item(_, _, _, Variables, _), Before, known(_, Sure)) :-
 always_binds(item(_, Kind, _, _, _)) :-
     ( memberchk(Kind, [input, derived, lookup]) -> true ; Kind == pure([[]]) ).
 
-% Lower ranks run first; ties go to more bound variables, then fewer free, then the left.
-rank(item(_, Kind, Goal, Variables, _), Context, known(Bound, _), rank(Class, Joined, Free)) :-
+%!  priority(?Class, ?Priority, ?Ties) is nondet.
+%   Lower ones run first. Ties go to the `left`; or by `variables`, to the item with
+%   more bound ones, then with fewer free ones, then to the left.
+priority(test,            0, left).       % a test or `=` that can run: prune at once
+priority(check,           1, left).       % a lookup with nothing free: it only prunes
+priority(opaque,          2, left).       % as soon as it may, since it holds others up
+priority(join,            3, variables).  % a lookup that a bound variable narrows
+priority(derived_join,    4, variables).  % the same for a derived atom with finitely many answers
+priority(scan,            5, variables).  % a lookup that nothing narrows
+priority(derived_check,   6, left).       % a ground derived atom: proved only for what lookups let through
+priority(derived_scan,    7, variables).  % a derived atom that must search for its answers
+priority(recursive_check, 8, left).       % after any guard that may stop the recursion
+priority(not_ready,       9, left).       % it needs a variable that is still free
+priority(derived_unbound, 10, left).      % its rules cannot bind its free arguments
+priority(waiting_test,    11, left).      % last, as any other item may yet bind what it needs
+
+rank(item(_, Kind, Goal, Variables, _), Context, known(Bound, _), rank(Priority, Tie)) :-
     other_variables(Variables, Bound, Unbound),
-    length(Unbound, Free0),
+    length(Unbound, Free),
     length(Variables, Count),
-    Joined0 is Free0 - Count,
-    class(Kind, Goal, Context, Bound, Joined0, Free0, Class),
-    (   Free0 > 0, memberchk(Class, [3, 4, 5, 7])
-    ->  Joined = Joined0, Free = Free0
-    ;   Joined = 0, Free = 0
+    Joined is Count - Free,
+    class(Kind, Goal, Context, Bound, Joined, Free, Class),
+    priority(Class, Priority, Ties),
+    (   Ties == variables
+    ->  Negated is -Joined, Tie = Negated-Free
+    ;   Tie = none
     ).
 
+% Joined and Free count the item's variables that are bound, and that are not.
 class(Kind, _, _, Bound, _, _, Class) :-
     \+ ready(Kind, Bound),
     !,
-    ( Kind = test(_) -> Class = 11 ; Class = 9 ).
-class(test(_), _, _, _, _, _, 0) :- !.
-class(unify(_, _), _, _, _, _, _, 0) :- !.
-class(opaque, _, _, _, _, _, 2) :- !.
+    ( Kind = test(_) -> Class = waiting_test ; Class = not_ready ).
+class(test(_), _, _, _, _, _, test) :- !.
+class(unify(_, _), _, _, _, _, _, test) :- !.
+class(opaque, _, _, _, _, _, opaque) :- !.
 class(derived, Atom, Context, Bound, Joined, Free, Class) :-
     !,
     Context = context(M, Caller, _),
     key(Atom, Key),
     (   Free =:= 0
-    ->  % A guard must come before the recursive call that it stops.
-        ( reaches(M, values, Key, Caller) -> Class = 8 ; Class = 6 )
-    ;   \+ generates(Context, Atom, Bound) -> Class = 10
-    ;   Joined < 0, finite(M, Key) -> Class = 4
-    ;   Class = 7
+    ->  ( reaches(M, values, Key, Caller) -> Class = recursive_check ; Class = derived_check )
+    ;   \+ generates(Context, Atom, Bound) -> Class = derived_unbound
+    ;   Joined > 0, finite(M, Key) -> Class = derived_join
+    ;   Class = derived_scan
     ).
 class(_, _, _, _, Joined, Free, Class) :-
-    (   Free =:= 0 -> Class = 1
-    ;   Joined < 0 -> Class = 3
-    ;   Class = 5
+    (   Free =:= 0 -> Class = check
+    ;   Joined > 0 -> Class = join
+    ;   Class = scan
     ).
 
 after(item(_, Kind, _, Variables, _), known(Bound0, Sure0), When, known(Bound, Sure)) :-

@@ -1,29 +1,49 @@
 :- module(pyneuro_proof,
-          [ new_proof/1, first_time/2, new_symbols/5, symbol/1, number_symbol/5, run_waiting/3,
+          [ new_proof/1, forget_atoms/1, proof_atoms/2, proof_atom_count/2, proof_symbols/2,
+            new_atom/3, first_time/2, new_symbols/5, symbol/1, number_symbol/5, run_waiting/3,
             test_threw/4, computed_value/4, value_source/3,
             record_computed/3, take_computed/1 ]).
+:- use_module(library(record)).
 :- use_module('../errors').
 :- use_module('../garbage').
 :- use_module('../language/facts').
 :- use_module('../language/source').
 :- use_module('../store').
 
-/** <module> What the generated clauses call while they prove
+/** <module> What the generated clauses call while they prove */
 
-A Proof is proof(Atoms, AtomCount, Symbols, SymbolCount): a trie of the atoms
-met in this world, and one of the weight names and numbers that slots hold.
-*/
+%!  proof_atoms(?Proof, -Trie) is det.
+%!  proof_atom_count(?Proof, -Count) is det.
+%!  proof_symbols(?Proof, -Trie) is det.
+%   The atoms met in this world, and the weight names and numbers that slots hold.
+:- record proof(atoms, atom_count, symbols, symbol_count).
 
 %!  symbol(-Symbol) is nondet.
 %   The weight names and numbers that slots hold, in the order of their numbers.
 :- thread_local symbol/1, computed_input/1.
 
 %!  new_proof(-Proof) is det.
-new_proof(proof(Atoms, 0, Symbols, 0)) :-
+new_proof(Proof) :-
     retractall(symbol(_)),
     trie_new(Atoms),
     trie_new(Symbols),
+    make_proof([atoms(Atoms), atom_count(0), symbols(Symbols), symbol_count(0)], Proof),
+    nb_setval(pyneuro_atoms, Atoms),
     thread_at_exit(pyneuro_proof:free_tries(Symbols)).
+
+%!  forget_atoms(+Proof) is det.
+%   Start another world. Its atoms are numbered on from the last one's.
+forget_atoms(Proof) :-
+    proof_atoms(Proof, Old),
+    trie_destroy(Old),
+    trie_new(Atoms),
+    nb_set_atoms_of_proof(Atoms, Proof),
+    nb_setval(pyneuro_atoms, Atoms).
+
+%!  new_atom(?Proof, -Id, -Goal) is det.
+%   Goal takes the next number in the forest. It is nb_set_atom_count_of_proof/2 written out, to save a call.
+new_atom(Proof, Id, ( Proof = Fields, Id is Count, Next is Id + 1, system:nb_setarg(2, Proof, Next) )) :-
+    proof_atom_count(Fields, Count).
 
 % Left alone, a trie or table lives until Prolog next collects atoms, which may be many groundings later.
 :- public free_tries/1.
@@ -32,22 +52,23 @@ free_tries(Symbols) :-
     abolish_private_tables,
     note_garbage(Bytes),
     trie_destroy(Symbols),
-    forall(( nb_current(pyneuro_prover, Prover), arg(2, Prover, Proof), arg(1, Proof, Atoms), is_trie(Atoms) ),
-           trie_destroy(Atoms)).
+    forall(( nb_current(pyneuro_atoms, Atoms), is_trie(Atoms) ), trie_destroy(Atoms)).
 
 %!  first_time(+Proof, +Grounding) is semidet.
-first_time(proof(Atoms, _, _, _), Grounding) :-
+first_time(Proof, Grounding) :-
+    proof_atoms(Proof, Atoms),
     trie_insert(Atoms, '$seen'(Grounding), 0).
 
 %!  new_symbols(+Proof, +Entry, +Symbols, +Where, -First) is det.
 %   Give Symbols consecutive numbers, and keep the first under Entry.
 new_symbols(Proof, Entry, Symbols, Where, First) :-
     check_nesting(Symbols, grounding, Where),
-    Proof = proof(_, _, Trie, Count),
+    proof_symbols(Proof, Trie),
+    proof_symbol_count(Proof, Count),
     First is Count,
     trie_insert(Trie, Entry, First),
     foldl(keep_symbol, Symbols, First, Next),
-    nb_setarg(4, Proof, Next).
+    nb_set_symbol_count_of_proof(Next, Proof).
 
 keep_symbol(Symbol, Id, Next) :-
     assertz(symbol(Symbol)),
@@ -56,7 +77,7 @@ keep_symbol(Symbol, Id, Next) :-
 %!  number_symbol(+Proof, +Number, +Name, +Where, -Id) is det.
 %   Name is the variable that holds Number.
 number_symbol(Proof, Number, Name, Where, Id) :-
-    arg(3, Proof, Symbols),
+    proof_symbols(Proof, Symbols),
     (   number(Number), trie_lookup(Symbols, Number, Id)
     ->  true
     ;   finite(Number)

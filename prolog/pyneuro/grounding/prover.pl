@@ -3,12 +3,13 @@
             atom_names/1, goal_failures/2
           ]).
 :- use_module('../errors').
-:- use_module('../explain/failures').
 :- use_module('../language/facts').
 :- use_module('../language/goals').
+:- use_module('../language/limits').
 :- use_module('../language/source').
 :- use_module('../store').
-:- use_module(limits).
+:- use_module(budget).
+:- use_module(failures).
 :- use_module(proof).
 :- use_module(terms).
 :- use_module(watch).
@@ -17,6 +18,19 @@
 
 All state belongs to the calling thread, and goes with it. Python opens a
 prover, and for each world changes the facts and takes the forest in pieces.
+
+For example, with the facts `1 :: x(a). 2 :: x(b). edge(a, b). edge(b, b).` and the rules
+
+    h(X) <= x(Y), edge(X, Y).       % rule 0
+    y <= sum(h(_)).                 % rule 1
+
+an atom gets its number when it is first asked, so the query y numbers y 0, h(a) 1 and
+h(b) 2. Each grounding gives a row: -2 less the rule, the head, and what its slots hold.
+
+    -2 1 1      h(a) reads row 1 of x's values
+    -3 0 1      y reads h(a)
+    -2 2 1      h(b) reads row 1 too
+    -3 0 2      y reads h(b)
 */
 
 :- thread_local pending/3.        % the goal's number, Atom, label sources
@@ -69,10 +83,7 @@ change_facts(M, Action, Relations) :-
 next_world :-
     nb_getval(pyneuro_prover, prover(M, Proof, _, Goals)),
     abolish_private_tables,
-    arg(1, Proof, Old),
-    trie_destroy(Old),
-    trie_new(Atoms),
-    nb_setarg(1, Proof, Atoms),
+    forget_atoms(Proof),
     (   Goals == labels
     ->  forall(output(M, Key, _, _, Where), at(grounding, Where, list_labelled(M, Key)))
     ;   forall(nth0(Number, Goals, Goal), list_answers(M, Number, Goal))
@@ -104,7 +115,7 @@ list_answers(M, Number, Goal) :-
 
 %!  prove_some(-Rows, -Answers, -Computed, -More) is det.
 %   Prove the next queries. Rows is a flat list of integers, as codegen.pl
-%   lays them out. An answer is [Goal, Key, Text, Id, Sources, Part, Reason].
+%   lays them out. An answer has the fields of ProvedQuery in prover.py.
 prove_some(Rows, Answers, Computed, More) :-
     nb_getval(pyneuro_prover, prover(M, Proof, Depth, Goals)),
     statistics(inferences, Start),
@@ -175,7 +186,8 @@ goal_failures(Levels, Failures) :-
 %!  symbols(-AtomCount, -Symbols) is det.
 %   Symbols lists by Id what slots hold: a number, or [Name, Declaration] for a weight.
 symbols(AtomCount, Symbols) :-
-    nb_getval(pyneuro_prover, prover(M, proof(_, AtomCount, _, _), _, _)),
+    nb_getval(pyneuro_prover, prover(M, Proof, _, _)),
+    proof_atom_count(Proof, AtomCount),
     findall(Symbol, ( symbol(Term), exported_symbol(M, Term, Symbol) ), Symbols).
 
 exported_symbol(M, Term, Symbol) :-
@@ -189,7 +201,8 @@ exported_symbol(M, Term, Symbol) :-
 %!  atom_names(-Names) is det.
 %   Names is [Id, Text] for each atom proved in this world.
 atom_names(Names) :-
-    nb_getval(pyneuro_prover, prover(_, proof(Atoms, _, _, _), _, _)),
+    nb_getval(pyneuro_prover, prover(_, Proof, _, _)),
+    proof_atoms(Proof, Atoms),
     entry_atoms(Atoms, Pairs),
     maplist(atom_name, Pairs, Names).
 

@@ -1,7 +1,10 @@
-:- module(pyneuro_slots, [slot_goals//3, value_goal/5, new_atom/3, no_grounding/6]).
+:- module(pyneuro_slots, [slot_goals//3, value_goal/5, no_grounding/6]).
 :- use_module('../errors').
+:- use_module('../internals').
 :- use_module('../store').
 :- use_module('../variables').
+:- use_module(order).
+:- use_module(proof).
 
 /** <module> The goals that give each slot of a grounding its integer */
 
@@ -16,14 +19,11 @@ value_goal(derived, Atom, prove(Proof, Depth, _), Id, Goal) :-
     Atom =.. [_|Arguments],
     stored_goal(prove, Key, Arguments, [Proof, Depth, Id], Goal).
 
-%!  new_atom(+Proof, -Id, -Goal) is det.
-%   Goal takes the next number in the forest.
-new_atom(Proof, Id, ( arg(2, Proof, Count), Id is Count, Next is Id + 1, system:nb_setarg(2, Proof, Next) )).
-
 %!  no_grounding(+Key, +Arguments, +Proof, +Depth, +Id, -Goal) is det.
 %   Goal adds a row to the forest for each grounding of an atom, and succeeds only if there is none.
 %   Adding to the bag fails, which makes the loop.
-no_grounding(Key, Arguments, Proof, Depth, Id, ( Rules *-> system:'$add_findall_bag'(Row) ; true )) :-
+no_grounding(Key, Arguments, Proof, Depth, Id, ( Rules *-> Add ; true )) :-
+    add_to_bag_goal(Row, Add),
     stored_goal(rules, Key, Arguments, [Proof, Depth, Id, Row], Rules).
 
 %!  slot_goals(+Slots, +Rule, +Context)// is det.
@@ -49,10 +49,11 @@ weights(Slots, rule(_, _, Sure), Context) -->
       Context = context(M, _, place(Where, _), prove(Proof, _, _)),
       term_variables(Name, Variables),
       next_number(M, weight_sites, Site),
-      Entry =.. [site, Site|Variables]
+      Entry =.. [site, Site|Variables],
+      proof_symbols(Fields, Symbols)
     },
     must_be_ground(Name, Sure, weight_not_ground(Name), Context),
-    [ arg(3, Proof, Symbols),
+    [ Proof = Fields,
       ( system:trie_lookup(Symbols, Entry, First) -> true ; pyneuro_proof:new_symbols(Proof, Entry, Names, Where, First) )
     ],
     following(Others, First).
@@ -77,7 +78,7 @@ slot(slot(optional, Atom, Id), Rule, Context) -->
           Goal = ( Lookup -> Id = Found ; Id = -1 )
       ),
       ( memo(M, hidden(Key), _) -> Shown = Arguments ; Shown = Atom ),
-      arg(3, Rule, Sure)
+      Rule = rule(_, _, Sure)
     },
     must_be_ground(Atom, Sure, optional_not_ground(Shown), Context),
     [ Goal ].
@@ -91,8 +92,7 @@ seldom_repeated(M, Atom, rule(Head, Steps, _)) :-
     key(Head, Key),
     \+ memo(M, hidden(Key), _),
     convlist(small_table(M), Steps, Tables),
-    maplist(arg(1), Steps, Items),
-    maplist(arg(4), Items, Variables),
+    maplist(step_variables, Steps, Variables),
     all_in(Head-Variables, Atom-Tables).
 
 small_table(M, step(item(_, lookup, Goal, _, _), _, _), Goal) :-

@@ -12,23 +12,22 @@ built round them, so those are recognised by address and not walked again.
 A numbered term is node(Term, Number, Children).
 */
 
-%!  atom_entry(+Atom, +Proof, -Entry, -Nodes) is semidet.
+%!  atom_entry(+Atom, +Trie, -Entry, -Nodes) is semidet.
 %   Entry is Atom with term(Number) for each compound argument. Nodes are for
 %   the global variable pyneuro_terms while Atom is derived. Fails unless
 %   Atom is ground.
-atom_entry(Atom, Proof, Entry, Nodes) :-
+atom_entry(Atom, Trie, Entry, Nodes) :-
     (   nb_current(pyneuro_terms, Callers), Callers = [_|_]
     ->  near(Callers, 3, Known, [])
     ;   Known = []
     ),
-    arg(1, Proof, Trie),
     key(Atom, Key),
     numbered_arguments(Atom, walk(Trie, Known, Key), 0, Entry, Nodes).
 
 near([], _, Known, Known).
 near([Node|Nodes], Levels, [Node|Known], Rest) :-
     (   Levels > 1
-    ->  arg(3, Node, Children),
+    ->  Node = node(_, _, Children),
         Deeper is Levels - 1,
         near(Children, Deeper, Known, Known1)
     ;   Known1 = Known
@@ -47,7 +46,7 @@ numbered_list([Term|Terms], Walk, Depth, [Cell|Cells], Nodes) :-
         Nodes = Rest
     ;   nonvar(Term),
         numbered(Term, Walk, Depth, Node),
-        arg(2, Node, Number),
+        Node = node(_, Number, _),
         Cell = term(Number),
         Nodes = [Node|Rest]
     ),
@@ -56,7 +55,7 @@ numbered_list([Term|Terms], Walk, Depth, [Cell|Cells], Nodes) :-
 numbered(Term, walk(_, Known, _), Depth, Node) :-
     Depth < 8,
     member(Node, Known),
-    arg(1, Node, Earlier),
+    Node = node(Earlier, _, _),
     same_term(Earlier, Term),
     !.
 numbered(Term, Walk, Depth, node(Term, Number, Children)) :-

@@ -1,6 +1,6 @@
 :- module(pyneuro_watch, [look/0, start_clock/0, rule_seconds/1]).
 :- use_module('../store').
-:- use_module(limits).
+:- use_module(budget).
 
 /** <module> Looking in on a running search
 

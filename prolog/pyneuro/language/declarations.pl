@@ -1,10 +1,10 @@
 :- module(pyneuro_declarations, [declaration/1, declare/3, check_declarations/1]).
-:- use_module('../databases/tables').
 :- use_module('../errors').
-:- use_module('../grounding/limits').
 :- use_module('../store').
 :- use_module(expressions).
+:- use_module(limits).
 :- use_module(source).
+:- use_module(tables).
 
 /** <module> The directives that declare inputs, weights and outputs */
 

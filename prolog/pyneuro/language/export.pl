@@ -1,5 +1,4 @@
 :- module(pyneuro_export, [program/3]).
-:- use_module('../databases/tables').
 :- use_module('../errors').
 :- use_module('../store').
 :- use_module('../variables').
@@ -7,6 +6,7 @@
 :- use_module(definitions).
 :- use_module(facts).
 :- use_module(modules).
+:- use_module(tables).
 
 /** <module> A model as lists and dicts, for pyneuro/language/build.py */
 

@@ -1,14 +1,13 @@
-:- module(pyneuro_loader, [load_model/6, new_module/1, unload_model/1]).
+:- module(pyneuro_loader, [read_and_check/6, run_late_directives/2, new_module/1, unload_model/1]).
 :- use_module('../../pyneuro').
 :- use_module('../errors').
-:- use_module('../grounding/codegen').
-:- use_module('../grounding/limits').
+:- use_module('../internals').
 :- use_module('../store').
 :- use_module(checks).
 :- use_module(declarations).
-:- use_module(export).
 :- use_module(facts).
 :- use_module(goals).
+:- use_module(limits).
 :- use_module(modules).
 :- use_module(reader).
 :- use_module(rules).
@@ -22,10 +21,10 @@ user:file_search_path(library, Folder) :-
     module_property(pyneuro, file(File)),
     file_directory_name(File, Folder).
 
-%!  load_model(+M, +File, +Text, +Functions, -Program, -Facts) is det.
-%   Functions lists [Name, Arity] for Python's functions. Program describes the
-%   model to Python. Facts has [File, Relations] for the facts in its files.
-load_model(M, File, Text, Functions, Program, Facts) :-
+%!  read_and_check(+M, +File, +Text, +Functions, -Entries, -Facts) is det.
+%   Store the model's declarations, helpers and rules. Entries is as read_model/4 gives it.
+%   Facts has [File, Relations] for the facts in its files.
+read_and_check(M, File, Text, Functions, Entries, Facts) :-
     new_module(M),
     assertz(memo(M, functions, Functions)),
     read_model(M, File, Text, Entries),
@@ -40,17 +39,17 @@ load_model(M, File, Text, Functions, Program, Facts) :-
     forall(( input(M, Key, Shape, Where), Shape \== none ), add_input_rule(M, Key, Where)),
     check_stratified(M),
     check_labels_unread(M),
-    generate_predicates(M),
-    each(directive(Goal)-Place, Entries, run_late(Goal, M, Place)),
-    generate_provers(M),  % only now, as an initialization may add clauses that make a goal repeat
-    set_module(M:program_space(0)),  % no bound: the facts of the data will be clauses too
-    program(M, Entries, Program),
     file_relations(Rows, Facts).
+
+%!  run_late_directives(+M, +Entries) is det.
+%   Carry out table/1 and initialization/1, which need all the predicates in place.
+run_late_directives(M, Entries) :-
+    each(directive(Goal)-Place, Entries, run_late(Goal, M, Place)).
 
 % A term that no check foresaw is still refused at its own line.
 :- meta_predicate each(?, +, 0).
 each(Entry-Place, Entries, Goal) :-
-    forall(member(Entry-Place, Entries), ( arg(1, Place, Where), at(model, Where, Goal) )).
+    forall(member(Entry-Place, Entries), ( Place = place(Where, _), at(model, Where, Goal) )).
 
 %!  new_module(+M) is det.
 %   M sees only the system and our operators, and can be destroyed.
@@ -68,8 +67,7 @@ unload_model(M) :-
     erase_callers(M),
     forget_model(M),
     abolish_module_tables(M),
-    retractall(system:'$load_context_module'(_, M, _)),
-    ( current_module(M) -> '$destroy_module'(M) ; true ).
+    destroy_module(M).
 
 note_neural(M, Head, place(Where, Names)) :-
     (   ( \+ callable(Head) ; Head = (_, _) ; Head = (_ :: _) ; Head = [_|_] ; Head = _:_ )

@@ -1,5 +1,6 @@
 :- module(pyneuro_modules, [reload_edited/1, context_digest/3, own_module_term/2, plain_term/2, erase_callers/1]).
 :- use_module('../errors').
+:- use_module('../internals').
 
 /** <module> The other modules that a model uses or adds to
 
@@ -113,8 +114,7 @@ own(File) :-
 erase_callers(M) :-
     forall(( module_property(Other, class(Class)),
              Class \== temporary,
-             '$c_current_predicate'(_, Other:Head),
-             '$get_predicate_attribute'(Other:Head, (dynamic), 1),
+             dynamic_predicate(Other, Head),
              \+ predicate_property(Other:Head, number_of_rules(0)),
              nth_clause(Other:Head, _, Clause),
              clause_property(Clause, module(M))

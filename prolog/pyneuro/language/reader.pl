@@ -1,8 +1,9 @@
 :- module(pyneuro_reader, [read_model/4]).
 :- use_module('../errors').
-:- use_module('../grounding/limits').
+:- use_module('../internals').
 :- use_module('../store').
 :- use_module(declarations).
+:- use_module(limits).
 :- use_module(modules).
 :- use_module(singletons).
 :- use_module(source).
@@ -23,14 +24,14 @@ they are read, for the sake of directives and term expansion.
 read_model(M, File, Text, Entries) :-
     limit_loading(M),
     setup_call_cleanup(
-        ( '$set_source_module'(Old, M), open_text(Text, Stream) ),
+        ( swap_source_module(Old, M), open_text(Text, Stream) ),
         ( phrase(terms(Stream, file(M, File, [File]), []), Read), settled(M, Read, Entries) ),
-        ( '$set_source_module'(Old), close(Stream) )).
+        ( swap_source_module(_, Old), close(Stream) )).
 
 % What templates left for the end of the file: uses that branch on a declaration, and demands on their inputs.
 settled(M, Entries0, Entries) :-
     (   append(Before, [use(Use, Source)-Place|After], Entries0)
-    ->  arg(1, Place, Where),
+    ->  Place = place(Where, _),
         outermost_template(Source, Template),
         template_questions(M, Use, Keys),
         include(has_weights(M, Entries0, Template, Where), Keys, Weighted),
@@ -76,7 +77,7 @@ terms(Stream, Source, Branches0) -->
     ).
 
 placed_entries(Terms, Source, Place, Entries, Rest) :-
-    arg(1, Place, Where),
+    Place = place(Where, _),
     at(model, Where, entries(Terms, Source, Place, Entries, Rest)).
 
 template_terms(Stream, Source, Opened, Terms) :-
@@ -234,11 +235,11 @@ directive(Goal, file(M, _, _), place(Where, Names)) -->
 
 % What a template makes is placed at the line that uses it.
 instance(Use, Source, Place, Weighted) -->
-    { arg(1, Source, M), arg(1, Place, Where), template_instance(M, Use, Place, Weighted, Terms) },
+    { Source = file(M, _, _), Place = place(Where, _), template_instance(M, Use, Place, Weighted, Terms) },
     foldl(instance_entries(Source, Where), Terms).
 
 instance_entries(Source, Where, Term-Names) -->
-    { arg(1, Source, M), expanded(Term, M, Where, Terms) },
+    { Source = file(M, _, _), expanded(Term, M, Where, Terms) },
     entries(Terms, Source, place(Where, Names)).
 
 passed_over(use_module(library(pyneuro))).

@@ -1,32 +1,19 @@
-:- module(pyneuro_limits,
-          [ default_limit/3, limit/4, apply_limits/2, within_limits/3, running_query/1,
-            check_budget/1, over_limit/3, check_size/3, limit_loading/1, run_directive/3,
-            check_directive/0 ]).
+:- module(pyneuro_budget,
+          [apply_limits/2, within_limits/3, running_query/1, check_budget/1, over_limit/3, check_size/3]).
+:- use_module(library(record)).
 :- use_module('../errors').
+:- use_module('../internals').
+:- use_module('../language/limits').
 :- use_module('../store').
 :- use_module('../threads').
 :- use_module(hints).
 
-/** <module> The limits that stop a search that never ends */
+/** <module> Stopping a search at the model's limits */
 
-:- meta_predicate within_limits(+, +, 0), run_directive(+, +, 0).
+:- meta_predicate within_limits(+, +, 0).
 
-%!  default_limit(?Name, ?Base, ?PerFact) is nondet.
-default_limit(depth, 100000, 2).
-default_limit(term_size, 20000, 0).
-default_limit(inferences, 20000000, 500).
-default_limit(groundings, 20000000, 50).
-default_limit(memory, 1024, 0.001).
-default_limit(directive, 100000000, 0).
-
-%!  limit(+M, +Name, +Facts, -Size) is det.
-%   The limit in force for data of that many facts.
-limit(M, Name, Facts, Size) :-
-    (   setting(M, limit(Name), Size, _)
-    ->  true
-    ;   default_limit(Name, Base, PerFact),
-        Size is Base + integer(PerFact * Facts)
-    ).
+% While a query runs, start is the thread's count of inferences when it began, and asked is its predicate.
+:- record budget(model, allowed, start=none, asked=none).
 
 %!  apply_limits(+M, +Facts) is det.
 %   Put M's limits in force in this thread.
@@ -34,21 +21,22 @@ apply_limits(M, Facts) :-
     prepare_thread,
     nb_setval(pyneuro_fact_count, Facts),
     limit(M, memory, Facts, Megabytes),
-    bytes(Megabytes, Bytes),
+    megabytes_bytes(Megabytes, Bytes),
     set_prolog_flag(stack_limit, Bytes),
     set_prolog_flag(table_space, Bytes),
     limit(M, inferences, Facts, Inferences),
-    nb_setval(pyneuro_budget, budget(M, Inferences, none, none)).
+    make_budget([model(M), allowed(Inferences)], Budget),
+    nb_setval(pyneuro_budget, Budget).
 
 %!  within_limits(+M, +Key, :Goal) is semidet.
 %   Run Goal, one query of Key, with the whole budget of inferences.
 within_limits(M, Key, Goal) :-
     nb_getval(pyneuro_budget, Budget),
     statistics(inferences, Start),
-    nb_setarg(4, Budget, Key),
-    catch(setup_call_cleanup(nb_setarg(3, Budget, Start),
+    nb_set_asked_of_budget(Key, Budget),
+    catch(setup_call_cleanup(nb_set_start_of_budget(Start, Budget),
                              run_query(M, Key, Goal, Budget),
-                             nb_setarg(3, Budget, none)),
+                             nb_set_start_of_budget(none, Budget)),
           error(Formal, _),
           search_error(Formal, M, Key)).
 
@@ -96,38 +84,6 @@ check_budget(Index) :-
     ;   over_limit(M, Asked, inferences)
     ).
 
-%!  limit_loading(+M) is det.
-%   Bound the stacks of the thread that loads M, and the clauses that its directives assert.
-%   A limit below the default is meant for the search: the model itself may need more.
-limit_loading(M) :-
-    default_limit(memory, Default, _),
-    limit(M, memory, 0, Megabytes),
-    bytes(max(Default, Megabytes), Bytes),
-    set_prolog_flag(stack_limit, Bytes),
-    set_module(M:program_space(Bytes)).
-
-bytes(Megabytes, Bytes) :-
-    Bytes is min(Megabytes << 20, 1 << 60).
-
-%!  run_directive(+M, +Where, :Goal) is semidet.
-%   Run Goal, some of the user's own code, while M loads.
-run_directive(M, Where, Goal) :-
-    limit(M, directive, 0, Allowed),
-    statistics(inferences, Start),
-    b_setval(pyneuro_directive, directive(Where, Allowed, Start)),
-    once(at(model, Where, Goal)),
-    b_setval(pyneuro_directive, none).
-
-%!  check_directive is det.
-%   Signalled to a thread that loads a model: refuse its directive if that has used its inferences.
-check_directive :-
-    (   nb_current(pyneuro_directive, directive(Where, Allowed, Start)),
-        statistics(inferences, Now),
-        Now - Start > Allowed
-    ->  refuse(limit, Where, endless_directive(Allowed))
-    ;   true
-    ).
-
 %!  over_limit(+M, +Key, +Name) is det.
 over_limit(M, Key, Name) :-
     (   nb_current(pyneuro_fact_count, Facts) -> true ; Facts = 0 ),
@@ -150,7 +106,7 @@ check_size(M, Key, Term) :-
     (   cyclic_term(Term)
     ->  place_of(M, Key, Shown, Where),
         refuse(grounding, Where, cyclic_term(Shown))
-    ;   '$term_size'(Term, Cells, _)
+    ;   term_fits(Term, Cells)
     ->  true
     ;   over_limit(M, Key, term_size)
     ).
