@@ -3,7 +3,7 @@
             helper/4, computed/4, tabled/2, calls/5, rule_clause/3, memo/3,
             key/2, key_text/2, declared/2, derived/2, valued/2,
             shown_key/3, member_declaration/3, argument_mode/2, given_arguments/3,
-            stored_goal/5, fact_goal/4, memoized/4, next_number/3, forget_model/1
+            stored_goal/5, atom_goal/4, fact_goal/4, memoized/4, next_number/3, forget_model/1
           ]).
 
 /** <module> What is known about each loaded model
@@ -43,7 +43,8 @@ Where is File:Line, and Names are the variable names of a clause.
 
 :- meta_predicate memoized(+, +, -, 0).
 
-%!  key(+Atom, -Key) is det.
+%!  key(?Atom, ?Key) is det.
+%   Given only Key, Atom is the most general one.
 key(Atom, Name/Arity) :-
     functor(Atom, Name, Arity).
 
@@ -113,14 +114,20 @@ stored_goal(Role, Name/Arity, Arguments, Extra, Goal) :-
     append(Arguments, Extra, All),
     Goal =.. [Stored|All].
 
+%!  atom_goal(+Role, +Atom, +Extra, -Goal) is det.
+%   As stored_goal/5, with Atom's key and arguments.
+atom_goal(Role, Atom, Extra, Goal) :-
+    key(Atom, Key),
+    Atom =.. [_|Arguments],
+    stored_goal(Role, Key, Arguments, Extra, Goal).
+
 %!  fact_goal(+M, +Atom, ?Row, -Goal) is det.
 %   Goal looks Atom up among this thread's facts, or labels if it is neural.
 fact_goal(M, Atom, Row, Goal) :-
     key(Atom, Key),
-    Atom =.. [_|Arguments],
-    (   valued(M, Key) -> stored_goal(fact, Key, Arguments, [Row], Goal)
-    ;   derived(M, Key) -> stored_goal(fact, Key, Arguments, [], Goal)
-    ;   stored_goal(holds, Key, Arguments, [], Goal)
+    (   valued(M, Key) -> atom_goal(fact, Atom, [Row], Goal)
+    ;   derived(M, Key) -> atom_goal(fact, Atom, [], Goal)
+    ;   atom_goal(holds, Atom, [], Goal)
     ).
 
 %!  memoized(+M, +Question, -Answer, :Goal) is det.

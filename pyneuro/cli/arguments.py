@@ -5,16 +5,17 @@ from __future__ import annotations
 import gc
 import importlib
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from pyneuro.cli.networks import given_networks
-from pyneuro.console.loading import load_data
+from pyneuro.console.loading import ONLY_TRAIN_AND_TEST, load_data, load_weights
 from pyneuro.console.printing import note
-from pyneuro.errors import DataError, ModelError
+from pyneuro.errors import DataError, ModelError, WeightsError
 from pyneuro.files import is_tensor_file
 
 if TYPE_CHECKING:
@@ -68,29 +69,59 @@ def import_engine() -> None:
         gc.enable()
 
 
-def load_model(path: Path, seed: int = 0) -> Model:
-    from pyneuro.model.model import Model
+@dataclass(frozen=True, slots=True)
+class Inputs:
+    """What a command reads. The fields are named as click passes them."""
 
-    if is_tensor_file(path):
-        raise ModelError(f"{path}: this is not a model file, and only train and test take a saved grounding")
-    return Model(path, seed, given_networks(seed))
+    model_path: Path
+    data_paths: tuple[str, ...]
+    weights: Path | None = None
+    reuse: bool = False
+    seed: int = 0
+
+    def files(self) -> list[str | Path | None]:
+        return [self.model_path, *self.data_paths, self.weights]
+
+    def model(self) -> Model:
+        from pyneuro.model.model import Model
+
+        if is_tensor_file(path := self.model_path):
+            raise ModelError(f"{path}: this is not a model file, and {ONLY_TRAIN_AND_TEST}")
+        return Model(path, self.seed, given_networks(self.seed))
+
+    def data(self) -> Data | None:
+        return load_data(self.data_paths)
+
+    def labelled(self) -> tuple[Model, Data | Graph | None]:
+        """A saved grounding may be the data. If it stands for the model too, Prolog never starts."""
+        from pyneuro.model.model import Model
+
+        saved = [path for path in (str(self.model_path), *self.data_paths) if is_tensor_file(path)]
+        if saved and not self.data_paths:
+            graph = _load_grounding(saved[0])
+            return Model.from_graph(graph, self.seed, given_networks(self.seed), fix_members=False), graph
+        if saved and (len(self.data_paths) > 1 or is_tensor_file(self.model_path)):
+            raise DataError(f"{saved[0]}: a saved grounding must be the only DATA")
+        divert_prolog_output()
+        return self.model(), _load_grounding(saved[0]) if saved else self.data()
+
+    def load_weights(self, model: Model) -> None:
+        load_weights(model, self.weights, reuse=self.reuse)
+
+    def require_weights(self, model: Model, *, untrained: bool) -> None:
+        """For a command whose result would pass for that of a trained model."""
+        from pyneuro.runtime.untrained import starts_at_random
+
+        if self.weights is not None:
+            self.load_weights(model)
+        elif not untrained and (starts_at_random(model.program) or list(model.networks.parameters())):
+            raise WeightsError(
+                "the weights are untrained: give --weights with the file that train wrote,"
+                " or --untrained if their first values are meant"
+            )
 
 
-def load_labelled(model_path: Path, paths: Sequence[str], seed: int) -> tuple[Model, Data | Graph | None]:
-    """A saved grounding may be the data. If it stands for the model too, Prolog never starts."""
-    from pyneuro.model.model import Model
-
-    if is_tensor_file(model_path) and not paths:
-        graph = _load_grounding(model_path)
-        return Model.from_graph(graph, seed, given_networks(seed), fix_members=False), graph
-    saved = [path for path in (str(model_path), *paths) if is_tensor_file(path)]
-    if saved and (len(paths) > 1 or is_tensor_file(model_path)):
-        raise DataError(f"{saved[0]}: a saved grounding must be the only DATA")
-    divert_prolog_output()
-    return load_model(model_path, seed), _load_grounding(saved[0]) if saved else load_data(paths)
-
-
-def _load_grounding(path: str | Path) -> Graph:
+def _load_grounding(path: str) -> Graph:
     from pyneuro.data.binding.bound import remarks
     from pyneuro.model.graph import Graph
 

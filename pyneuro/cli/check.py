@@ -3,13 +3,12 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from pyneuro.cli import arguments
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
-from pyneuro.console import loading
 from pyneuro.console.printing import note, print_table
 from pyneuro.outputs import DIAGRAM
 
@@ -29,21 +28,21 @@ if TYPE_CHECKING:
 @force_option
 @arguments.progress_option
 def check(
-    model_path: Path,
-    data_paths: tuple[str, ...],
     goals: tuple[str, ...],
     plan: bool,
     expand: bool,
     dot: Path | None,
     force: bool,
     progress: bool,
+    **given: Any,
 ) -> None:
     """Print MODEL's shapes and weights; with DATA, the facts read and the groundings of each rule."""
     from pyneuro.display.summary import declarations
 
-    outputs = Outputs([model_path, *data_paths], force=force)
+    inputs = arguments.Inputs(**given)
+    outputs = Outputs(inputs.files(), force=force)
     outputs.reserve(dot, DIAGRAM)
-    model = arguments.load_model(model_path)
+    model = inputs.model()
     if dot is not None:
         outputs.write(dot, DIAGRAM, model.to_dot().encode())
         note(f"Wrote {dot}. To draw it: dot -Tsvg -O {shlex.quote(str(dot))}")
@@ -52,11 +51,9 @@ def check(
         return
     for heading, rows in declarations(model.program).items():
         print_table(heading, rows)
-    if not (data_paths or goals or plan):
+    if not (inputs.data_paths or goals or plan):
         return
-    graph = model.ground(
-        loading.load_data(data_paths), queries=list(goals) or None, progress=progress, fix_members=False
-    )
+    graph = model.ground(inputs.data(), queries=list(goals) or None, progress=progress, fix_members=False)
     _print_grounding(graph, "goals" if goals else "labelled atoms")
     if plan:
         click.echo(f"Plan:\n{graph.plan}")

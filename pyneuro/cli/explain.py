@@ -1,12 +1,12 @@
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 from pyneuro.cli import arguments
 from pyneuro.cli.networks import network_option
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
-from pyneuro.console import loading
 from pyneuro.console.printing import note, note_missing_members, print_json
 from pyneuro.explain import text
 from pyneuro.explain.results import Explanation, Failure
@@ -32,11 +32,7 @@ _STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
 @arguments.seed_option
 @arguments.json_option
 def explain(
-    model_path: Path,
-    data_paths: tuple[str, ...],
     goals: tuple[str, ...],
-    weights: Path | None,
-    reuse: bool,
     example: str | None,
     component: str | None,
     steps: int | None,
@@ -45,11 +41,12 @@ def explain(
     html: Path | None,
     dot: Path | None,
     force: bool,
-    seed: int,
     as_json: bool,
+    **given: Any,
 ) -> None:
     """Print the proof behind each answer of GOAL, and the facts by influence; or why it has no proof."""
-    outputs = Outputs([model_path, *data_paths, weights], force=force)
+    inputs = arguments.Inputs(**given)
+    outputs = Outputs(inputs.files(), force=force)
     outputs.reserve(html, PAGE)
     outputs.reserve(dot, DIAGRAM)
     arguments.divert_prolog_output()
@@ -59,9 +56,9 @@ def explain(
     from pyneuro.explain.why_not import failure
     from pyneuro.grounding.ground import bind_data
 
-    model = arguments.load_model(model_path, seed)
-    loading.load_weights(model, weights, reuse=reuse)
-    bound = bind_data(model.source, loading.load_data(data_paths), model.provenance.column_types)
+    model = inputs.model()
+    inputs.load_weights(model)
+    bound = bind_data(model.source, inputs.data(), model.provenance.column_types)
     printed: list[Explanation | Failure] = []
     paged: list[Explanation | Failure] = []
     sizes = [steps] if steps else [_STEPS_IN_TEXT, _STEPS_IN_HTML] if html else [_STEPS_IN_TEXT]

@@ -1,10 +1,10 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from pyneuro.cli import arguments
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
-from pyneuro.console import loading
 from pyneuro.console.printing import note
 from pyneuro.outputs import GROUNDING
 
@@ -16,17 +16,16 @@ from pyneuro.outputs import GROUNDING
 @force_option
 @click.option("--snapshot", is_flag=True, help="Let the file open even after DATA has changed.")
 @arguments.progress_option
-def ground(
-    model_path: Path, data_paths: tuple[str, ...], out: Path, force: bool, snapshot: bool, progress: bool
-) -> None:
+def ground(out: Path, force: bool, snapshot: bool, progress: bool, **given: Any) -> None:
     """Prove the labelled atoms of DATA, and save their proofs for `train` and `test`."""
-    outputs = Outputs([model_path, *data_paths], force=force)
+    inputs = arguments.Inputs(**given)
+    outputs = Outputs(inputs.files(), force=force)
     outputs.reserve(out, GROUNDING)
     from pyneuro.training.trainer import require_labels
 
     arguments.divert_prolog_output()
-    model = arguments.load_model(model_path)
-    graph = model.ground(loading.load_data(data_paths), progress=progress, fix_members=False)
+    model = inputs.model()
+    graph = model.ground(inputs.data(), progress=progress, fix_members=False)
     require_labels(graph)
     graph.require_proofs()
     outputs.require_room(out, GROUNDING)

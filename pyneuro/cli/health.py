@@ -16,7 +16,7 @@ from typing import NamedTuple
 from pyneuro.bridge import locate
 from pyneuro.errors import PrologMissing, PyneuroError
 
-Facts = dict[str, str]
+Details = dict[str, str]
 
 _DISTRIBUTION = "pyneuro-logic"
 _FOR_DEVELOPERS = ("dev", "bench")
@@ -33,7 +33,7 @@ _DATA = "1 :: road(a, b).  2 :: road(b, c).  6 :: fare(a).  4 :: fare(b)."
 
 
 class Finding(NamedTuple):
-    facts: Facts
+    facts: Details
     problem: str | None = None  # with what to do about it
 
 
@@ -63,7 +63,7 @@ class _Apart:
     def close(self) -> None:
         self._pool.shutdown()
 
-    def run(self, check: Callable[[], Facts], remedy: str) -> Finding:
+    def run(self, check: Callable[[], Details], remedy: str) -> Finding:
         try:
             return Finding(self._pool.submit(check).result())
         except BrokenExecutor:
@@ -99,7 +99,7 @@ def _prolog() -> Finding:
     return Finding({"version": locate.dotted(prolog.version), **{name: str(p) for name, p in paths.items()}})
 
 
-def _janus() -> Facts:
+def _janus() -> Details:
     from pyneuro.bridge import engine
 
     engine.call("true")
@@ -107,7 +107,7 @@ def _janus() -> Facts:
     return {"version": _version("janus-swi") or "unknown", "package": str(package)}
 
 
-def _torch() -> Facts:
+def _torch() -> Details:
     import torch
 
     devices = [f"cuda:{n} ({torch.cuda.get_device_name(n)})" for n in range(torch.cuda.device_count())]
@@ -139,7 +139,7 @@ def _packages() -> Finding:
     return Finding(facts, f"Some are missing: pip install {shlex.join(required)}" if required else None)
 
 
-def _self_check() -> Facts:
+def _self_check() -> Details:
     from pyneuro.data import Data
     from pyneuro.model.model import Model
     from pyneuro.training import train

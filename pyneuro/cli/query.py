@@ -1,13 +1,11 @@
 from __future__ import annotations
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from pyneuro.cli import arguments
 from pyneuro.cli.networks import network_option
-from pyneuro.console import loading
 from pyneuro.console.printing import note, note_missing_members, print_json
 from pyneuro.explain.text import in_world, of_missing_quotes, of_value
 
@@ -27,32 +25,22 @@ if TYPE_CHECKING:
 @arguments.progress_option
 @arguments.json_option
 def query(
-    model_path: Path,
-    data_paths: tuple[str, ...],
-    goals: tuple[str, ...],
-    weights: Path | None,
-    reuse: bool,
-    dtype: str,
-    seed: int,
-    device: str,
-    progress: bool,
-    as_json: bool,
+    goals: tuple[str, ...], dtype: str, device: str, progress: bool, as_json: bool, **given: Any
 ) -> None:
     """Print each answer of each GOAL with its value."""
     from pyneuro.bridge import engine
 
+    inputs = arguments.Inputs(**given)
     arguments.divert_prolog_output()
     engine.warm_up("driver", "grounding/prover")
     arguments.import_engine()
     from pyneuro.runtime.devices import find_device
 
-    model = arguments.load_model(model_path, seed).to(find_device(device))
+    model = inputs.model().to(find_device(device))
     if dtype == "float64":
         model.double()  # before loading, which would round the file's values
-    loading.load_weights(model, weights, reuse=reuse)
-    graph = model.ground(
-        loading.load_data(data_paths), queries=list(goals), progress=progress, fix_members=False
-    )
+    inputs.load_weights(model)
+    graph = model.ground(inputs.data(), queries=list(goals), progress=progress, fix_members=False)
     note_missing_members(model.missing_members(graph))
     for answer in model.predict(graph):
         if as_json:

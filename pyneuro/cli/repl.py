@@ -1,10 +1,9 @@
-from pathlib import Path
+from typing import Any
 
 import click
 
 from pyneuro.cli import arguments
 from pyneuro.cli.networks import network_option
-from pyneuro.console import loading
 
 
 @click.command()
@@ -13,11 +12,12 @@ from pyneuro.console import loading
 @network_option
 @arguments.weights_options
 @arguments.seed_option
-def repl(model_path: Path, data_paths: tuple[str, ...], weights: Path | None, reuse: bool, seed: int) -> None:
+def repl(**given: Any) -> None:
     """Open a Prolog toplevel in which score(Goal, Value) asks MODEL."""
+    inputs = arguments.Inputs(**given)
     arguments.import_engine()
     from pyneuro.repl import Workspace, run
 
-    model = arguments.load_model(model_path, seed)
-    loading.load_weights(model, weights, reuse=reuse)
-    run(Workspace(model, data_paths))
+    model = inputs.model()
+    inputs.load_weights(model)
+    run(Workspace(model, inputs.data_paths))

@@ -1,9 +1,8 @@
-from pathlib import Path
+from typing import Any
 
 import click
 
 from pyneuro.cli import arguments
-from pyneuro.console import loading
 
 
 @click.command()
@@ -22,23 +21,16 @@ from pyneuro.console import loading
     "--run", "running", is_flag=True, help="Run the script on DATA's database instead of printing it."
 )
 def sql(
-    model_path: Path,
-    data_paths: tuple[str, ...],
-    dialect: str | None,
-    weights: Path | None,
-    reuse: bool,
-    untrained: bool,
-    only: tuple[str, ...],
-    prefix: str,
-    running: bool,
+    dialect: str | None, untrained: bool, only: tuple[str, ...], prefix: str, running: bool, **given: Any
 ) -> None:
     """Print a script that makes the model's predicates views of DATA's tables."""
     from pyneuro.data import Data
     from pyneuro.sql import export, run
 
+    inputs = arguments.Inputs(**given)
     arguments.divert_prolog_output()
-    model, data = arguments.load_model(model_path), loading.load_data(data_paths) or Data()
-    loading.require_weights(model, weights, reuse=reuse, untrained=untrained or not running)
+    model, data = inputs.model(), inputs.data() or Data()
+    inputs.require_weights(model, untrained=untrained or not running)
     script = export(model, data, dialect, only=only, prefix=prefix)
     if running:
         run(script, data)

@@ -72,7 +72,7 @@ def train(
         outputs.reserve(checkpoint, CHECKPOINT)
         outputs.reserve(out, WEIGHTS)
         outputs.reserve(plot, PLOT)
-    model, data = arguments.load_labelled(model_path, data_paths, settings.seed)
+    model, data = arguments.Inputs(model_path, data_paths, seed=settings.seed).labelled()
     graph = sharded_graph(model, data, progress=settings.progress)
     if leads and force and checkpoint and CHECKPOINT.would_destroy(checkpoint):
         outputs.write(checkpoint, CHECKPOINT, b"")  # an empty one starts afresh

@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pyneuro.console.printing import note
-from pyneuro.errors import DataError, WeightsError
+from pyneuro.errors import DataError
 from pyneuro.files import is_tensor_file
 
 if TYPE_CHECKING:
     from pyneuro.data import Data
     from pyneuro.model.model import Model
 
+ONLY_TRAIN_AND_TEST = "only train and test take a saved grounding"
+
 
 def load_data(paths: Sequence[str]) -> Data | None:
     from pyneuro.data import Data
 
     for path in filter(is_tensor_file, paths):
-        raise DataError(
-            f"{path}: this is not a file of facts, and only train and test take a saved grounding"
-        )
+        raise DataError(f"{path}: this is not a file of facts, and {ONLY_TRAIN_AND_TEST}")
     return Data.load(*paths) if paths else None
 
 
@@ -32,16 +32,3 @@ def load_weights(model: Model, path: Path | None, *, reuse: bool) -> None:
         model.load(path, reuse=reuse)
     elif starts_at_random(model.program):
         note("The weights are untrained: give --weights to use trained ones.")
-
-
-def require_weights(model: Model, path: Path | None, *, reuse: bool, untrained: bool) -> None:
-    """For a command whose result would pass for that of a trained model."""
-    from pyneuro.runtime.untrained import starts_at_random
-
-    if path is not None:
-        model.load(path, reuse=reuse)
-    elif not untrained and (starts_at_random(model.program) or list(model.networks.parameters())):
-        raise WeightsError(
-            "the weights are untrained: give --weights with the file that train wrote,"
-            " or --untrained if their first values are meant"
-        )

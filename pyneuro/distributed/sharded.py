@@ -11,7 +11,7 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.data import Data
 from pyneuro.errors import TrainingError
-from pyneuro.ir.forest import Queries
+from pyneuro.ir.forest import QUERY_ARRAYS, Queries
 from pyneuro.model.graph import Graph
 from pyneuro.model.marks import with_one_source
 from pyneuro.model.model import Model
@@ -81,12 +81,8 @@ def _joined(shares: Sequence[Queries]) -> Queries:
     keys = tuple(dict.fromkeys(key for share in shares for key in share.keys))
     numbers = [np.array([keys.index(key) for key in each.keys], np.int64)[each.predicates] for each in shares]
     labels = {key: [share.labels[key] for share in shares if key in share.labels] for key in keys}
+    arrays = {name: np.concatenate([getattr(share, name) for share in shares]) for name in QUERY_ARRAYS}
+    arrays["predicates"] = np.concatenate(numbers)
     return Queries(
-        keys=keys,
-        predicates=np.concatenate(numbers),
-        labels={key: np.concatenate(pieces) for key, pieces in labels.items() if pieces},
-        **{
-            name: np.concatenate([getattr(share, name) for share in shares])
-            for name in ("texts", "examples", "atoms", "parts", "reasons")
-        },
+        keys=keys, labels={key: np.concatenate(own) for key, own in labels.items() if own}, **arrays
     )

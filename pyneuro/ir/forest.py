@@ -7,6 +7,7 @@ from pyneuro.arrays import Array
 from pyneuro.ir.program import Member
 
 ABSENT = -1  # an optional atom, or a query, without a proof
+QUERY_ARRAYS = ("texts", "examples", "predicates", "atoms", "parts", "reasons")  # of Queries
 
 
 @dataclass(frozen=True, slots=True, eq=False)

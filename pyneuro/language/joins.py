@@ -146,14 +146,14 @@ class _Values:
             return
         if not self.exact(left).isdisjoint(self.exact(right)):
             return
-        shared = next((key for key in self.loose(left) if key in self.loose(right)), None)
-        if shared is None:
+        alike = next((key for key in self.loose(left) if key in self.loose(right)), None)
+        if alike is None:
             return
-        one, other = self.loose(left)[shared], self.loose(right)[shared]
+        one, other = self.loose(left)[alike], self.loose(right)[alike]
         strays = [f" A column is text because {stray}." for stray in map(self._stray, (left, right)) if stray]
         raise DataError(
             f"{where}: this would match nothing: {self._name(left)} has {one!r} where {self._name(right)}"
-            f" has {other!r}. {_fix(one, other, shared)}.{''.join(strays)}"
+            f" has {other!r}. {_fix(one, other, alike)}.{''.join(strays)}"
         )
 
     def check_number(self, where: str, side: Origin) -> None:
@@ -164,9 +164,9 @@ class _Values:
         raise DataError(f"{where}: this needs a number, but {self._name(side)} is text{cause}")
 
 
-def _fix(one: Any, other: Any, shared: Any) -> str:
+def _fix(one: Any, other: Any, alike: Any) -> str:
     if any(isinstance(cell, str) and is_date(cell) for cell in (one, other)):
         return "Give both one type in their source declarations, as in Column:date, or Column:text"
-    if isinstance(shared, str):
+    if isinstance(alike, str):
         return "Spell both alike, as with trim() or lower() in a sql(...) source"
     return "Give both one type in their source declarations, as in Column:integer, or Column:text"

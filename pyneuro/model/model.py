@@ -29,7 +29,7 @@ from pyneuro.runtime.usage import Usage
 from pyneuro.runtime.weights import Weights
 
 Modules = Mapping[str, nn.Module]
-Tensors = Mapping[str, Tensor]
+InputValues = Mapping[str, Tensor]
 
 _log = logging.getLogger(__name__)
 
@@ -146,21 +146,21 @@ class Model(nn.Module):
             prepared = graph.prepared = graph.prepare(self.weights)
         return prepared
 
-    def _run(self, graph: Graph, inputs: Tensors | None) -> Run:
+    def _run(self, graph: Graph, inputs: InputValues | None) -> Run:
         return Run(self.training, self.networks, self._prepared(graph).inputs(inputs or {}))
 
-    def forward(self, graph: Graph, inputs: Tensors | None = None) -> Tensor:
+    def forward(self, graph: Graph, inputs: InputValues | None = None) -> Tensor:
         """A row for each of `graph.queries`: an output's score, else the value; NaN without a proof.
 
         `inputs` has new values for inputs that were given as tensors.
         """
         return self._prepared(graph).in_order(self.scores(graph, inputs))
 
-    def scores(self, graph: Graph, inputs: Tensors | None = None) -> dict[str, Tensor]:
+    def scores(self, graph: Graph, inputs: InputValues | None = None) -> dict[str, Tensor]:
         """As calling the model, with a tensor for each predicate, whose rows are `graph.rows(key)`."""
         return self._prepared(graph).scores(self._run(graph, inputs))
 
-    def loss(self, graph: Graph, inputs: Tensors | None = None) -> Tensor:
+    def loss(self, graph: Graph, inputs: InputValues | None = None) -> Tensor:
         """The mean, over the labelled queries that have a proof, of their tasks' losses."""
         prepared = self._prepared(graph)
         if not prepared.complete:
@@ -170,7 +170,7 @@ class Model(nn.Module):
             loss.register_hook(lambda _: self.provenance.note(graph))
         return loss
 
-    def predict(self, graph: Graph, inputs: Tensors | None = None) -> Answers:
+    def predict(self, graph: Graph, inputs: InputValues | None = None) -> Answers:
         """Each query's answer in plain Python, computed in eval mode."""
         with evaluating(self):
             scores = self.scores(graph, inputs)

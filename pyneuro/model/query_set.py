@@ -3,6 +3,7 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -11,7 +12,7 @@ import torch
 
 from pyneuro.arrays import Array
 from pyneuro.errors import TrainingError
-from pyneuro.ir.forest import ABSENT, Queries
+from pyneuro.ir.forest import ABSENT, QUERY_ARRAYS, Queries
 from pyneuro.ir.program import ColumnTypes, Program
 from pyneuro.options import at_least, require
 
@@ -91,16 +92,7 @@ class QuerySet(ABC):
         for key, all_labels in asked.labels.items():
             if len(own := chosen[predicates == asked.keys.index(key)]):
                 labels[key] = all_labels[self.rows(key).searchsorted(own)]
-        return Queries(
-            asked.texts[chosen],
-            asked.examples[chosen],
-            asked.keys,
-            predicates,
-            asked.atoms[chosen],
-            asked.parts[chosen],
-            asked.reasons[chosen],
-            labels,
-        )
+        return replace(asked, labels=labels, **{name: getattr(asked, name)[chosen] for name in QUERY_ARRAYS})
 
     @abstractmethod
     def select(self, indices: Indices, sample: int | None = None, seed: int | None = None) -> Self:

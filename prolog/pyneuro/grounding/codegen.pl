@@ -41,11 +41,10 @@ no_more(_, _, _, true).
 :- meta_predicate generate_provers(+, +, 4).
 generate_provers(M, Home, Ending) :-
     forall(( ( input(M, Key, _, _) ; neural(M, Key) ), derived(M, Key) ), prove_clause(M, Home, Key)),
-    forall(rule(M, Index, Key, Rule, _), rule_clause(M, Home, Ending, Index, Key, Rule)).
+    forall(rule(M, Index, _, Rule, _), rule_clause(M, Home, Ending, Index, Rule)).
 
 predicate(M, Key) :-
-    Key = Name/Arity,
-    functor(Atom, Name, Arity),
+    key(Atom, Key),
     Atom =.. [_|Arguments],
     holds_goal(Atom, Holds),
     fact_goal(M, Atom, _, Fact),
@@ -95,8 +94,7 @@ loader(M, Key, Fact) :-
 column(Cell, [Cell|Rest], Rest, []).
 
 computed_clause(M, Key, clause(Value, Head, Body0, _), Where) :-
-    Head =.. [_|Arguments],
-    stored_goal(computed, Key, Arguments, [Value, Where], Computed),
+    atom_goal(computed, Head, [Value, Where], Computed),
     translate_goal(M, Body0, Body, _),
     % The last goal keeps this clause's frame on the stack, for watch.pl to find.
     at(model, Where, assertz(M:(Computed :- Body, nonvar(Where)), Reference)),
@@ -132,8 +130,7 @@ search_clauses(M, Key, Mode, Name) :-
 
 % In the trie an atom is its Id, -1 if it has no proof, or -2-Id while its proof is open.
 prove_clause(M, Home, Key) :-
-    Key = Name/Arity,
-    functor(Atom, Name, Arity),
+    key(Atom, Key),
     Atom =.. [_|Arguments],
     holds_goal(Atom, Holds),
     in_order(Holds, InOrder),
@@ -142,7 +139,7 @@ prove_clause(M, Home, Key) :-
     new_atom(Proof, Id, New),
     proof_atoms(Fields, Atoms),
     (   neural(M, Key)
-    ->  no_grounding(Key, Arguments, Proof, Deeper, Id, Unproved)
+    ->  no_grounding(Atom, Proof, Deeper, Id, Unproved)
     ;   Unproved = ( \+ pyneuro_proof:record_computed(M, Atom, Id) )
     ),
     (   recursive(M, Key)
@@ -177,13 +174,12 @@ prove_clause(M, Home, Key) :-
         )).
 
 % A row is a difference list: -2-Index, the head's Id, then an integer for each slot.
-rule_clause(M, Home, Ending, Index, Key, Rule) :-
+rule_clause(M, Home, Ending, Index, Rule) :-
     Rule = rule(Head, _, Slots, _, _),
     rule_body(M, Index, Rule, Head, prove(Proof, Depth, Id), Body),
     Tag is -2 - Index,
     maplist(arg(3), Slots, Ids),
     append([Tag, Id|Ids], Tail, Row),
-    Head =.. [_|Arguments],
-    stored_goal(rules, Key, Arguments, [Proof, Depth, Id, Result], Rules),
+    atom_goal(rules, Head, [Proof, Depth, Id, Result], Rules),
     call(Ending, Index, Rule, Id, Last),
     add_for_rule(M, Home, Index, (Rules :- Body, Last, Result = Row-Tail)).

@@ -96,9 +96,9 @@ keep_share(K, N) :-
     length(All, Count),
     forall(( nth0(Position, All, Query), Position * N // Count =:= K ), assertz(Query)).
 
-list_labelled(M, Name/Arity) :-
-    functor(Atom, Name, Arity),
-    within_limits(M, Name/Arity, findall(Atom-Source, value_source(M, Atom, Source), Pairs0)),
+list_labelled(M, Key) :-
+    key(Atom, Key),
+    within_limits(M, Key, findall(Atom-Source, value_source(M, Atom, Source), Pairs0)),
     sort(Pairs0, Pairs),
     group_pairs_by_key(Pairs, Groups),
     forall(member(Labelled-Sources, Groups), assertz(pending(0, Labelled, Sources))).

@@ -1,4 +1,4 @@
-:- module(pyneuro_slots, [slot_goals//3, value_goal/5, no_grounding/6]).
+:- module(pyneuro_slots, [slot_goals//3, value_goal/5, no_grounding/5]).
 :- use_module('../errors').
 :- use_module('../internals').
 :- use_module('../store').
@@ -11,20 +11,16 @@
 %!  value_goal(+Kind, +Atom, +Purpose, -Id, -Goal) is det.
 %   Goal finds Atom's row, if Kind is `input`, or its number in the forest, if it is `derived`.
 value_goal(input, Atom, _, Row, Goal) :-
-    key(Atom, Key),
-    Atom =.. [_|Arguments],
-    stored_goal(fact, Key, Arguments, [Row], Goal).
+    atom_goal(fact, Atom, [Row], Goal).
 value_goal(derived, Atom, prove(Proof, Depth, _), Id, Goal) :-
-    key(Atom, Key),
-    Atom =.. [_|Arguments],
-    stored_goal(prove, Key, Arguments, [Proof, Depth, Id], Goal).
+    atom_goal(prove, Atom, [Proof, Depth, Id], Goal).
 
-%!  no_grounding(+Key, +Arguments, +Proof, +Depth, +Id, -Goal) is det.
+%!  no_grounding(+Atom, +Proof, +Depth, +Id, -Goal) is det.
 %   Goal adds a row to the forest for each grounding of an atom, and succeeds only if there is none.
 %   Adding to the bag fails, which makes the loop.
-no_grounding(Key, Arguments, Proof, Depth, Id, ( Rules *-> Add ; true )) :-
+no_grounding(Atom, Proof, Depth, Id, ( Rules *-> Add ; true )) :-
     add_to_bag_goal(Row, Add),
-    stored_goal(rules, Key, Arguments, [Proof, Depth, Id, Row], Rules).
+    atom_goal(rules, Atom, [Proof, Depth, Id, Row], Rules).
 
 %!  slot_goals(+Slots, +Rule, +Context)// is det.
 %   The goals for the slots that the rule's steps have not filled. Rule is rule(Head, Steps, Sure).
@@ -71,7 +67,7 @@ slot(slot(optional, Atom, Id), Rule, Context) -->
       (   memo(M, hidden(Key), _), seldom_repeated(M, Atom, Rule)
       ->  Purpose = prove(Proof, Depth, _),
           new_atom(Proof, Found, New),
-          no_grounding(Key, Arguments, Proof, Depth, Found, Unproved),
+          no_grounding(Atom, Proof, Depth, Found, Unproved),
           Goal = ( New, ( Unproved -> Id = -1 ; Id = Found ) )
       ;   ( derived(M, Key) -> Kind = derived ; Kind = input ),
           value_goal(Kind, Atom, Purpose, Found, Lookup),

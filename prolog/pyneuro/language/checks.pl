@@ -43,15 +43,8 @@ input_readers(M, Readers) :-
 
 % Keys is the ordered set of Callers and all that they call.
 called_from(M, Callers, Keys) :-
-    sort(Callers, Sorted),
-    called_from(M, Sorted, Sorted, Keys).
-
-called_from(_, [], Keys, Keys) :- !.
-called_from(M, Callers, Seen0, Keys) :-
-    findall(Callee, ( member(Caller, Callers), calls(M, Caller, Callee, _, _) ), Found),
-    sort(Found, Callees),
-    ord_union(Seen0, Callees, Seen, New),
-    called_from(M, New, Seen, Keys).
+    findall(Key, ( member(Caller, Callers), ( Key = Caller ; reaches(M, values, Caller, Key) ) ), Found),
+    sort(Found, Keys).
 
 %!  label_columns(+M, -Columns) is det.
 %   Columns has Key-Position for each argument from which a label is copied.

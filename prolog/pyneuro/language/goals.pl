@@ -8,9 +8,7 @@
 %!  holds_goal(+Atom, -Goal) is det.
 %   Goal is true where an atom of an input or a neural predicate has a proof.
 holds_goal(Atom, Goal) :-
-    key(Atom, Key),
-    Atom =.. [_|Arguments],
-    stored_goal(holds, Key, Arguments, [], Goal).
+    atom_goal(holds, Atom, [], Goal).
 
 %!  translate_goal(+M, +Goal0, -Goal, -Calls) is det.
 %   Goal calls declared predicates by their stored names, inside control

@@ -25,9 +25,9 @@ table_source(Key, Table, Written, Options, Where, source(From, Columns, Values, 
 
 optional_columns(Name, Options, Where, Columns) :-
     Option =.. [Name, Given],
-    (   \+ memberchk(Option, Options) -> Written = []
-    ;   memberchk(Option, Options), is_list(Given) -> Written = Given
-    ;   memberchk(Option, Options), Written = [Given]
+    (   memberchk(Option, Options)
+    ->  ( is_list(Given) -> Written = Given ; Written = [Given] )
+    ;   Written = []
     ),
     maplist(column(Where), Written, Columns).
 

@@ -34,7 +34,7 @@ class Catalog(ExitStack):
     def _homes(self) -> dict[str, list[Store]]:
         homes: dict[str, list[Store]] = {}
         for store, reader in self._readers.items():
-            for name in reader.names():
+            for name in reader.makers:
                 homes.setdefault(name, []).append(store)
         return homes
 
@@ -55,7 +55,7 @@ class Catalog(ExitStack):
                 raise DataError(
                     f"{first.label} and {others[0].label} both give a table {found}: load only one"
                 )
-            self._tables[found] = self._readers[first].table(found)
+            self._tables[found] = self._readers[first].makers[found]()
             self.used.add(found)
         return self._tables[found]
 

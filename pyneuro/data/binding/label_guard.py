@@ -9,7 +9,7 @@ from pyneuro.errors import DataError
 from pyneuro.ir.program import Program, TableSource
 
 if TYPE_CHECKING:
-    from pyneuro.data.databases.lineage import Lineage, Origin
+    from pyneuro.data.databases.lineage import BaseColumn, Lineage
 
 
 def check_labels_unread(
@@ -17,9 +17,9 @@ def check_labels_unread(
 ) -> None:
     """The loader has checked each input by itself. Two inputs may take one column, too."""
     tracer = _Tracer(catalog)
-    labels: set[Origin] = set()
+    labels: set[BaseColumn] = set()
     # A condition that every labelled row meets, such as `status IN ('paid', 'lost')`, tells nothing of one.
-    harmless: set[tuple[str, Origin]] = set()
+    harmless: set[tuple[str, BaseColumn]] = set()
     for key, position in program.label_columns:
         if key in sources:
             labels |= tracer.cells(tables[key], sources[key].columns[position - 1].name, copies=True)
@@ -61,7 +61,7 @@ def _reads(program: Program, sources: Mapping[str, TableSource]) -> Iterator[tup
             yield source.where, key, None
 
 
-def _own_origin(table: Table, column: str) -> "Origin":
+def _own_origin(table: Table, column: str) -> "BaseColumn":
     return table.name.lower() or table.label, column.lower()
 
 
@@ -73,7 +73,7 @@ class _Tracer:
         self._lineages: dict[Table, Lineage | None] = {}
         self._open: set[Table] = set()  # a view may name a table of its own name in another schema
 
-    def cells(self, table: Table, column: str, *, copies: bool = False) -> "set[Origin]":
+    def cells(self, table: Table, column: str, *, copies: bool = False) -> "set[BaseColumn]":
         origins = {_own_origin(table, column)}
         if table not in self._open and (lineage := self._lineage(table)):
             self._open.add(table)
@@ -81,7 +81,7 @@ class _Tracer:
             self._open.remove(table)
         return origins
 
-    def conditions(self, table: Table) -> "set[tuple[str, Origin]]":
+    def conditions(self, table: Table) -> "set[tuple[str, BaseColumn]]":
         """Each that chooses the table's rows, with each column that it reads."""
         if table in self._open or not (lineage := self._lineage(table)):
             return set()
@@ -95,8 +95,8 @@ class _Tracer:
         self._open.remove(table)
         return found
 
-    def _followed(self, origins: "set[Origin]", *, copies: bool) -> "set[Origin]":
-        followed: set[Origin] = set()
+    def _followed(self, origins: "set[BaseColumn]", *, copies: bool) -> "set[BaseColumn]":
+        followed: set[BaseColumn] = set()
         for name, column in origins:
             table = self._table(name)
             followed |= self.cells(table, column, copies=copies) if table else {(name, column)}

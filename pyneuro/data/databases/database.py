@@ -4,6 +4,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -55,12 +56,9 @@ class DatabaseReader(Reader):
     def __init__(self, database: Database, session: Session) -> None:
         self.database, self.session = database, session
         self._known: dict[str, list[Any]] = {}  # each table's columns and their types
+        super().__init__({name: partial(self._table, name) for (name,) in session.rows(session.TABLES)})
 
-    def names(self) -> Sequence[str]:
-        with self.database.worded(self.database.label):
-            return [row[0] for row in self.session.rows(self.session.TABLES)]
-
-    def table(self, name: str) -> Table:
+    def _table(self, name: str) -> Table:
         label = f"{self.database.label}, table {name}"
         with self.database.worded(label):
             table = _Rows(self, name, label, self.session.quoted(name), self._columns(name))
@@ -101,7 +99,7 @@ class DatabaseReader(Reader):
             return columns
         from pyneuro.data.databases.query_types import query_types  # sqlglot is slow to import
 
-        names = {name.lower(): name for name in self.names()}
+        names = {name.lower(): name for name in self.makers}
         types = query_types(
             sql, self.session.dialect, lambda name: dict(self._columns(names[name])) if name in names else {}
         )

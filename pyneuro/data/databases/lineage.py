@@ -10,7 +10,7 @@ from sqlglot.optimizer.scope import Scope, traverse_scope, walk_in_scope
 
 from pyneuro.data.databases.queries import lowered_select, source_of
 
-Origin = tuple[str, str]  # a table and one of its columns, in lower case
+BaseColumn = tuple[str, str]  # a table and one of its columns, in lower case
 ColumnsOf = Callable[[str], Sequence[str]]  # of the table with this name; none if it is not known
 
 _UNTRACED = (exp.Columns, exp.Pivot)  # they read columns that they do not name
@@ -24,7 +24,7 @@ class Lineage:
         self._results = [name.lower() for name in results]
         self._scopes: dict[int, Scope] = {}  # by the id of a scope's own query, or of a column in it
         self._root: Scope | None = None
-        self._named: set[Origin] = set()
+        self._named: set[BaseColumn] = set()
         self.tables: list[str] = []
         try:
             tree = _select_of(sql, dialect)
@@ -40,7 +40,7 @@ class Lineage:
         if scopes and len(_selects(scopes[-1])) == len(results) and not tree.find(*_UNTRACED):
             self._root = scopes[-1]
 
-    def cells(self, result: str, *, copies: bool = False) -> set[Origin]:
+    def cells(self, result: str, *, copies: bool = False) -> set[BaseColumn]:
         """What a result is computed from. With `copies`, only through expressions of a single column."""
         if result.lower() not in self._results:
             return set()
@@ -48,11 +48,11 @@ class Lineage:
             return {origin for origin in self._named if not copies or origin[1] == result.lower()}
         return self._at(self._root, self._results.index(result.lower()), copies, set())
 
-    def conditions(self) -> dict[str, set[Origin]]:
+    def conditions(self) -> dict[str, set[BaseColumn]]:
         """What decides which rows there are: each condition's text, and its columns. Not tests for NULL."""
         if self._root is None:
             return {self._sql: self._named}
-        found: dict[str, set[Origin]] = {}
+        found: dict[str, set[BaseColumn]] = {}
         for select in self._root.expression.find_all(exp.Select):
             for condition in _choosing(select):
                 columns = (each for each in condition.find_all(exp.Column) if not _only_for_presence(each))
@@ -61,7 +61,7 @@ class Lineage:
                 )
         return found
 
-    def _at(self, scope: Scope, position: int, copies: bool, seen: set[tuple[int, int]]) -> set[Origin]:
+    def _at(self, scope: Scope, position: int, copies: bool, seen: set[tuple[int, int]]) -> set[BaseColumn]:
         if (id(scope), position) in seen:
             return set()
         seen.add((id(scope), position))
@@ -78,8 +78,10 @@ class Lineage:
         columns = (c for each in (expression, *(named_windows or ())) for c in each.find_all(exp.Column))
         return self._of(columns, copies=False, seen=seen)
 
-    def _of(self, columns: Iterable[exp.Column], *, copies: bool, seen: set[tuple[int, int]]) -> set[Origin]:
-        origins: set[Origin] = set()
+    def _of(
+        self, columns: Iterable[exp.Column], *, copies: bool, seen: set[tuple[int, int]]
+    ) -> set[BaseColumn]:
+        origins: set[BaseColumn] = set()
         for column in columns:
             source = source_of(column, self._scopes.get(id(column)))
             if isinstance(source, exp.Table):
@@ -110,7 +112,7 @@ def _qualified(tree: Any, schema: dict[str, list[str]]) -> Any:
     return qualify(tree, schema=known, validate_qualify_columns=False, allow_partial_qualification=True)
 
 
-def _named_columns(tree: Any, schema: dict[str, list[str]]) -> set[Origin]:
+def _named_columns(tree: Any, schema: dict[str, list[str]]) -> set[BaseColumn]:
     names = {name.name for name in tree.find_all(exp.Identifier)}
     every = any(not isinstance(star.parent, exp.Count) for star in tree.find_all(exp.Star, *_UNTRACED))
     return {(table, c) for table, columns in schema.items() for c in columns if every or c in names}

@@ -14,7 +14,9 @@ from typing import Any, ClassVar
 from pyneuro.data.databases.sql_types import is_any_number, mysql_type
 from pyneuro.data.tables import duck
 from pyneuro.data.tables.kinds import Kind, declared_kind
-from pyneuro.data.tables.table import CHUNK, Chunk, fetch_chunks
+from pyneuro.data.tables.table import Chunk
+
+_CHUNK = 50_000  # rows
 
 
 class Session:
@@ -46,7 +48,8 @@ class Session:
     def chunks(self, sql: str) -> Iterator[Chunk]:
         with self.cursor() as cursor:
             cursor.execute(sql)
-            yield from fetch_chunks(cursor)
+            while rows := cursor.fetchmany(_CHUNK):
+                yield list(zip(*rows, strict=True))
 
     def table_columns(self, table: str) -> list[Any]:
         return self.rows(self.COLUMNS, table)
@@ -55,11 +58,9 @@ class Session:
         """The names and types of what may stand after FROM. A type is empty if the database gives none."""
         with self.cursor() as cursor:
             cursor.execute(f"SELECT * FROM {rows} LIMIT 0")
-            columns = list(
-                zip((column[0] for column in cursor.description), self._types(cursor), strict=True)
-            )
+            names, types = [column[0] for column in cursor.description], self._types(cursor)
             cursor.fetchall()
-            return columns
+            return list(zip(names, types, strict=True))
 
     def _types(self, cursor: Any) -> list[str]:
         return [""] * len(cursor.description)
@@ -268,7 +269,7 @@ class Postgres(Session):
     def chunks(self, sql: str) -> Iterator[Chunk]:
         name = f"pyneuro_{uuid.uuid4().hex}"  # psycopg prepares a FETCH that it has seen, columns and all
         self.rows(f"DECLARE {name} NO SCROLL CURSOR FOR {sql}")
-        while rows := self.rows(f"FETCH {CHUNK} FROM {name}"):
+        while rows := self.rows(f"FETCH {_CHUNK} FROM {name}"):
             yield list(zip(*rows, strict=True))
         self.rows(f"CLOSE {name}")
 

@@ -13,7 +13,7 @@ from pyneuro.data.files.sheets import Sheet, Workbook
 from pyneuro.data.names import hint, spelling
 from pyneuro.data.paths import FileOptions, table_format
 from pyneuro.data.tables import duck
-from pyneuro.data.tables.table import Chunk, Named, Reader, Store, Table
+from pyneuro.data.tables.table import Chunk, Reader, Store, Table
 from pyneuro.errors import DataError
 
 
@@ -28,7 +28,7 @@ class File(Store):
         name, format_ = table_format(path)
         if format_ != "xlsx":
             make = {"json": JsonLines, "parquet": _Parquet}.get(format_ or "", Csv)
-            yield Named({name: lambda: self._typed(make(name, path, self.label, self.options))})
+            yield Reader({name: lambda: self._typed(make(name, path, self.label, self.options))})
             return
         with Workbook(path, self.label) as book:
             titles = book.titles(name)
@@ -38,7 +38,7 @@ class File(Store):
                 table = Sheet(name, f"{self.label}, sheet {title}", book.rows(title), self.options)
                 return self._typed(table, has_all=len(titles) == 1)
 
-            yield Named({name: partial(sheet, name) for name in titles})
+            yield Reader({name: partial(sheet, name) for name in titles})
 
     def _typed(self, table: Table, *, has_all: bool = True) -> Table:
         """With the types that the user gave. Of several sheets, each has only some of their columns."""

@@ -11,7 +11,7 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.data.relation import objects
 from pyneuro.data.tables.kinds import Kind
-from pyneuro.data.tables.table import Chunk, Named, Reader, Store, Table, positions
+from pyneuro.data.tables.table import Chunk, Reader, Store, Table, positions
 from pyneuro.errors import DataError
 
 
@@ -25,7 +25,7 @@ class Frames(Store):
 
     @contextmanager
     def open(self) -> Iterator[Reader]:
-        yield Named({name: partial(_Frame, name, frame) for name, frame in self.frames.items()})
+        yield Reader({name: partial(_Frame, name, frame) for name, frame in self.frames.items()})
 
 
 class _Frame(Table):

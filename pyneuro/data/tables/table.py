@@ -18,7 +18,6 @@ from pyneuro.data.tables.rounding import check_distinct
 from pyneuro.data.tables.text import Style, Texts, Unreadable
 from pyneuro.errors import DataError
 
-CHUNK = 50_000  # rows
 ROWID = "rowid"
 
 Chunk = Sequence[Sequence[Any] | Raw]  # some rows, column by column: Python's values, or whole columns
@@ -171,32 +170,11 @@ def _packed(cells: Sequence[Any] | Raw) -> Raw:
     return column_of(cells)
 
 
-def fetch_chunks(cursor: Any) -> Iterator[Chunk]:
-    while rows := cursor.fetchmany(CHUNK):
-        yield list(zip(*rows, strict=True))
-
-
-class Reader(ABC):
-    """A store while it is open."""
-
-    @abstractmethod
-    def names(self) -> Sequence[str]: ...
-
-    @abstractmethod
-    def table(self, name: str) -> Table: ...
-
-
-class Named(Reader):
-    """Tables that are made when they are asked for."""
+class Reader:
+    """A store while it is open. Its tables are made when they are asked for."""
 
     def __init__(self, makers: Mapping[str, Callable[[], Table]]) -> None:
         self.makers = makers
-
-    def names(self) -> Sequence[str]:
-        return list(self.makers)
-
-    def table(self, name: str) -> Table:
-        return self.makers[name]()
 
 
 class Store(ABC):
