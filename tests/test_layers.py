@@ -4,6 +4,8 @@ import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import grimp
+
 PROLOG = Path(__file__).parent.parent.resolve() / "prolog" / "pyneuro"
 # From the top. A file that is not named here, such as errors.pl, is below them all.
 LAYERS = [{"repl"}, {"databases", "discovery", "display", "explain"}, {"driver"}, {"grounding"}, {"language"}]
@@ -43,3 +45,13 @@ def test_only_one_file_calls_private_predicates():
     )
     users = {file.name for file in PROLOG.rglob("*.pl") if re.search(private, file.read_text("utf-8"))}
     assert users == {"internals.pl"}
+
+
+def test_no_python_module_has_a_cycle_with_its_package():
+    """import-linter looks for cycles among siblings, and so misses one through an __init__.py."""
+    graph = grimp.build_graph("pyneuro", cache_dir=None)
+    pairs = [
+        (module, used) for module in graph.modules for used in graph.find_modules_directly_imported_by(module)
+    ]
+    upward = [(module, used) for module, used in pairs if module.startswith(f"{used}.")]
+    assert [(module, used) for module, used in upward if graph.chain_exists(used, module)] == []

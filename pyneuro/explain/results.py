@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from pyneuro.explain import text
-
 
 @dataclass(frozen=True, slots=True)
 class Step:
@@ -72,6 +70,8 @@ class Explanation:
         return html.of_proof(self)
 
     def __repr__(self) -> str:
+        from pyneuro.explain import text
+
         return text.of_explanation(self)
 
 
@@ -115,4 +115,6 @@ class Failure:
         return html.of_proof(self)
 
     def __repr__(self) -> str:
+        from pyneuro.explain import text
+
         return text.of_failure(self)

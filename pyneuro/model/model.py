@@ -3,13 +3,12 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from torch import Tensor, nn
 
 from pyneuro.data import Data
 from pyneuro.errors import GroundingError, ModelError, WeightsError
-from pyneuro.explain.results import Explanation, Failure
 from pyneuro.files import AnyPath, read_text
 from pyneuro.grounding.ground import bind_data
 from pyneuro.ir.program import Program
@@ -27,6 +26,9 @@ from pyneuro.runtime.prepared import Prepared
 from pyneuro.runtime.untrained import are_random, have_first_values
 from pyneuro.runtime.usage import Usage
 from pyneuro.runtime.weights import Weights
+
+if TYPE_CHECKING:
+    from pyneuro.explain.results import Explanation, Failure
 
 Modules = Mapping[str, nn.Module]
 InputValues = Mapping[str, Tensor]
@@ -191,7 +193,7 @@ class Model(nn.Module):
         example: str | int | None = None,
         component: int | str | None = None,
         steps: int = 20,
-    ) -> Explanation:
+    ) -> "Explanation":
         """The proof of a goal's one answer, cut to its largest `steps`, and its facts by influence.
 
         `example` picks a world. `component` picks a class, or a position in a vector.
@@ -200,7 +202,7 @@ class Model(nn.Module):
 
         return why(self, data, goal, example, component, steps)
 
-    def why_not(self, data: Data | None, goal: str, *, example: str | int | None = None) -> Failure:
+    def why_not(self, data: Data | None, goal: str, *, example: str | int | None = None) -> "Failure":
         """For a goal without a proof, the first goal that fails in each of its rules."""
         from pyneuro.explain.why_not import why_not
 

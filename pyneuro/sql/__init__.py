@@ -25,7 +25,7 @@ from pyneuro.sql.views import Views
 from pyneuro.sql.weights import Weights
 
 if TYPE_CHECKING:
-    from pyneuro import Model
+    from pyneuro.model.model import Model
 
 __all__ = ["ExportError", "export", "run"]
 

@@ -19,7 +19,7 @@ from pyneuro.sql.terms import (
 )
 
 if TYPE_CHECKING:
-    from pyneuro import Model
+    from pyneuro.model.model import Model
 
 
 @dataclass(frozen=True, slots=True)

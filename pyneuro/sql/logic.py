@@ -36,7 +36,7 @@ from pyneuro.sql.terms import (
 )
 
 if TYPE_CHECKING:
-    from pyneuro import Model
+    from pyneuro.model.model import Model
 
 MOST_BRANCHES = 400  # SQLite joins at most 500 selects
 _DEEPEST = 40  # calls of ordinary predicates inside each other

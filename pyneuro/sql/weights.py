@@ -16,7 +16,7 @@ from pyneuro.sql.tensors import Chosen, Value, array
 from pyneuro.sql.terms import Dynamic, Refusal, Term, constant, is_static, leaves
 
 if TYPE_CHECKING:
-    from pyneuro import Model
+    from pyneuro.model.model import Model
 
 
 class Weights:

@@ -23,8 +23,8 @@ from pyneuro.training.feeds import Batch, Labelled, collect
 from pyneuro.training.replay import Fault, Replay, bad_rows, trace_back
 
 if TYPE_CHECKING:
-    from pyneuro import Model
     from pyneuro.arrays import Array
+    from pyneuro.model.model import Model
 
 ADVICE = (
     "Look for very large inputs or labels, a division by 0, or log or sqrt of a value that is not positive; "
