@@ -172,7 +172,7 @@ def test_the_rules_that_shares_pass_through_compute_what_the_runtime_does(seed):
         for block in values.blocks:
             predicate, wanted = model.program.predicates[block.key], values.atoms(block.key, block.atoms)
             rules = rule_shares(values, block.key, block.atoms, torch.ones_like(wanted))
-            heads = [block.atoms.searchsorted(graph.forest.rules[r.number].heads[r.starts]) for r in rules]
+            heads = [r.selection.heads for r in rules]
             side_by_side, owners = torch.cat([r.values for r in rules]), torch.tensor(np.concatenate(heads))
             joined = TensorGroups(owners, len(wanted)).reduce(predicate.combine, side_by_side)
             torch.testing.assert_close(find_function(predicate.activation, 1).run(joined), wanted)

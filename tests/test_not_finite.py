@@ -194,7 +194,7 @@ def test_a_nan_planted_in_a_random_program_is_traced_to_its_weight(seed):
         for result, expected in zip(graph.plan.results.values(), prepared.routine(Run()), strict=True):
             torch.testing.assert_close(replay.values[result.node][result.index], expected, equal_nan=True)
             for row in bad_rows(expected):
-                fault = replay.origin((result.node, int(result.index[row])))
+                fault = replay.origin(result.node, int(result.index[row]))
                 assert graph.plan.members[fault.node.operation.members[fault.row]] == member
         weight.copy_(before)
 

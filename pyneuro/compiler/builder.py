@@ -3,11 +3,12 @@
 Two rows are merged when the same function takes the same rows, or the same multiset of them. So equal proofs
 merge from the leaves up, within and across examples, by structure and never by comparing weighted values.
 What does not depend on a weight is computed here, once.
+
+For example, tanh of the rows [3, 5, 3] of a node is a new node of two rows, read as [0, 1, 0].
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -54,8 +55,9 @@ class Builder:
         self.rule = -1
         self._numbers: dict[float, int] = {}
 
-    def add(self, operation: Operation, rows: int, shape: Shape, index: Array) -> Sum:
-        """A new node, of which instance i is row index[i]."""
+    def add(self, operation: Operation, rows: int, shape: Shape, index: Array | None = None) -> Sum:
+        """A new node, of which instance i is row index[i], or else row i."""
+        index = np.arange(rows) if index is None else index
         node = Node(operation, rows, shape, self.rule)
         sources = [self.nodes[source].operation for source in sources_of(operation)]
         if sources and all(isinstance(source, Constant) for source in sources) and not is_random(operation):
@@ -106,12 +108,10 @@ class Builder:
         if self.merge and may_merge and count > 1:
             first, kinds = self._distinct_instances(terms)
         operands = tuple(self._operand(term.node, term.index[first], may_merge) for term in terms)
-        if len(first) > 1 and all(self._rows(operand) == 1 for operand in operands):
+        # Single rows alone would give a single row.
+        if len(first) > 1 and all(operand.count(self.nodes) == 1 for operand in operands):
             operands = tuple(Operand(term.node, term.index[first]) for term in terms)
         return self.add(Apply(name, operands, constants), len(first), shape, kinds)
-
-    def _rows(self, operand: Operand) -> int:
-        return self.nodes[operand.node].rows if operand.index is None else len(operand.index)
 
     def _distinct_instances(self, terms: Sequence[Term]) -> tuple[Array, Array]:
         varying = [term for term in terms if (term.index != term.index[0]).any()]
@@ -162,8 +162,10 @@ class Builder:
         return bool((term.index == term.index[0]).all()) or WORTH_MERGING * value.count <= rows <= value.count
 
     def _reduced(self, kind: str, terms: Sequence[Term], count: int, shape: Shape) -> Sum:
-        source, size, (owners, index, factors) = self._one_source(terms, shape)
-        keys = owners * size + index
+        term = self._one_source(terms, shape)
+        source, size, factors = term.node, self.nodes[term.node].rows, term.factors
+        keys = term.all_owners() * size + term.index
+        del term
         if factors is None:
             keys.sort()
         else:
@@ -192,8 +194,8 @@ class Builder:
             index, factors = index[entries], None if factors is None else factors[entries]
         return self.add(Reduce(kind, source, offsets, index, factors), len(first), shape, kinds)
 
-    def _one_source(self, terms: Sequence[Term], shape: Shape) -> tuple[int, int, tuple[Array, Array, Any]]:
-        """A node with all the rows that the terms read, its size, and the terms' entries in it."""
+    def _one_source(self, terms: Sequence[Term], shape: Shape) -> Term:
+        """The terms as one. If they read several nodes, those are stacked into a new node."""
         by_node: dict[int, list[Term]] = {}
         for term in terms:
             by_node.setdefault(term.node, []).append(term)
@@ -209,12 +211,12 @@ class Builder:
                 operands.append(Operand(node))
             moved += own
             starts += [size] * len(own)
-            size += self._rows(operands[-1])
-        owners, index, factors = joined(moved, starts)
+            size += operands[-1].count(self.nodes)
+        entries = joined(moved, starts)
         if len(operands) == 1 and operands[0].index is None:
-            return operands[0].node, size, (owners, index, factors)
-        (stacked,) = self.add(Stack(tuple(operands)), size, shape, index).terms
-        return stacked.node, self.nodes[stacked.node].rows, (owners, stacked.index, factors)
+            return entries
+        (stacked,) = self.add(Stack(tuple(operands)), size, shape, entries.index).terms
+        return replace(entries, node=stacked.node, index=stacked.index)
 
 
 def is_random(operation: Operation) -> bool:

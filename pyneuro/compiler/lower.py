@@ -1,19 +1,22 @@
-"""Turn a forest into a plan, block by block, by the four steps that give a rule its meaning."""
+"""Turn a forest into a plan, one block of atoms at a time.
+
+For each block: compute each rule's values for its groundings, aggregate them by head, combine the rules, and
+apply the activation. So `h(X) <= sum(w * x(Y)), edge(Y, X)` gives matmul(w, x), a sparse sum by X, and tanh.
+"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
-from pyneuro.arrays import Array, distinct, groups_of, owners_of, ranges, renumber
+from pyneuro.arrays import Array, distinct, groups_of, renumber
 from pyneuro.compiler.builder import Builder, Fold
 from pyneuro.compiler.expressions import ByHead, add_all, call, spread
 from pyneuro.compiler.passes import absorb_gathers, fuse_layers, join_products, order_products
 from pyneuro.compiler.schedule import Block, schedule
 from pyneuro.compiler.select import keep_needed
 from pyneuro.compiler.sums import Sum, Term, added, end_to_end
-from pyneuro.ir.forest import ABSENT, Forest
+from pyneuro.ir.forest import ABSENT, Forest, Selection
 from pyneuro.ir.plan import Feed, FinalState, Operand, Plan, Result, Standardized, State, WeightRows
 from pyneuro.ir.program import (
     Aggregate,
@@ -25,7 +28,6 @@ from pyneuro.ir.program import (
     Number,
     Program,
     Read,
-    Rule,
     Shape,
     Slot,
 )
@@ -46,18 +48,8 @@ def lower(program: Program, forest: Forest, roots: Mapping[str, Array], fold: Fo
             results[key] = Result(term.node, term.index)
     plan = keep_needed(Plan(tuple(lowering.builder.nodes), tuple(lowering.members), results, lowering.tally))
     del lowering
-    return keep_needed(fuse_layers(join_products(absorb_gathers(order_products(plan, fold)), fold)))
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class _Scope:
-    """The instances that an expression is computed for: some rows of one rule's groundings."""
-
-    rule: Rule
-    columns: tuple[Array, ...]
-    rows: Array
-    groups: ByHead
-    inner: "_Scope | None"  # for heads: their groundings, which aggregators range over
+    plan = absorb_gathers(order_products(plan, fold))
+    return keep_needed(fuse_layers(join_products(plan, fold)))
 
 
 class _Lowering:
@@ -76,12 +68,10 @@ class _Lowering:
 
     def group(self, blocks: list[Block]) -> None:
         """The blocks of predicates that depend on each other."""
-        settings = {
-            b.key: own for b in blocks if (own := self.program.predicates[b.key].fixpoint) is not None
-        }
+        settings = {b.key: own for b in blocks if (own := self.program.predicates[b.key].fixpoint)}
         if settings:
             self._loop(blocks, settings)
-        # After a loop, the group's other predicates are computed once more, from its limits.
+        # After a loop, the group's other predicates are computed once more, from its final states.
         for block in blocks:
             if block.key not in settings:
                 self._keep(block.atoms, self._block(block))
@@ -92,9 +82,7 @@ class _Lowering:
         states = []
         for key, own in atoms.items():
             builder.rule = self.program.predicates[key].rules[0]
-            states.append(
-                builder.add(State(key), len(own), self.program.predicates[key].shape, np.arange(len(own)))
-            )
+            states.append(builder.add(State(key), len(own), self.program.predicates[key].shape))
             self._keep(own, states[-1])
         updates: dict[str, list[Sum]] = {key: [] for key in settings}
         before = self.tally.copy()
@@ -103,17 +91,16 @@ class _Lowering:
                 updates[block.key].append(self._block(block))
             else:
                 self._keep(block.atoms, self._block(block))
-        again = [
-            rule for b in blocks if b.key not in settings for rule in self.program.predicates[b.key].rules
-        ]
+        # The other predicates are counted when they are computed again, after the loop.
+        again = [n for b in blocks if b.key not in settings for n in self.program.predicates[b.key].rules]
         self.tally[again] = before[again]
         terms = [builder.computed(end_to_end(values)) for values in updates.values()]
         nodes = tuple(state.terms[0].node for state in states)
         operands = tuple(Operand(term.node, term.index) for term in terms)
         strictest = min(settings.values(), key=lambda each: (each.tolerance or 1e-5, -each.max_steps))
         for position, (own, state) in enumerate(zip(atoms.values(), states, strict=True)):
-            limit = FinalState(nodes, operands, position, strictest)
-            self._keep(own, builder.add(limit, len(own), state.shape, np.arange(len(own))))
+            final = FinalState(nodes, operands, position, strictest)
+            self._keep(own, builder.add(final, len(own), state.shape))
 
     def _keep(self, atoms: Array, value: Sum) -> None:
         self.block_of[atoms] = len(self.blocks)
@@ -122,19 +109,16 @@ class _Lowering:
 
     def _block(self, block: Block) -> Sum:
         predicate = self.program.predicates[block.key]
-        count = len(block.atoms)
         values, heads, numbers = [], [], []
         for number in predicate.rules:
             self.builder.rule = number
-            if (scoped := self._scope(number, block.atoms)) is not None:
-                values.append(self._rule(scoped[0]))
-                heads.append(scoped[1])
+            if selection := self.forest.rules[number].select(block.atoms):
+                values.append(self._rule(number, selection))
+                heads.append(selection.heads)
                 numbers.append(number)
         # All the predicate's rules decide its shape, also those with no grounding at this depth.
-        shape = predicate.joined_shape
-        value = self._combine(
-            predicate.combine, [spread(self.builder, v, shape) for v in values], heads, count
-        )
+        values = [spread(self.builder, value, predicate.joined_shape) for value in values]
+        value = self._combine(predicate.combine, values, heads, len(block.atoms))
         where = self.program.rules[self.builder.rule].where
         value = call(self.builder, predicate.activation, [value], (), where)
         # The sum of a `for` stays open, so that it can join the sparse product of the rule that reads it.
@@ -142,29 +126,18 @@ class _Lowering:
             value = self.builder.settled(value)
             term = value.terms[0]
             for number, own in zip(numbers, heads, strict=True):
-                self.tally[number] += (
-                    len(own),
-                    len(distinct(term.index[own], self.builder.nodes[term.node].rows)),
-                )
+                rows = distinct(term.index[own], self.builder.nodes[term.node].rows)
+                self.tally[number] += len(own), len(rows)
         return value
 
-    def _scope(self, number: int, atoms: Array) -> tuple[_Scope, Array] | None:
-        groundings = self.forest.rules[number]
-        starts, sizes = groundings.spans(atoms)
-        heads = sizes.nonzero()[0]
-        if len(heads) == 0:
-            return None
-        starts, sizes = starts[heads], sizes[heads]
-        rows, offsets = ranges(starts, sizes)
-        rule, scales = self.program.rules[number], groundings.scales
-        groups = ByHead(
-            self.builder, rule.where, owners_of(offsets), sizes, None if scales is None else scales[starts]
+    def _rule(self, number: int, selection: Selection) -> Sum:
+        builder, rule, groundings = self.builder, self.program.rules[number], self.forest.rules[number]
+        scales = None if groundings.scales is None else groundings.scales[selection.starts]
+        groups = ByHead(builder, rule.where, selection.owners, selection.sizes, scales)
+        return add_all(
+            builder,
+            [self._value(each, selection.starts, selection, groups) for each in rule.reduced_values()],
         )
-        inner = _Scope(rule, groundings.columns, rows, groups, None)
-        return replace(inner, rows=starts, inner=inner), heads
-
-    def _rule(self, scope: _Scope) -> Sum:
-        return add_all(self.builder, [self._value(value, scope) for value in scope.rule.reduced_values()])
 
     def _combine(self, how: str, values: list[Sum], heads: list[Array], count: int) -> Sum:
         if how in ("sum", "mean") or len(values) == 1:
@@ -173,32 +146,31 @@ class _Lowering:
         side_by_side = end_to_end([self.builder.settled(value) for value in values])
         return self.builder.reduce(how, side_by_side, np.concatenate(heads), count)
 
-    def _value(self, expression: Expression, scope: _Scope) -> Sum:
-        count = len(scope.rows)
+    def _value(self, expression: Expression, rows: Array, selection: Selection, groups: ByHead) -> Sum:
+        """For these groundings of the current rule: all inside an aggregator, else each head's first."""
         match expression:
             case Number(value):
-                return self.builder.number(value, count)
+                return self.builder.number(value, len(rows))
             case Member():
-                return self.builder.take(self._weight(expression), np.zeros(count, np.int64))
+                return self.builder.take(self._weight(expression), np.zeros(len(rows), np.int64))
             case Read(slot):
-                return self._slot(scope.rule.slots[slot], slot, scope)
+                return self._slot(slot, rows)
             case Call(function, arguments, constants):
-                values = [self._value(argument, scope) for argument in arguments]
-                return call(self.builder, function, values, constants, scope.rule.where)
+                values = [self._value(argument, rows, selection, groups) for argument in arguments]
+                return call(self.builder, function, values, constants, groups.where)
             case Aggregate(kind, inner):
-                assert scope.inner is not None
-                rows = self._value(inner, scope.inner)
+                values_inside = self._value(inner, selection.rows, selection, groups)
                 if kind not in COMBINATIONS:  # a composite reads its argument more than once
-                    rows = self.builder.settled(rows)
-                return aggregate(scope.groups, kind, rows)
+                    values_inside = self.builder.settled(values_inside)
+                return aggregate(groups, kind, values_inside)
             case Attend(inner):
-                return attend(scope.groups, self.builder.settled(self._value(inner, scope)))
+                return attend(groups, self.builder.settled(self._value(inner, rows, selection, groups)))
 
     def _weight(self, member: Member) -> Sum:
         if member not in self._leaves:
             number = self.members.setdefault(member, len(self.members))
             shape = self.program.weights[member.declaration].shape
-            self._leaves[member] = self.builder.add(WeightRows(np.array([number])), 1, shape, np.arange(1))
+            self._leaves[member] = self.builder.add(WeightRows(np.array([number])), 1, shape)
         return self._leaves[member]
 
     def _family(self, slot: Slot, column: int, cells: Array) -> Sum:
@@ -206,11 +178,12 @@ class _Lowering:
         if site not in self._leaves:
             used = self._slot_members[site] = distinct(self.forest.rules[site[0]].columns[column], size)
             shape = self.program.weights[slot.weights[0]].shape
-            self._leaves[site] = self.builder.add(WeightRows(used), len(used), shape, np.arange(len(used)))
+            self._leaves[site] = self.builder.add(WeightRows(used), len(used), shape)
         return self.builder.take(self._leaves[site], renumber(cells, self._slot_members[site], size))
 
-    def _slot(self, slot: Slot, column: int, scope: _Scope) -> Sum:
-        cells = scope.columns[column][scope.rows]
+    def _slot(self, column: int, rows: Array) -> Sum:
+        slot = self.program.rules[self.builder.rule].slots[column]
+        cells = self.forest.rules[self.builder.rule].columns[column][rows]
         if slot.kind == "weight":
             return self._family(slot, column, cells)
         if slot.key in self.program.predicates:
@@ -229,7 +202,7 @@ class _Lowering:
             return self.builder.constant(table, statistics)
         feed = Feed(key, self.forest.tensors[key].rows)
         operation = Standardized(feed, statistics) if statistics else feed
-        return self.builder.add(operation, len(table), table.shape[1:], np.arange(len(table)))
+        return self.builder.add(operation, len(table), table.shape[1:])
 
     def atoms(self, atoms: Array, shape: Shape) -> Sum:
         terms: list[Term] = []

@@ -1,4 +1,7 @@
-"""Find equal segments and equal rows. A hash finds the candidates, and a comparison decides."""
+"""Find equal segments and equal rows. A hash finds the candidates, and a comparison decides.
+
+Of the rows [a, b, a, c], the first of each kind are [0, 1, 3], and the kinds are [0, 1, 0, 2].
+"""
 
 import numpy as np
 

@@ -15,10 +15,10 @@ from pyneuro.ir.plan import (
     Reduce,
     Standardized,
     operands_of,
-    renumbered,
+    rewired,
     sources_of,
 )
-from pyneuro.language.functions.registry import function_of
+from pyneuro.language.functions.registry import find_function, function_of
 
 # One entry of a sparse product costs about this many multiplications of a dense one.
 _SPARSE_COST = 7
@@ -32,55 +32,50 @@ def reader_counts(plan: Plan) -> Counter[int]:
     return counts
 
 
-def _is_single(operand: Operand, nodes: Sequence[Node]) -> bool:
-    return (nodes[operand.node].rows if operand.index is None else len(operand.index)) == 1
-
-
 def _shared_product(node: Node, nodes: Sequence[Node]) -> tuple[Operand, Operand] | None:
     """The operands of one matrix times each row's vector."""
     match node.operation:
-        case Apply("matmul", (matrix, vectors)) if _is_single(matrix, nodes) and len(node.shape) == 1:
+        case Apply("matmul", (matrix, vectors)) if matrix.count(nodes) == 1 and len(node.shape) == 1:
             return matrix, vectors
     return None
 
 
 def order_products(plan: Plan, fold: Fold) -> Plan:
-    """A matrix product and a sparse sum commute. Put the product on the side where it costs less."""
+    """A matrix product and a sparse sum commute. Put the product on the side where it costs less.
+
+    So sparse(W * x) becomes W * sparse(x) if W widens the rows, or x is constant; the reverse if it narrows.
+    """
     nodes, readers = list(plan.nodes), reader_counts(plan)
+
+    def sum_first(node: Node, total: Reduce) -> Apply | None:
+        if (product := _shared_product(nodes[total.source], nodes)) is None or readers[total.source] > 1:
+            return None
+        matrix, vectors = product
+        source, rows = nodes[vectors.node], nodes[total.source].rows
+        known = isinstance(source.operation, Constant)
+        if _saving(rows, node.rows, len(total.index), source.shape[0], node.shape[0], known) <= 0:
+            return None
+        index = total.index if vectors.index is None else vectors.index[total.index]
+        summed = Node(replace(total, source=vectors.node, index=index), node.rows, source.shape, node.rule)
+        nodes[total.source] = replace(summed, operation=Constant(fold(summed, nodes))) if known else summed
+        return Apply("matmul", (matrix, Operand(total.source)))
+
+    def multiply_first(node: Node, matrix: Operand, sums: Operand) -> Reduce | None:
+        total = nodes[sums.node].operation
+        is_private = sums.index is None and readers[sums.node] == 1
+        if not (isinstance(total, Reduce) and total.kind == "sum" and is_private and matrix.node < sums.node):
+            return None
+        rows = nodes[total.source].rows
+        if _saving(rows, node.rows, len(total.index), nodes[sums.node].shape[0], node.shape[0], False) >= 0:
+            return None
+        nodes[sums.node] = Node(Apply("matmul", (matrix, Operand(total.source))), rows, node.shape, node.rule)
+        return replace(total, source=sums.node)
+
     for number, node in enumerate(nodes):
-        operation = node.operation
-        if isinstance(operation, Reduce) and operation.kind == "sum" and readers[operation.source] == 1:
-            before = nodes[operation.source]
-            if (product := _shared_product(before, nodes)) is None:
-                continue
-            matrix, vectors = product
-            source = nodes[vectors.node]
-            known = isinstance(source.operation, Constant)
-            if (
-                _saving(before.rows, node.rows, len(operation.index), source.shape[0], node.shape[0], known)
-                > 0
-            ):
-                index = operation.index if vectors.index is None else vectors.index[operation.index]
-                total = replace(
-                    node, operation=replace(operation, source=vectors.node, index=index), shape=source.shape
-                )
-                nodes[operation.source] = (
-                    replace(total, operation=Constant(fold(total, nodes))) if known else total
-                )
-                nodes[number] = replace(node, operation=Apply("matmul", (matrix, Operand(operation.source))))
-        elif (product := _shared_product(node, nodes)) is not None:
-            matrix, vectors = product
-            before = nodes[vectors.node]
-            total_first = before.operation
-            if not (isinstance(total_first, Reduce) and total_first.kind == "sum"):
-                continue
-            if vectors.index is not None or readers[vectors.node] > 1 or matrix.node > vectors.node:
-                continue
-            rows = nodes[total_first.source].rows
-            if _saving(rows, node.rows, len(total_first.index), before.shape[0], node.shape[0], False) < 0:
-                multiply = Apply("matmul", (matrix, Operand(total_first.source)))
-                nodes[vectors.node] = Node(multiply, rows, node.shape, node.rule)
-                nodes[number] = replace(node, operation=replace(total_first, source=vectors.node))
+        if isinstance(node.operation, Reduce) and node.operation.kind == "sum":
+            nodes[number] = replace(node, operation=sum_first(node, node.operation) or node.operation)
+        elif product := _shared_product(node, nodes):
+            nodes[number] = replace(node, operation=multiply_first(node, *product) or node.operation)
     return replace(plan, nodes=tuple(nodes))
 
 
@@ -91,41 +86,33 @@ def _saving(sources: int, sums: int, entries: int, wide: int, narrow: int, known
 
 
 def absorb_gathers(plan: Plan) -> Plan:
-    """A constant or a sparse product can give its rows in any order for nothing, which saves a gather."""
+    """A constant or a sparse product can give its rows in any order for nothing, which saves a gather.
+
+    So add(%1[2, 0, 1], %2), where only this reads the constant %1 = [a, b, c], is add([c, a, b], %2).
+    """
     nodes, readers = list(plan.nodes), reader_counts(plan)
 
     def can_reorder(number: int, depth: int = 4) -> bool:
         operation = nodes[number].operation
         if readers[number] > 1 or not isinstance(operation, Apply):
             return readers[number] == 1 and isinstance(operation, Constant | Standardized | Reduce)
-        return (
-            depth > 0
-            and not is_random(operation)
-            and all(
-                each.index is not None or _is_single(each, nodes) or can_reorder(each.node, depth - 1)
-                for each in operation.operands
-            )
-        )
+        whole = [each.node for each in operation.operands if each.index is None and each.count(nodes) > 1]
+        return depth > 0 and not is_random(operation) and all(can_reorder(each, depth - 1) for each in whole)
 
     def absorbed(operand: Operand) -> Operand:
         source, index = nodes[operand.node], operand.index
-        if (
-            index is None
-            or not 1 < source.rows >= WORTH_MERGING * len(index)
-            or not can_reorder(operand.node)
-        ):
+        if index is None or len(index) == 1 or source.rows == 1:
             return operand
-        nodes[operand.node] = replace(
-            source, operation=cut_rows(source, index, nodes, whole=False), rows=len(index)
-        )
+        undoes_merging = source.rows < WORTH_MERGING * len(index)
+        if undoes_merging or not can_reorder(operand.node):
+            return operand
+        reordered = cut_rows(source, index, nodes, whole=False)
+        nodes[operand.node] = replace(source, operation=reordered, rows=len(index))
         return Operand(operand.node)
 
     for number in reversed(range(len(nodes))):
         if isinstance(operation := nodes[number].operation, Apply) and nodes[number].rows > 1:
-            operands = tuple(
-                each if _is_single(each, nodes) else absorbed(each) for each in operation.operands
-            )
-            nodes[number] = replace(nodes[number], operation=replace(operation, operands=operands))
+            nodes[number] = replace(nodes[number], operation=rewired(operation, absorbed))
     return replace(plan, nodes=tuple(nodes))
 
 
@@ -141,14 +128,15 @@ def join_products(plan: Plan, fold: Fold) -> Plan:
     def concatenated(operands: Sequence[Operand], rows: int, like: Node) -> Operand:
         shapes = [nodes[each.node].shape for each in operands]
         node = Node(
-            Apply("concat", tuple(operands)), rows, (*shapes[0][:-1], sum(s[-1] for s in shapes)), like.rule
+            Apply("concat", tuple(operands)), rows, find_function("concat", 2).shape(*shapes), like.rule
         )
         known = all(isinstance(nodes[each.node].operation, Constant) for each in operands)
         nodes.append(replace(node, operation=Constant(fold(node, nodes))) if known else node)
         return Operand(len(nodes) - 1)
 
     for node, joined in zip(plan.nodes, joins, strict=True):
-        node = replace(node, operation=renumbered(node.operation, numbers))
+        moved = rewired(node.operation, lambda each: Operand(numbers[each.node], each.index))
+        node = replace(node, operation=moved)
         if joined and isinstance(node.operation, Apply):
             operands = node.operation.operands
             pairs = [operands_of(nodes[operands[position].node].operation) for position in joined]
@@ -178,23 +166,22 @@ def _joinable(node: Node, nodes: Sequence[Node], readers: Counter[int]) -> list[
             known = isinstance(source.operation, Constant)
             # A wide constant may be sparse, which joining would spoil.
             if term.shape == node.shape and (
-                source.shape[0] < SPARSE_WIDTH if known else node.shape[0] < NARROW
+                source.shape[0] < SPARSE_WIDTH if known else term.shape[0] < NARROW
             ):
                 kinds.setdefault((term.rule, known), []).append(position)
     return next((positions for positions in kinds.values() if len(positions) > 1), [])
 
 
 def fuse_layers(plan: Plan) -> Plan:
-    """A matrix product, a bias and an activation become one `linear`, which allocates one tensor."""
+    """relu(add(matmul(W, x), b)) becomes linear(W, x, b, relu), which allocates one tensor."""
     nodes, readers = list(plan.nodes), reader_counts(plan)
 
     def private_linear(operand: Operand) -> Apply | None:
-        operation = nodes[operand.node].operation
-        is_open = isinstance(operation, Apply) and (operation.function, operation.constants) == (
-            "linear",
-            ("",),
-        )
-        return operation if is_open and operand.index is None and readers[operand.node] == 1 else None  # type: ignore[return-value]
+        """A `linear` with no activation yet, which nothing else reads."""
+        match operation := nodes[operand.node].operation:
+            case Apply("linear", _, ("",)) if operand.index is None and readers[operand.node] == 1:
+                return operation
+        return None
 
     for number, node in enumerate(nodes):
         fused = None
@@ -204,7 +191,7 @@ def fuse_layers(plan: Plan) -> Plan:
             case Apply("add", (one, other)):
                 for product, bias in ((one, other), (other, one)):
                     linear = private_linear(product)
-                    fits = _is_single(bias, nodes) and nodes[product.node].rows == node.rows
+                    fits = bias.count(nodes) == 1 and nodes[product.node].rows == node.rows
                     if linear is not None and len(linear.operands) == 2 and fits:
                         fused = replace(linear, operands=(*linear.operands, bias))
             case Apply(function, (operand,)) if function_of(node.operation).in_place:

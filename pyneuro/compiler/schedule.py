@@ -1,4 +1,7 @@
-"""Put a forest's atoms into blocks: one for each predicate and depth, each after the atoms that it reads."""
+"""Put a forest's atoms into blocks: one for each predicate and depth, each after the atoms that it reads.
+
+If y reads h(2, a), which reads h(1, a) and h(1, b), the blocks are [h(1, a), h(1, b)], [h(2, a)] and [y].
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +21,7 @@ class Block:
 
 
 class GroundCycle(GroundingError):
-    """Atoms whose values depend on each other. The forest has no names: its maker words the message."""
+    """Atoms whose values depend on each other. A forest has no names, so the caller words the message."""
 
     def __init__(self, atoms: Sequence[int], rule: int) -> None:
         super().__init__("a ground cycle")
@@ -39,7 +42,7 @@ class _Links:
 
 def _edges(program: Program, forest: Forest) -> tuple[Array, Array, Array]:
     """Parents and children, and which of these links read a loop's state and so wait for nothing."""
-    parents, children, loose = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], [np.zeros(0, bool)]
+    parents, children, reads_state = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], [np.zeros(0, bool)]
     group_of = {key: group for group in program.groups for key in group}
     for rule, groundings in zip(program.rules, forest.rules, strict=True):
         for slot, column in zip(rule.slots, groundings.columns, strict=True):
@@ -47,17 +50,15 @@ def _edges(program: Program, forest: Forest) -> tuple[Array, Array, Array]:
                 present = column != ABSENT if slot.kind == "optional" else slice(None)
                 parents.append(groundings.heads[present])
                 children.append(column[present])
-                is_state = (
-                    slot.key in group_of[rule.head] and program.predicates[slot.key].fixpoint is not None
-                )
-                loose.append(np.full(len(parents[-1]), is_state))
-    return np.concatenate(parents), np.concatenate(children), np.concatenate(loose)
+                is_state = slot.key in group_of[rule.head] and bool(program.predicates[slot.key].fixpoint)
+                reads_state.append(np.full(len(parents[-1]), is_state))
+    return np.concatenate(parents), np.concatenate(children), np.concatenate(reads_state)
 
 
 def schedule(program: Program, forest: Forest, roots: Array) -> list[Block]:
     """Only what the roots need is scheduled: a search also proves atoms for rules that then fail."""
     size = forest.atom_count
-    parents, children, loose = _edges(program, forest)
+    parents, children, reads_state = _edges(program, forest)
     down = _Links(parents, children, size, in_runs=True)
     live = np.zeros(size, bool)
     frontier = distinct(roots, size)
@@ -76,7 +77,7 @@ def schedule(program: Program, forest: Forest, roots: Array) -> list[Block]:
             "an ordinary goal answered differently when it was asked again, so a proof broke"
         )
 
-    needed = live[parents] & ~loose
+    needed = live[parents] & ~reads_state
     parents, children = parents[needed], children[needed]
     waiting = np.bincount(parents, minlength=size)
     blocks = list(_peel(program, keys, predicate, _Links(children, parents, size), waiting, live))

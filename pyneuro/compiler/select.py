@@ -22,13 +22,19 @@ from pyneuro.ir.plan import (
     State,
     WeightRows,
     operands_of,
+    rewired,
 )
 
 _FIRST_ROW = np.zeros(1, np.int64)
 
 
 def keep_needed(plan: Plan) -> Plan:
-    """Its cost follows the size of what is kept, so a small batch of a large plan is cheap."""
+    """Go back from the results, noting the rows that each node must give, and then renumber.
+
+        %1 = tanh(%0) : 4 rows;  y = %1[1, 3]   becomes   %1 = tanh(%0) : 2 rows;  y = %1[0, 1]
+
+    Its cost follows the size of what is kept, so a small batch of a large plan is cheap.
+    """
     nodes = plan.nodes
     wanted: dict[int, list[Array]] = {}
     for result in plan.results.values():
@@ -56,37 +62,26 @@ def keep_needed(plan: Plan) -> Plan:
             wanted.setdefault(operation.source, []).append(operation.index)
         else:
             for operand in operands_of(operation):
-                wanted.setdefault(operand.node, []).append(
-                    _FIRST_ROW if operand.index is None else operand.index
-                )
+                index = _FIRST_ROW if operand.index is None else operand.index
+                wanted.setdefault(operand.node, []).append(index)
 
     numbers = {old: new for new, old in enumerate(reversed(kept))}
 
-    def moved(node: int, index: Array) -> Array:
-        return renumber(index, kept[node], nodes[node].rows)
-
-    def moved_operand(operand: Operand) -> Operand:
+    def moved(operand: Operand) -> Operand:
         rows, index = kept[operand.node], operand.index
-        assert index is not None
-        if index is rows or is_identity(index := moved(operand.node, index), len(rows)):
+        if index is None or index is rows:
             return Operand(numbers[operand.node])
-        return Operand(numbers[operand.node], index)
+        index = renumber(index, rows, nodes[operand.node].rows)
+        return Operand(numbers[operand.node], None if is_identity(index, len(rows)) else index)
 
-    result_nodes = []
-    for old in numbers:
-        match operation := cut[old]:
-            case Reduce(kind, source, offsets, index, factors):
-                operation = Reduce(kind, numbers[source], offsets, moved(source, index), factors)
-            case Apply(function, operands, constants):
-                operation = Apply(function, tuple(map(moved_operand, operands)), constants)
-            case Stack(operands):
-                operation = Stack(tuple(map(moved_operand, operands)))
-            case FinalState(states, updates, position, settings):
-                states = tuple(numbers[state] for state in states)
-                operation = FinalState(states, tuple(map(moved_operand, updates)), position, settings)
-        result_nodes.append(Node(operation, len(kept[old]), nodes[old].shape, nodes[old].rule))
-    results = {key: Result(numbers[r.node], moved(r.node, r.index)) for key, r in plan.results.items()}
-    return Plan(tuple(result_nodes), plan.members, results, plan.tally)
+    smaller = tuple(
+        Node(rewired(cut[n], moved), len(kept[n]), nodes[n].shape, nodes[n].rule) for n in numbers
+    )
+    results = {
+        key: Result(numbers[each.node], renumber(each.index, kept[each.node], nodes[each.node].rows))
+        for key, each in plan.results.items()
+    }
+    return Plan(smaller, plan.members, results, plan.tally)
 
 
 def trim_members(plan: Plan) -> Plan:
@@ -113,16 +108,13 @@ def cut_rows(node: Node, rows: Array, nodes: Sequence[Node], *, whole: bool) -> 
         case State():
             return operation
         case FinalState(updates=updates):
-            every = [
-                np.arange(nodes[each.node].rows) if each.index is None else each.index for each in updates
-            ]
-            return replace(operation, updates=tuple(map(Operand, (each.node for each in updates), every)))
+            return replace(operation, updates=tuple(Operand(each.node, each.rows(nodes)) for each in updates))
         case Apply(function, operands, constants):
             return Apply(function, tuple(_cut_operand(each, rows, nodes) for each in operands), constants)
         case Stack(operands):
             pieces, start = [], 0
             for operand in operands:
-                stop = start + (nodes[operand.node].rows if operand.index is None else len(operand.index))
+                stop = start + operand.count(nodes)
                 own = rows[rows.searchsorted(start) : rows.searchsorted(stop)] - start
                 if len(own):
                     pieces.append(Operand(operand.node, own if operand.index is None else operand.index[own]))

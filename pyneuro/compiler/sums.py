@@ -2,6 +2,8 @@
 
 Gathering, adding, scaling by constants, summing and averaging only rearrange indices here. However many of
 them follow each other, they become one sparse product when a function needs the result.
+
+The mean of rows 4 and 7 of node 2, as instance 0, is Term(2, index=[4, 7], owners=[0, 0], factors=[.5, .5]).
 """
 
 from collections.abc import Sequence
@@ -80,13 +82,14 @@ def end_to_end(sums: Sequence[Sum]) -> Sum:
     )
 
 
-def joined(terms: Sequence[Term], starts: Sequence[int]) -> tuple[Array, Array, Array | None]:
-    """The owners, index and factors of all the terms' entries, each index shifted by its term's start."""
+def joined(terms: Sequence[Term], starts: Sequence[int]) -> Term:
+    """All the terms' entries, each index shifted by its term's start. The node is the first term's."""
     if len(terms) == 1 and starts[0] == 0:
-        return terms[0].all_owners(), terms[0].index, terms[0].factors
+        return terms[0]
     plain = all(term.factors is None for term in terms)
-    return (
-        np.concatenate([term.all_owners() for term in terms]),
+    return Term(
+        terms[0].node,
         np.concatenate([term.index + start for term, start in zip(terms, starts, strict=True)]),
+        np.concatenate([term.all_owners() for term in terms]),
         None if plain else np.concatenate([term.all_factors() for term in terms]),
     )

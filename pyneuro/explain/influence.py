@@ -75,26 +75,26 @@ class _Flow:
 
     def _note(self, shares: RuleShares) -> None:
         rule, credits = self.values.program.rules[shares.number], self.credits[shares.number]
-        credits[shares.rows] = np.nan_to_num(credits[shares.rows])
-        traced = self.trace.rules[shares.number]
+        traced, selection = self.trace.rules[shares.number], shares.selection
+        credits[selection.rows] = np.nan_to_num(credits[selection.rows])
 
         def by_grounding(part: Leaf | Common) -> Array:
             own = part.shares.cpu().double().numpy()
-            return own if part.aggregator else (own / shares.sizes)[shares.owners]
+            return own if part.aggregator else (own / selection.sizes)[selection.owners]
 
-        # A fact that names a member supplies only what sets it apart. To the rest it merely leads.
+        # A fact that names a member gets full credit only for how that member differs from the mean one.
         for common in shares.common:
             for goal in suppliers(rule, traced, common.slot):
-                credits[shares.rows, goal] -= (SUPPLIES - SELECTS) * by_grounding(common)
+                credits[selection.rows, goal] -= (SUPPLIES - SELECTS) * by_grounding(common)
         for leaf in shares.leaves:
             each = by_grounding(leaf)
             for goal, part in linked_goals(rule, traced, leaf).items():
-                credits[shares.rows, goal] += part * each
+                credits[selection.rows, goal] += part * each
             if (
                 isinstance(leaf.expression, Read)
                 and (key := rule.slots[leaf.expression.slot].key) in self.waiting
             ):
                 column = self.values.forest.rules[shares.number].columns[leaf.expression.slot]
-                atoms = column[shares.rows if leaf.aggregator else shares.starts]
+                atoms = column[selection.rows if leaf.aggregator else selection.starts]
                 present = (atoms != ABSENT).nonzero()[0]
                 self.add(key, atoms[present], leaf.multipliers[self.values.place.index(present)])

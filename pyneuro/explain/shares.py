@@ -1,29 +1,23 @@
-"""One level of a proof: from some atoms' multipliers to the shares of all that their rules read."""
+"""One level of a proof: from some atoms' multipliers to the shares of all that their rules read.
+
+In `y <= 2 * a + b`, if y has the multiplier 1, then a gets the multiplier 2 and the share 2 * a.
+"""
 
 import copy
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from pyneuro.arrays import Array, owners_of, ranges
+from pyneuro.arrays import Array
 from pyneuro.explain.multipliers import TensorGroups, handed_down, handed_to_rows, shares_of
 from pyneuro.explain.takers import floored_log, moving_arguments, only_datum
 from pyneuro.explain.values import Values
-from pyneuro.ir.program import (
-    Aggregate,
-    Attend,
-    Call,
-    Expression,
-    Member,
-    Number,
-    Read,
-    Shape,
-    parts,
-)
+from pyneuro.ir.forest import Selection
+from pyneuro.ir.program import Aggregate, Attend, Call, Expression, Member, Number, Read, Shape, parts
 from pyneuro.language.functions.aggregators import aggregate, attend
 from pyneuro.language.functions.definition import Function
 from pyneuro.language.functions.registry import find_function, function_of
@@ -43,7 +37,7 @@ class Leaf:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Common:
-    """Of the share of a family's member, or of a product with it, what the mean member would give too."""
+    """The share that a family's member, or a product with it, would have if it were the family's mean."""
 
     slot: int
     shares: Tensor
@@ -53,10 +47,7 @@ class Common:
 @dataclass(frozen=True, slots=True, eq=False)
 class RuleShares:
     number: int
-    starts: Array  # [heads] each one's first grounding in the forest
-    sizes: Array  # [heads]
-    rows: Array  # [groundings] in the forest
-    owners: Array  # [groundings] into the heads
+    selection: Selection
     values: Tensor  # [heads, *shape]
     shares: Tensor  # [heads]
     leaves: list[Leaf]
@@ -68,60 +59,44 @@ class _Computed:
     """An expression's value, and the function that takes its multiplier down to the leaves."""
 
     value: Tensor
-    down: Callable[[Tensor, frozenset[int]], Iterator[Leaf]] = field(default=lambda *_: iter(()))
+    down: Callable[[Tensor, frozenset[int]], Iterator[Leaf]] = lambda *_: iter(())
 
 
 def rule_shares(values: Values, key: str, atoms: Array, multipliers: Tensor) -> list[RuleShares]:
     """For each of the predicate's rules that has a grounding for one of these atoms."""
     predicate = values.program.predicates[key]
-    bodies = [_Body(values, number, atoms) for number in predicate.rules]
-    bodies = [body for body in bodies if len(body.heads)]
+    selections = {number: values.forest.rules[number].select(atoms) for number in predicate.rules}
+    bodies = [_Body(values, number, selection) for number, selection in selections.items() if selection]
     computed = [body.total(predicate.joined_shape) for body in bodies]
     side_by_side = torch.cat([each.value for each in computed])
-    by_atom = TensorGroups(values.place.index(np.concatenate([body.heads for body in bodies])), len(atoms))
+    heads = [body.selection.heads for body in bodies]
+    by_atom = TensorGroups(values.place.index(np.concatenate(heads)), len(atoms))
     joined = by_atom.reduce(predicate.combine, side_by_side)
     activation = find_function(predicate.activation, 1)
     (inner,) = handed_down(activation, [joined], [0], activation.run(joined), multipliers)
-    by_rule = handed_to_rows(by_atom, predicate.combine, side_by_side, inner)
-    return [
-        RuleShares(
-            body.number,
-            body.starts,
-            body.sizes,
-            body.rows,
-            body.owners,
-            each.value,
-            shares_of(above, each.value),
-            list(each.down(above, frozenset())),
-            body.common,
-        )
-        for body, each, above in zip(
-            bodies, computed, by_rule.split([len(b.heads) for b in bodies]), strict=True
-        )
-    ]
+    by_rule = handed_to_rows(by_atom, predicate.combine, side_by_side, inner).split([*map(len, heads)])
+    return [body.shares(each, above) for body, each, above in zip(bodies, computed, by_rule, strict=True)]
 
 
 class _Body:
     """One rule's values, for those of some atoms that it proves."""
 
-    def __init__(self, values: Values, number: int, atoms: Array) -> None:
-        self.values, self.number = values, number
-        self.rule = values.program.rules[number]
-        self.groundings = values.forest.rules[number]
-        starts, sizes = self.groundings.spans(atoms)
-        self.heads = sizes.nonzero()[0]
-        self.starts, self.sizes = starts[self.heads], sizes[self.heads]
-        self.rows, offsets = ranges(self.starts, self.sizes)
-        self.owners = owners_of(offsets)
-        self.groups = TensorGroups(values.place.index(self.owners), len(self.heads))
+    def __init__(self, values: Values, number: int, selection: Selection) -> None:
+        self.values, self.number, self.selection = values, number, selection
+        self.rule, self.groundings = values.program.rules[number], values.forest.rules[number]
+        self.groups = TensorGroups(values.place.index(selection.owners), len(selection.heads))
         self.common: list[Common] = []  # filled on the way down
         self.mean_in: int | None = None  # a slot that reads its family's mean member
 
     def total(self, shape: Shape) -> _Computed:
         terms = [self._compute(value, None) for value in self.rule.reduced_values()]
-        zeros = self.values.place.floats(np.zeros((len(self.heads), *shape)))
+        zeros = self.values.place.floats(np.zeros((self.groups.count, *shape)))
         add = find_function("add", len(terms))
         return _applied(replace(add, run=partial(add.run, zeros)), terms, list(range(len(terms))))
+
+    def shares(self, total: _Computed, above: Tensor) -> RuleShares:
+        leaves, whole = list(total.down(above, frozenset())), shares_of(above, total.value)
+        return RuleShares(self.number, self.selection, total.value, whole, leaves, self.common)
 
     def _compute(self, expression: Expression, aggregator: str | None) -> _Computed:
         match expression:
@@ -134,7 +109,7 @@ class _Body:
                 to_rows = partial(handed_to_rows, self.groups, kind, inner.value)
                 result = aggregate(self.groups, kind, inner.value)
                 return _Computed(result, lambda above, held: inner.down(to_rows(above), held))
-        value = self._read(expression, self.rows if aggregator else self.starts)
+        value = self._read(expression, self.selection.rows if aggregator else self.selection.starts)
 
         def down(above: Tensor, held: frozenset[int]) -> Iterator[Leaf]:
             yield Leaf(expression, value, above, shares_of(above, value), held, aggregator)
@@ -218,7 +193,7 @@ def _applied(
 
 
 def _as_one_leaf(value: Tensor, datum: _Computed) -> _Computed:
-    """Such a formula only recodes its datum, which gets the whole share, even where it is 0."""
+    """A formula such as `(Age - 40) / 10` gives its one datum the whole share, even where that is 0."""
 
     def down(above: Tensor, held: frozenset[int]) -> Iterator[Leaf]:
         for leaf in datum.down(torch.zeros_like(datum.value), held):

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pyneuro.ir.program import Aggregate, Attend, Call, Expression, Member, Number, Read, Rule, parts
 from pyneuro.language.functions.registry import function_of
 
+# How near an expression is to the data, from the farthest.
 _ATTENTION, _CONSTANT, _WEIGHT, _FAMILY, _NUMBER, _ATOM = range(6)
 
 

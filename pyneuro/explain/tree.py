@@ -17,7 +17,7 @@ from pyneuro.explain.shares import Leaf, RuleShares, rule_shares
 from pyneuro.explain.trace import Trace
 from pyneuro.explain.values import Values
 from pyneuro.ir.forest import ABSENT
-from pyneuro.ir.program import Member, Number
+from pyneuro.ir.program import Member, Number, Read
 from pyneuro.ties import Levels, ranked
 
 MAX_DEPTH = 100
@@ -77,7 +77,7 @@ def _ranks(steps: list[Step]) -> list[int]:
 def _finished(node: _Node) -> Step:
     kept = [each for each in node.below if each.shown]
     cut = [each.step.share for each in node.below if not each.shown]
-    if kept and len(cut) == 1:  # saying that one was cut would take its line
+    if kept and len(cut) == 1:  # a line that says so would be as long as showing it
         kept, cut = node.below, []
     steps = [_finished(each) for each in kept]
     if steps:
@@ -100,7 +100,7 @@ class _Grower:
         rules = [
             self.program.rules[number]
             for number in self.program.predicates[key].rules
-            if self.values.forest.rules[number].spans(np.array([atom]))[1][0]
+            if self.values.forest.rules[number].select(np.array([atom]))
         ]
         places = ", ".join(dict.fromkeys(rule.where for rule in rules))
         step = Step(
@@ -138,13 +138,13 @@ class _Grower:
 
     def _leaf(self, shares: RuleShares, leaf: Leaf) -> Iterator[_Node]:
         rule, traced = self.program.rules[shares.number], self.trace.rules[shares.number]
-        own = getattr(leaf.expression, "slot", None)
+        own = leaf.expression.slot if isinstance(leaf.expression, Read) else None
         goals = [k for k in linked_goals(rule, traced, leaf) if traced.goals[k].slot != own]
 
         def conditions(row: int) -> tuple[str, ...]:
             return tuple(filter(None, (traced.texts[row][goal] for goal in goals)))
 
-        rows = shares.rows.tolist()
+        rows = shares.selection.rows.tolist()
         for position, share in enumerate(leaf.shares.tolist()):
             given = conditions(rows[position])
             if leaf.aggregator is None and any(conditions(row) != given for row in rows):
@@ -155,11 +155,8 @@ class _Grower:
     def _named(self, step: Step, leaf: Leaf, position: int, number: int, row: int) -> list[_Node]:
         read, value = leaf.expression, leaf.values[position]
         if isinstance(read, Number | Member):
-            return [
-                _Node(
-                    replace(step, text=read.name if isinstance(read, Member) else f"{read.value:.4g}"), value
-                )
-            ]
+            text = read.name if isinstance(read, Member) else f"{read.value:.4g}"
+            return [_Node(replace(step, text=text), value)]
         slot = self.program.rules[number].slots[read.slot]
         cell = int(self.values.forest.rules[number].columns[read.slot][row])
         if slot.kind in ("number", "weight"):

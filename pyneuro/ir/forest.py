@@ -3,11 +3,22 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pyneuro.arrays import Array
+from pyneuro.arrays import Array, owners_of, ranges
 from pyneuro.ir.program import Member
 
 ABSENT = -1  # an optional atom, or a query, without a proof
 QUERY_ARRAYS = ("texts", "examples", "predicates", "atoms", "parts", "reasons")  # of Queries
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Selection:
+    """One rule's groundings for some atoms. The heads are those of the atoms that have any."""
+
+    heads: Array  # [heads] positions among the atoms
+    starts: Array  # [heads] each one's first grounding in the forest
+    sizes: Array  # [heads]
+    rows: Array  # [groundings] in the forest
+    owners: Array  # [groundings] into the heads
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,6 +36,13 @@ class Groundings:
         """Where each atom's groundings start, and how many it has."""
         starts = self.heads.searchsorted(atoms, "left")
         return starts, self.heads.searchsorted(atoms, "right") - starts
+
+    def select(self, atoms: Array) -> Selection | None:
+        starts, sizes = self.spans(atoms)
+        if len(heads := sizes.nonzero()[0]) == 0:
+            return None
+        rows, offsets = ranges(starts[heads], sizes[heads])
+        return Selection(heads, starts[heads], sizes[heads], rows, owners_of(offsets))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,7 +1,7 @@
 """The plan: operations in the order that they run, each giving a tensor [rows, *shape]. It knows no torch."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +15,12 @@ class Operand:
 
     node: int
     index: Array | None = None
+
+    def count(self, nodes: Sequence["Node"]) -> int:
+        return nodes[self.node].rows if self.index is None else len(self.index)
+
+    def rows(self, nodes: Sequence["Node"]) -> Array:
+        return np.arange(nodes[self.node].rows) if self.index is None else self.index
 
     def __str__(self) -> str:
         if self.index is None:
@@ -150,20 +156,17 @@ class Plan:
                 return f"{function}({', '.join(filter(None, map(str, (*operands, *constants))))})"
             case Feed(key):
                 return f"tensor({key})"
-            case Standardized(facts, (mean, scale)):
-                return f"standardize({self._text(facts)}, {mean.name}, {scale.name})"
+            case Standardized(facts, statistics):
+                return f"standardize({self._text(facts)}, {', '.join(each.name for each in statistics)})"
             case State(key):
                 return f"state({key})"
             case FinalState(states, updates, position):
-                steps = ", ".join(
-                    f"%{state} <- {update}" for state, update in zip(states, updates, strict=True)
-                )
+                steps = ", ".join(map("%{} <- {}".format, states, updates))
                 return f"limit of %{states[position]} ({steps})"
             case Stack(operands):
                 return f"stack({', '.join(map(str, operands))})"
-        assert isinstance(operation, Reduce)
-        kind = "sparse" if operation.kind == "sum" else operation.kind
-        return f"{kind}(%{operation.source}, {len(operation.index)} entries)"
+            case Reduce(kind, source, _, index):
+                return f"{'sparse' if kind == 'sum' else kind}(%{source}, {len(index)} entries)"
 
 
 def operands_of(operation: Operation) -> tuple[Operand, ...]:
@@ -178,19 +181,32 @@ def sources_of(operation: Operation) -> Iterator[int]:
     return (operand.node for operand in operands_of(operation))
 
 
-def renumbered(operation: Operation, numbers: Sequence[int]) -> Operation:
-    """Reading node numbers[n] wherever it read node n."""
+def fixpoints_around(nodes: Sequence[Node]) -> dict[int, str]:
+    """For each node that is computed again in each step of a loop, that fixpoint's predicate."""
+    around: dict[int, str] = {}
+    for number, node in enumerate(nodes):
+        if isinstance(node.operation, State):
+            around[number] = node.operation.key
+        elif around and not isinstance(node.operation, FinalState):
+            keys = [around[each] for each in sources_of(node.operation) if each in around]
+            if keys:
+                around[number] = keys[0]
+    return around
 
-    def moved(operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
-        return tuple(Operand(numbers[each.node], each.index) for each in operands)
 
+def rewired(operation: Operation, moved: Callable[[Operand], Operand]) -> Operation:
+    """The operation, reading `moved(operand)` in place of each operand."""
     match operation:
-        case Apply() | Stack():
-            return replace(operation, operands=moved(operation.operands))
-        case Reduce():
-            return replace(operation, source=numbers[operation.source])
-        case FinalState(states, updates):
-            return replace(
-                operation, states=tuple(numbers[state] for state in states), updates=moved(updates)
+        case Apply(function, operands, constants):
+            return Apply(function, tuple(map(moved, operands)), constants)
+        case Stack(operands):
+            return Stack(tuple(map(moved, operands)))
+        case Reduce(kind, source, offsets, index, factors):
+            read = moved(Operand(source, index))
+            return Reduce(
+                kind, read.node, offsets, np.arange(len(index)) if read.index is None else read.index, factors
             )
+        case FinalState(states, updates, position, settings):
+            states = tuple(moved(Operand(state)).node for state in states)
+            return FinalState(states, tuple(map(moved, updates)), position, settings)
     return operation

@@ -24,6 +24,7 @@ from pyneuro.ir.plan import (
     Standardized,
     State,
     WeightRows,
+    fixpoints_around,
     sources_of,
 )
 from pyneuro.language.functions.aggregators import COMBINATIONS
@@ -44,7 +45,7 @@ from pyneuro.runtime.weights import Weights
 
 _MANY_GATHERS = 4
 _FEW_ROWS = 64
-_SPARSE_SHARE = 0.1  # wide constant features with at most this share of non-zeros multiply as a sparse matrix
+_SPARSE_DENSITY = 0.1  # wide constant features that are no denser multiply as a sparse matrix
 
 
 class _Assembler:
@@ -53,8 +54,8 @@ class _Assembler:
         self.readers = readers
         self.place = place
         self.code = Code(place.dtype)
-        self.looped: dict[int, State] = {}  # the nodes that depend on a loop's state
-        self._limits: dict[tuple[int, ...], int] = {}
+        self.fixpoints: Mapping[int, str] = {}  # see fixpoints_around
+        self._solved: dict[tuple[int, ...], int] = {}
         self.registers: dict[int, int] = {}
         self._gathered: dict[int, int] = {}  # by the id of an operand
         self._unbound: dict[int, int] = {}
@@ -95,10 +96,9 @@ class _Assembler:
             return []
         operands = operation.operands
         if isinstance(operation, Apply) and operation.function == "linear":
+            # _only_row reads a matrix or a bias from a small node without a gather.
             operands = tuple(
-                operand
-                for position, operand in enumerate(operands)
-                if position == 1 or self.nodes[operand.node].rows > _FEW_ROWS
+                o for k, o in enumerate(operands) if k == 1 or self.nodes[o.node].rows > _FEW_ROWS
             )
         return [operand for operand in operands if operand.index is not None]
 
@@ -106,11 +106,9 @@ class _Assembler:
         match operation := node.operation:
             case Stack(operands):
                 registers = [self.operand(operand) for operand in operands]
-                return (
-                    registers[0]
-                    if len(registers) == 1
-                    else self.code.step(lambda *t: torch.cat(t), *registers)
-                )
+                if len(registers) == 1:
+                    return registers[0]
+                return self.code.step(lambda *tensors: torch.cat(tensors), *registers)
             case Reduce("sum", source, offsets, index, factors):
                 matrix = SparseMatrix(offsets, index, factors, self.nodes[source].rows, self.place)
                 return self.code.step(matrix, self.register(source))
@@ -127,41 +125,31 @@ class _Assembler:
             case State():
                 return self.code.register()
             case FinalState():
-                return self._limit(operation)
+                return self._final_state(operation)
             case Apply("linear"):
                 return self._linear(operation)
+            case Apply() if self._is_family_product(operation):
+                return self._family(operation, node.rows)
         assert isinstance(operation, Apply)
-        return (
-            self._family(operation, node.rows)
-            if self._is_family_product(operation)
-            else self._apply(operation, node)
-        )
+        return self._apply(operation, node)
 
     def standardized(self, operation: Standardized, weights: Weights) -> int:
         """One step, since a step's result is rounded to the float type."""
         read = _reader(operation.facts, self.place.double)
         return self.code.step(lambda run: weights.standardize(read(run), operation.statistics), RUN)
 
-    def _limit(self, limit: FinalState) -> int:
-        if limit.states not in self._limits:
-            updates = [self.operand(update) for update in limit.updates]
-            body, outside = self.code.take_loop([self.registers[state] for state in limit.states], updates)
-            keys = " and ".join(self.looped[state].key for state in limit.states)
-            shapes = [(self.nodes[state].rows, *self.nodes[state].shape) for state in limit.states]
-            solver = Solver(keys, limit.settings, shapes, body, self.place)
-            self._limits[limit.states] = self.code.step(solver, RUN, *outside)
-        return self.code.step(itemgetter(limit.position), self._limits[limit.states])
+    def _final_state(self, final: FinalState) -> int:
+        if final.states not in self._solved:
+            updates = [self.operand(update) for update in final.updates]
+            body, outside = self.code.take_loop([self.registers[state] for state in final.states], updates)
+            keys = " and ".join(self.fixpoints[state] for state in final.states)
+            shapes = [(self.nodes[state].rows, *self.nodes[state].shape) for state in final.states]
+            solver = Solver(keys, final.settings, shapes, body, self.place)
+            self._solved[final.states] = self.code.step(solver, RUN, *outside)
+        return self.code.step(itemgetter(final.position), self._solved[final.states])
 
-    def _state_behind(self, node: Node) -> State | None:
-        if isinstance(node.operation, State | FinalState):
-            return node.operation if isinstance(node.operation, State) else None
-        return next((self.looped[each] for each in sources_of(node.operation) if each in self.looped), None)
-
-    def add(self, number: int) -> None:
-        node = self.nodes[number]
-        if (self.looped or isinstance(node.operation, State)) and (state := self._state_behind(node)):
-            self.looped[number] = state
-        self.registers[number] = self.operation(node)
+    def _fixpoint_around(self, node: Node) -> str | None:
+        return next(filter(None, map(self.fixpoints.get, sources_of(node.operation))), None)
 
     def _apply(self, operation: Apply, node: Node) -> int:
         name, constants = operation.function, operation.constants
@@ -176,10 +164,8 @@ class _Assembler:
         if name == "network":
             return self.code.step(lambda now, *tensors: now.network(constants[0], *tensors), RUN, *registers)
         if Trait.RANDOM in function.traits:
-            if state := self._state_behind(node):
-                raise ModelError(
-                    f"{name} is inside the loop of the fixpoint {state.key}, which then has no limit"
-                )
+            if key := self._fixpoint_around(node):
+                raise ModelError(f"{name} is inside the loop of the fixpoint {key}, which then has no limit")
             return self.code.step(lambda now, *t: run(*t, *constants, training=now.training), RUN, *registers)
         return self.code.step((lambda *tensors: run(*tensors, *constants)) if constants else run, *registers)
 
@@ -188,7 +174,7 @@ class _Assembler:
         source = self.nodes[operand.node]
         if operand.index is not None or self.readers.get(operand.node) != 1:
             return False
-        if self.looped and operand.node not in self.looped and self._state_behind(reader):
+        if self.fixpoints and operand.node not in self.fixpoints and self._fixpoint_around(reader):
             return False  # every step of the loop reads it
         match source.operation:
             case Reduce("sum") | Apply("add") | Apply("linear", _, ("",)):
@@ -202,41 +188,33 @@ class _Assembler:
         activate = activation.in_place or activation.run
         if (sparse := self._sparse_constant(vectors)) is not None:
             return self.code.step(lambda w, *b: activate(_add_into(sparse(w.T), *b)), *weights)
-        rows = self.nodes[vectors.node].rows if vectors.index is None else len(vectors.index)
-        linear = linear_kernel(rows, self.nodes[matrix.node].shape[0], self.place)
+        linear = linear_kernel(vectors.count(self.nodes), self.nodes[matrix.node].shape[0], self.place)
         cast = self.place.cast  # first, as a sigmoid in autocast's few digits soon gives exactly 1
-        return self.code.step(
-            lambda *tensors: activate(cast(linear(*tensors))), self.operand(vectors), *weights
-        )
+        return self.code.step(lambda *given: activate(cast(linear(*given))), self.operand(vectors), *weights)
 
     def _sparse_constant(self, operand: Operand) -> SparseMatrix | None:
         source = self.nodes[operand.node]
         if not isinstance(source.operation, Constant) or source.shape[0] < SPARSE_WIDTH:
             return None
         values = source.operation.values if operand.index is None else source.operation.values[operand.index]
-        if not 0 < np.count_nonzero(values[:_FEW_ROWS]) <= _SPARSE_SHARE * values[:_FEW_ROWS].size:
+        if not 0 < np.count_nonzero(values[:_FEW_ROWS]) <= _SPARSE_DENSITY * values[:_FEW_ROWS].size:
             return None
-        rows, columns = values.nonzero()
+        rows, columns = map(np.ascontiguousarray, values.nonzero())
         offsets = rows.searchsorted(np.arange(len(values) + 1))
-        return SparseMatrix(
-            offsets, np.ascontiguousarray(columns), values[rows, columns], source.shape[0], self.place
-        )
+        return SparseMatrix(offsets, columns, values[rows, columns], source.shape[0], self.place)
 
     def _is_family_product(self, operation: Apply | Stack) -> bool:
-        if not isinstance(operation, Apply) or operation.function != "matmul":
-            return False
-        matrices, vectors = operation.operands
-        return (
-            matrices.index is not None
-            and len(matrices.index) > 1
-            and len(self.nodes[vectors.node].shape) == 1
-        )
+        """Whether vectors are multiplied by matrices that differ from row to row."""
+        match operation:
+            case Apply("matmul", (matrices, vectors)) if matrices.index is not None:
+                return len(matrices.index) > 1 and len(self.nodes[vectors.node].shape) == 1
+        return False
 
     def _family(self, operation: Apply, rows: int) -> int:
         matrices, vectors = operation.operands
-        assert matrices.index is not None
-        index = np.arange(self.nodes[vectors.node].rows) if vectors.index is None else vectors.index
-        product = FamilyProduct(matrices.index, np.resize(index, rows), self.place)
+        product = FamilyProduct(
+            matrices.rows(self.nodes), np.resize(vectors.rows(self.nodes), rows), self.place
+        )
         return self.code.step(product, self.register(matrices.node), self.register(vectors.node))
 
 
@@ -260,6 +238,7 @@ def assemble(plan: Plan, weights: Weights, kept: Sequence[int] = ()) -> Routine:
     """A routine of a `Run`, which gives the plan's results in their order, and then the `kept` nodes."""
     place = weights.place
     assembler = _Assembler(plan.nodes, reader_counts(plan) + Counter(kept), place)
+    assembler.fixpoints = fixpoints_around(plan.nodes)
     gathers: dict[int, list[Operand]] = {}
     for node in plan.nodes:
         for operand in assembler.gathers(node.operation):
@@ -274,7 +253,7 @@ def assemble(plan: Plan, weights: Weights, kept: Sequence[int] = ()) -> Routine:
         elif isinstance(node.operation, Standardized):
             assembler.registers[number] = assembler.standardized(node.operation, weights)
         else:
-            assembler.add(number)
+            assembler.registers[number] = assembler.operation(node)
         if len(gathers.get(number, ())) >= _MANY_GATHERS:
             assembler.gather_together(number, gathers[number])
     results = [*(Operand(each.node, each.index) for each in plan.results.values()), *map(Operand, kept)]

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 RUN = 0  # the register that holds the `Run`
 
-Step = tuple[Callable[..., Any], tuple[int, ...], int]
+
+class Instruction(NamedTuple):
+    function: Callable[..., Any]
+    arguments: tuple[int, ...]  # registers
+    target: int
 
 
 @dataclass(slots=True)
@@ -22,6 +26,7 @@ class Run:
     penalties: list[Tensor] | None = None  # collects what training should add to the loss
 
 
+@dataclass(eq=False)
 class Routine:
     """Steps from some registers to others. A register is cleared after its last use.
 
@@ -29,19 +34,16 @@ class Routine:
     compute in another, and no later step meets a mixture.
     """
 
-    def __init__(
-        self,
-        steps: Sequence[Step],
-        given: Sequence[int],
-        results: Sequence[int],
-        constants: Mapping[int, Any],
-        dtype: torch.dtype,
-    ) -> None:
-        self.dtype = dtype
-        self.steps, self.given, self.results, self.constants = steps, given, results, constants
-        last_use = {argument: at for at, (_, arguments, _) in enumerate(steps) for argument in arguments}
-        self.expired: list[list[int]] = [[] for _ in steps]
-        for register in last_use.keys() - set(results):
+    steps: Sequence[Instruction]
+    given: Sequence[int]
+    results: Sequence[int]
+    constants: Mapping[int, Tensor]
+    dtype: torch.dtype
+
+    def __post_init__(self) -> None:
+        last_use = {argument: at for at, step in enumerate(self.steps) for argument in step.arguments}
+        self.expired: list[list[int]] = [[] for _ in self.steps]
+        for register in last_use.keys() - set(self.results):
             self.expired[last_use[register]].append(register)
 
     def __call__(self, *given: Any) -> list[Tensor]:
@@ -61,7 +63,7 @@ class Code:
 
     def __init__(self, dtype: torch.dtype) -> None:
         self.dtype = dtype
-        self.steps: list[Step] = []
+        self.steps: list[Instruction] = []
         self.constants: dict[int, Tensor] = {}
         self.count = RUN + 1
 
@@ -74,20 +76,18 @@ class Code:
         return register
 
     def step(self, function: Callable[..., Any], *arguments: int) -> int:
-        self.steps.append((function, arguments, register := self.register()))
+        self.steps.append(Instruction(function, arguments, register := self.register()))
         return register
 
     def take_loop(self, states: Sequence[int], updates: Sequence[int]) -> tuple[Routine, list[int]]:
         """Move the steps that depend on the states into a routine of the run, the states and the rest."""
         inside = set(states)
-        for _, arguments, target in self.steps:
-            if not inside.isdisjoint(arguments):
-                inside.add(target)
-        body = [step for step in self.steps if step[2] in inside]
-        self.steps = [step for step in self.steps if step[2] not in inside]
-        outside = sorted(
-            {*updates, *(each for _, arguments, _ in body for each in arguments)} - inside - {RUN}
-        )
+        for step in self.steps:
+            if not inside.isdisjoint(step.arguments):
+                inside.add(step.target)
+        body = [step for step in self.steps if step.target in inside]
+        self.steps = [step for step in self.steps if step.target not in inside]
+        outside = sorted({*updates, *(each for step in body for each in step.arguments)} - inside - {RUN})
         return Routine(body, [RUN, *states, *outside], updates, {}, self.dtype), outside
 
     def finish(self, results: Sequence[int]) -> Routine:

@@ -1,6 +1,7 @@
 """Operations whose index structures are built once, and then run many times."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -15,12 +16,12 @@ from pyneuro.language.functions.vectors import LAYER_NORM_EPSILON, layer_norm
 from pyneuro.runtime.transforms import is_batched_gradient, is_transforming, outside_transforms, pullback
 
 
+@dataclass(frozen=True, slots=True)
 class Place:
     """The device and float type that a plan runs with."""
 
-    def __init__(self, device: torch.device, dtype: torch.dtype) -> None:
-        self.device = device
-        self.dtype = dtype
+    device: torch.device
+    dtype: torch.dtype
 
     @property
     def double(self) -> "Place":

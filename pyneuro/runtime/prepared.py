@@ -49,8 +49,7 @@ class Prepared:
 
     @staticmethod
     def signature_of(weights: Weights) -> tuple[object, ...]:
-        place = weights.place
-        return weights.version, place.device, place.dtype
+        return weights.version, weights.place
 
     @cached_property
     def missing(self) -> list[str]:
@@ -80,11 +79,9 @@ class Prepared:
 
     def _values(self, run: Run) -> tuple[dict[str, Tensor], dict[int, Tensor]]:
         """Those of the results, and those of the kept nodes."""
-        tensors, count = self.routine(run), len(self.plan.results)
-        return (
-            dict(zip(self.plan.results, tensors[:count], strict=True)),
-            dict(zip(self.kept, tensors[count:], strict=True)),
-        )
+        tensors = self.routine(run)
+        results, kept = tensors[: len(self.plan.results)], tensors[len(self.plan.results) :]
+        return dict(zip(self.plan.results, results, strict=True)), dict(zip(self.kept, kept, strict=True))
 
     def scores(self, run: Run) -> dict[str, Tensor]:
         return self._scores(self._values(run)[0])
@@ -113,11 +110,8 @@ class Prepared:
                 shape = (output or self.program.predicates[key]).shape
                 unproved = np.nan if output is None or output.unproved is None else output.unproved
                 full = self.place.floats(np.broadcast_to(unproved, (len(proved), *shape)))
-                score = (
-                    full
-                    if score is None
-                    else full.index_copy(0, self.place.index(proved.nonzero()[0]), score)
-                )
+                rows = self.place.index(proved.nonzero()[0])
+                score = full if score is None else full.index_copy(0, rows, score)
             scores[key] = score
         return scores
 
@@ -144,7 +138,7 @@ class Prepared:
         run.penalties = [] if run.training else None
         losses = list(self._losses(*self._values(run)).values()) or [self.place.floats(np.zeros(1))]
         total = (losses[0] if len(losses) == 1 else torch.cat(losses)).mean()
-        for penalty in run.penalties or ():  # it steers the weights, and leaves the figure as it is
+        for penalty in run.penalties or ():  # it adds to the gradient, and not to the loss's value
             total = total + (penalty - penalty.detach())
         # A batch whose proofs happen to use no weight must not break the loop that calls backward().
         if torch.is_grad_enabled() and not total.requires_grad and not is_transforming():

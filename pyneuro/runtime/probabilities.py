@@ -22,7 +22,7 @@ from pyneuro.language.functions.definition import Trait, padded
 from pyneuro.language.functions.registry import find_function, function_of
 from pyneuro.runtime.kernels import Place
 from pyneuro.runtime.products import SegmentProduct
-from pyneuro.runtime.scaled import Anchored, Scaled
+from pyneuro.runtime.scaled import Anchored, Scaled, arranged
 
 _ARITHMETIC: dict[str, Callable[[Anchored, Anchored], Anchored]] = {
     "add": operator.add,
@@ -67,13 +67,12 @@ class Recomputation:
         if operand.index is None:
             return values[operand.node]
         index = self.place.index(operand.index)
-        return Anchored.arranged(lambda tensor: tensor.index_select(0, index), [values[operand.node]])
+        return arranged(lambda tensor: tensor.index_select(0, index), values[operand.node])
 
     def _node(self, node: Node, values: Mapping[int, Anchored]) -> Anchored:
         match operation := node.operation:
             case Stack(operands):
-                pieces = [self._rows(each, values) for each in operands]
-                return Anchored.arranged(lambda *tensors: torch.cat(tensors), pieces)
+                return arranged(lambda *pieces: torch.cat(pieces), *(self._rows(o, values) for o in operands))
             case Apply(function, operands, constants):
                 return _applied(function, [self._rows(each, values) for each in operands], constants)
         assert isinstance(operation, Reduce)
@@ -81,7 +80,7 @@ class Recomputation:
         if operation.kind == "product":
             product = SegmentProduct(offsets, operation.index, len(source.whole), self.place)
             one = Anchored.of(self.place.floats(np.ones((1, *node.shape))))
-            return product.multiply(source, one, Anchored.arranged)
+            return product.multiply(source, one)
         entries = self._rows(Operand(operation.source, operation.index), values)
         owners = self.place.index(owners_of(offsets))
 
@@ -120,7 +119,7 @@ def _applied(name: str, arguments: Sequence[Anchored], constants: tuple[CallCons
         return first * first
     if name in _ARITHMETIC:
         axes = max(each.whole.ndim for each in arguments)
-        aligned = [Anchored.arranged(lambda tensor: padded(tensor, axes), [each]) for each in arguments]
+        aligned = [arranged(lambda tensor: padded(tensor, axes), each) for each in arguments]
         return reduce(_ARITHMETIC[name], aligned)
 
     function = find_function(name, len(arguments) + len(constants))
@@ -129,12 +128,12 @@ def _applied(name: str, arguments: Sequence[Anchored], constants: tuple[CallCons
         return function.run(*tensors, *constants)
 
     if Trait.ARRANGES in function.traits:
-        return Anchored.arranged(run, arguments)
+        return arranged(run, *arguments)
     if name == "at":
-        return Anchored.arranged(lambda tensor: run(tensor, arguments[1].whole), [first])
+        return arranged(lambda tensor: run(tensor, arguments[1].whole), first)
     numbers = [each.scaled() for each in arguments]
     if Trait.MULTILINEAR in function.traits:
-        return _anchored(_multilinear(run, numbers))
+        return _multilinear(run, numbers)
     floats = [each.over(0) for each in numbers]
     if name == "sigmoid":
         return _sigmoid(floats[0])
@@ -143,15 +142,13 @@ def _applied(name: str, arguments: Sequence[Anchored], constants: tuple[CallCons
     return _exp(floats[0]) if name == "exp" else Anchored.of(run(*floats))
 
 
-def _anchored(number: Scaled) -> Anchored:
-    return Anchored.sum_of(torch.zeros_like(number.exponent), number)
-
-
-def _multilinear(run: Callable[..., Tensor], numbers: Sequence[Scaled]) -> Scaled:
+def _multilinear(run: Callable[..., Tensor], numbers: Sequence[Scaled]) -> Anchored:
     """Each argument's rows are scaled to about 1 before, and the result is scaled back."""
     tops = [each.size.reshape(len(each.size), -1).amax(1).nan_to_num(neginf=0) for each in numbers]
     result = run(*(each.over(padded(top, each.size.ndim)) for each, top in zip(numbers, tops, strict=True)))
-    return Scaled.of(result, padded(reduce(operator.add, tops), result.ndim))
+    return Anchored.sum_of(
+        torch.zeros_like(result), Scaled.of(result, padded(reduce(operator.add, tops), result.ndim))
+    )
 
 
 def _sigmoid(logits: Tensor) -> Anchored:
@@ -171,5 +168,5 @@ def _log_softmax(logits: Tensor) -> Tensor:
 def _exp(logarithms: Tensor) -> Anchored:
     near_one = logarithms.abs() < 0.25
     close, far = Scaled.of(logarithms.where(near_one, 0).expm1()), Scaled.exp(logarithms)
-    rest = Scaled.arranged(lambda one, other: torch.where(near_one, one, other), [close, far])
+    rest = arranged(lambda one, other: torch.where(near_one, one, other), close, far)
     return Anchored.sum_of(near_one.double(), rest)

@@ -4,8 +4,8 @@ Nothing is divided, so derivatives of any order are right where factors are zero
 """
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from functools import partial
+from operator import itemgetter
 
 import numpy as np
 import torch
@@ -13,10 +13,8 @@ from torch import Tensor
 
 from pyneuro.arrays import Array, offsets_of, owners_of
 from pyneuro.runtime.kernels import Place
-from pyneuro.runtime.scaled import Scaled
+from pyneuro.runtime.scaled import Numbers, Scaled, arranged
 from pyneuro.runtime.transforms import plain
-
-Number = TypeVar("Number", bound=Any)
 
 
 class SegmentProduct:
@@ -40,46 +38,35 @@ class SegmentProduct:
         self.place = place
 
     def __call__(self, source: Tensor) -> Tensor:
+        """In the first of these that cannot overflow: the source's type, double precision, and `Scaled`."""
         largest = plain(source).abs().max().item()
-        if largest <= self._safe_factor(source.dtype):
-            return self._of_tensor(source)
-        factors = source.to(self.place.double.device).double()
+        factors = (
+            source
+            if largest <= self._safe_factor(source.dtype)
+            else source.to(self.place.double.device).double()
+        )
+        ones = factors.new_ones(1, *source.shape[1:])
         if largest <= self._safe_factor(factors.dtype):
-            return self._of_tensor(factors).to(source)
-        one = Scaled.of(factors.new_ones(1, *source.shape[1:]))
-        return self.multiply(Scaled.of(factors), one, Scaled.arranged).over(0).to(source)
-
-    def _of_tensor(self, factors: Tensor) -> Tensor:
-        ones = factors.new_ones(1, *factors.shape[1:])
-        return self.multiply(factors, ones, lambda arrange, tensors: arrange(*tensors))
+            return self.multiply(factors, ones).to(source)
+        return self.multiply(Scaled.of(factors), Scaled.of(ones)).over(0).to(source)
 
     def _safe_factor(self, dtype: torch.dtype) -> float:
         """No product of factors up to this size comes near overflowing."""
         return math.pow(torch.finfo(dtype).max, 0.25 / self.longest)
 
-    def multiply(
-        self,
-        source: Number,
-        one: Number,
-        arranged: Callable[[Callable[..., Tensor], Sequence[Number]], Number],
-    ) -> Number:
-        """For any kind of number that has `*`. `arranged` applies a function that only moves rows."""
-        rows = arranged(lambda *both: _rows_at(both, self.layout), [source, one])
-        done: list[Number] = []
+    def multiply(self, source: Numbers, one: Numbers) -> Numbers:
+        rows = arranged(partial(_rows_at, self.layout), source, one)
+        done: list[Numbers] = []
         left = len(self.layout)
-
-        def part(start: int, stop: int, step: int) -> Number:
-            return arranged(lambda tensor: tensor[start:stop:step], [rows])
-
         for count in self.finished:
             left -= count
             if count:
-                done.insert(0, part(left, left + count, 1))
+                done.insert(0, arranged(itemgetter(slice(left, left + count)), rows))
             if left:
-                rows = part(0, left, 2) * part(1, left, 2)
-                left //= 2
-        return arranged(lambda *pieces: _rows_at(pieces, self.positions), done)
+                even, odd = (arranged(itemgetter(slice(start, left, 2)), rows) for start in (0, 1))
+                rows, left = even * odd, left // 2
+        return arranged(partial(_rows_at, self.positions), *done)
 
 
-def _rows_at(pieces: Sequence[Tensor], index: Tensor) -> Tensor:
-    return torch.cat(list(pieces)).index_select(0, index.to(pieces[0].device))
+def _rows_at(index: Tensor, *pieces: Tensor) -> Tensor:
+    return torch.cat(pieces).index_select(0, index.to(pieces[0].device))

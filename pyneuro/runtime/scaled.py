@@ -1,8 +1,9 @@
 """Numbers that neither overflow nor underflow, and that torch can still differentiate."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -32,11 +33,6 @@ class Scaled:
     def exp(logarithms: Tensor) -> "Scaled":
         exponent = (logarithms.detach() / math.log(2)).round().nan_to_num(0, 0, 0)
         return Scaled((logarithms - exponent * math.log(2)).exp(), exponent)
-
-    @staticmethod
-    def arranged(arrange: Callable[..., Tensor], numbers: Sequence["Scaled"]) -> "Scaled":
-        """`arrange` only picks, repeats or reorders the components of its arguments."""
-        return Scaled(arrange(*(n.mantissa for n in numbers)), arrange(*(n.exponent for n in numbers)))
 
     @property
     def size(self) -> Tensor:
@@ -82,12 +78,6 @@ class Anchored:
         gap = gap.masked_fill(gap.abs() < _ROUNDING * whole.abs(), 0)  # ten tenths are exactly 1
         return Anchored(whole, rest + Scaled.of(gap))
 
-    @staticmethod
-    def arranged(arrange: Callable[..., Tensor], numbers: Sequence["Anchored"]) -> "Anchored":
-        """As `Scaled.arranged`."""
-        rest = Scaled.arranged(arrange, [each.rest for each in numbers])
-        return Anchored(arrange(*(each.whole for each in numbers)), rest)
-
     def scaled(self) -> Scaled:
         return self.rest + Scaled.of(self.whole)
 
@@ -110,6 +100,18 @@ class Anchored:
     def __mul__(self, other: "Anchored") -> "Anchored":
         rest = self.rest * other.scaled() + other.rest * Scaled.of(self.whole)
         return Anchored.sum_of(self.whole * other.whole, rest)
+
+
+Numbers = TypeVar("Numbers", Tensor, Scaled, Anchored)
+
+
+def arranged(arrange: Callable[..., Tensor], *numbers: Numbers) -> Numbers:
+    """Apply a function that only picks, repeats or reorders components."""
+    if isinstance(numbers[0], Anchored):
+        return Anchored(arrange(*(n.whole for n in numbers)), arranged(arrange, *(n.rest for n in numbers)))
+    if isinstance(numbers[0], Scaled):
+        return Scaled(arrange(*(n.mantissa for n in numbers)), arrange(*(n.exponent for n in numbers)))
+    return arrange(*numbers)
 
 
 def _nearest_whole(values: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor
 from pyneuro.errors import GroundingError
 from pyneuro.ir.program import Output
 from pyneuro.language.functions.definition import widened
-from pyneuro.runtime.scaled import Anchored, Scaled
+from pyneuro.runtime.scaled import Anchored, Scaled, arranged
 from pyneuro.runtime.transforms import plain
 
 _ROUNDING = 1e-4  # how far a sum of probabilities may stray outside [0, 1]
@@ -62,7 +62,7 @@ def _probability_losses(scores: Tensor, labels: Tensor, recompute: Callable[[], 
     if not plain(rounded).any() or plain(scores).isnan().any():
         return -labels * yes.log() - (1 - labels) * (-no).log1p()
     exact = recompute() if recompute else Anchored.of(scores.cpu().double())
-    exact = Anchored.arranged(torch.flatten, [exact])
+    exact = arranged(torch.flatten, exact)
     opposite = Anchored.of(torch.ones_like(exact.whole)) - exact
     surprises = [_surprise(each.scaled()).to(labels) for each in (exact, opposite)]
     return labels * surprises[0] + (1 - labels) * surprises[1]
@@ -73,6 +73,5 @@ def _surprise(probability: Scaled) -> Tensor:
     impossible = probability.mantissa <= 0
     logarithm = Scaled(probability.mantissa.masked_fill(impossible, 1), probability.exponent).log()
     value = probability.over(0)
-    return torch.where(
-        impossible, _IMPOSSIBLE_LOSS - _IMPOSSIBLE_SLOPE * (value - value.detach()), -logarithm
-    )
+    capped = _IMPOSSIBLE_LOSS - _IMPOSSIBLE_SLOPE * (value - value.detach())
+    return torch.where(impossible, capped, -logarithm)

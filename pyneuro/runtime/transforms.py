@@ -46,21 +46,15 @@ def pullback(function: Callable[..., Tensor], *arguments: Tensor) -> Callable[[T
         return torch.func.vjp(function, *arguments)[1]
     # Plain autograd lets the fast kernels run.
     with torch.enable_grad():
-        own = [
-            each.view_as(each) if each.requires_grad else each.detach().requires_grad_() for each in arguments
-        ]
+        own = [t.view_as(t) if t.requires_grad else t.detach().requires_grad_() for t in arguments]
         result = function(*own)
 
     def pull(vector: Tensor) -> tuple[Tensor, ...]:
         if not result.requires_grad:
             return tuple(map(torch.zeros_like, own))
+        again = torch.is_grad_enabled()  # the gradient will itself be differentiated
         return torch.autograd.grad(
-            result,
-            own,
-            vector,
-            retain_graph=True,
-            create_graph=torch.is_grad_enabled(),
-            materialize_grads=True,
+            result, own, vector, retain_graph=True, create_graph=again, materialize_grads=True
         )
 
     return pull

@@ -202,6 +202,7 @@ class Weights(nn.Module):
         return lambda: table().index_select(0, wanted)
 
     def _home(self, member: Member) -> tuple[int | Member | None, int]:
+        """Its declaration and row. Until members are fixed, it is its own piece; a missing one has None."""
         if self.is_missing(member):
             return None, 0
         if not self.declarations[member.declaration].family:
@@ -235,7 +236,7 @@ class Weights(nn.Module):
         finally:
             for number, values in statistics.items():
                 self._keep_statistic(number, values)
-        if self.place.dtype == torch.float64 != before:
+        if self.place.dtype == torch.float64 and before != torch.float64:
             # A written 0.1 that training has not moved becomes 0.1, not single precision's nearest number.
             for number, weight in enumerate(self.declarations):
                 if is_written(weight) and number not in statistics:
@@ -263,7 +264,7 @@ class Weights(nn.Module):
             if key + MEMBERS in state:
                 names = decode_members(state.pop(key + MEMBERS))
                 self._set_members(number, names, torch.zeros(len(names), *self.declarations[number].shape))
-        for number in self._families if self._rows is not None else ():
+        for number in self._families:
             if self._rows is not None and number not in self._rows:
                 self._set_members(number, [], self._parameter(number).detach())
         super()._load_from_state_dict(state, prefix, *rest)

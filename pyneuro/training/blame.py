@@ -20,7 +20,7 @@ from pyneuro.runtime.executable import Run
 from pyneuro.runtime.modes import evaluating
 from pyneuro.runtime.tasks import losses_of
 from pyneuro.training.feeds import Batch, Labelled, collect
-from pyneuro.training.replay import Fault, Replay, bad_rows, trace_back
+from pyneuro.training.replay import Fault, Replay, Spot, bad_rows, trace_back
 
 if TYPE_CHECKING:
     from pyneuro.arrays import Array
@@ -55,7 +55,7 @@ def _blame(model: Model, graph: Graph, *, training: bool) -> str | None:
     with torch.set_grad_enabled(training):
         replay = Replay(prepared, Run(training, model.networks, prepared.inputs({})))
     if (stop := replay.stopped_at) is not None:
-        return _describe(model, graph, replay.origin((stop, bad_rows(replay.values[stop])[0])), None)
+        return _describe(model, graph, replay.origin(stop, bad_rows(replay.values[stop])[0]), None)
     seeds: dict[int, Tensor] = {}
     for key, result in graph.plan.results.items():
         rows = replay.values[result.node].detach().requires_grad_()
@@ -67,7 +67,7 @@ def _blame(model: Model, graph: Graph, *, training: bool) -> str | None:
             continue
         queries = prepared.rows[key][prepared.proved[key]]
         if bad := bad_rows(values):
-            fault = replay.origin((result.node, int(result.index[bad[0]])))
+            fault = replay.origin(result.node, int(result.index[bad[0]]))
             return _describe(model, graph, fault, int(queries[bad[0]]))
         return _describe_overflow(model, graph, key, values.detach(), prepared.labels[key], queries)
     found = replay.gradient_origin(seeds) if training else None
@@ -130,7 +130,7 @@ def _folded_origin(model: Model, graph: Graph, fault: Fault, query: int | None) 
             return place.floats(values if number == len(nodes) else _constant(nodes[number]))
 
         if rows := bad_rows(place.floats(values)):
-            own, number = trace_back((len(nodes), rows[0]), [*nodes, node], value_of)
+            own, number = trace_back(Spot(len(nodes), rows[0]), [*nodes, node], value_of)
             origins[id(values)] = (
                 origins.get(id(_constant(nodes[number])), own) if number < len(nodes) else own
             )
@@ -152,14 +152,14 @@ def _describe_overflow(
     model: Model, graph: Graph, key: str, values: Tensor, labels: Tensor, queries: Array
 ) -> str:
     """Every value is finite, and the loss is not."""
-    sizes = [tensor.reshape(len(tensor), -1).abs().amax(1) for tensor in (values, labels)]
-    is_label = bool(sizes[1].max() > sizes[0].max())
-    size, row = sizes[is_label].max(0)
+    of_values, of_labels = (tensor.reshape(len(tensor), -1).abs().amax(1) for tensor in (values, labels))
+    is_label = bool(of_labels.max() > of_values.max())
+    size, row = (of_labels if is_label else of_values).max(0)
     query = int(queries[int(row)])
     numbers = model.program.predicates[key].rules
-    rule = model.program.rules[
-        next(n for n in numbers if graph.asked.atoms[query] in graph.forest.rules[n].heads)
-    ]
+    rule = next(
+        model.program.rules[n] for n in numbers if graph.asked.atoms[query] in graph.forest.rules[n].heads
+    )
     what = f"the {'label' if is_label else 'value'} of {_query(graph, query)}"
     lines = [f"It starts at this rule's loss:\n{rule.where}: {rule.text}", f"{what} is as large as {size:g}"]
     return "\n  ".join(lines + _large_weight(model))

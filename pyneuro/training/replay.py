@@ -5,6 +5,7 @@ An infinity may be harmless, as in sigmoid(1 / 0). So the search starts at the d
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -22,13 +23,17 @@ from pyneuro.ir.plan import (
     Standardized,
     State,
     WeightRows,
+    fixpoints_around,
     sources_of,
 )
 from pyneuro.runtime.assemble import assemble, assemble_node
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.prepared import Prepared
 
-Cell = tuple[int, int]  # a node, and one of its rows
+
+class Spot(NamedTuple):
+    node: int
+    row: int
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,25 +49,20 @@ class Fault:
     loop: str | None = None  # the fixpoint that it is a step of
 
 
-def cells_read(operation: Operation, row: int, nodes: Sequence[Node]) -> Iterator[Cell]:
-    def rows(node: int, index: np.ndarray | None) -> np.ndarray:
-        return np.arange(nodes[node].rows) if index is None else index
-
+def spots_read(operation: Operation, row: int, nodes: Sequence[Node]) -> Iterator[Spot]:
     match operation:
         case Reduce(_, source, offsets, index):
-            yield from ((source, each) for each in index[offsets[row] : offsets[row + 1]].tolist())
+            yield from (Spot(source, each) for each in index[offsets[row] : offsets[row + 1]].tolist())
         case Apply(_, operands):
             for operand in operands:
-                own = rows(operand.node, operand.index)
-                yield operand.node, int(own[row if len(own) > 1 else 0])
+                yield Spot(operand.node, int(operand.rows(nodes)[row if operand.count(nodes) > 1 else 0]))
         case Stack(operands):
             for operand in operands:
-                own = rows(operand.node, operand.index)
-                if 0 <= row < len(own):
-                    yield operand.node, int(own[row])
-                row -= len(own)
+                if 0 <= row < operand.count(nodes):
+                    yield Spot(operand.node, int(operand.rows(nodes)[row]))
+                row -= operand.count(nodes)
         case FinalState(_, updates, position):
-            yield from cells_read(Stack((updates[position],)), row, nodes)
+            yield from spots_read(Stack((updates[position],)), row, nodes)
 
 
 def bad_rows(values: Tensor) -> list[int]:
@@ -72,22 +72,22 @@ def bad_rows(values: Tensor) -> list[int]:
     return bad.any(1).nonzero()[:, 0].tolist()
 
 
-def trace_back(cell: Cell, nodes: Sequence[Node], value_of: Callable[[int], Tensor]) -> tuple[Fault, int]:
-    """The start of the damage in a cell, and the number of the node where that is."""
-    rule = nodes[cell[0]].rule
+def trace_back(spot: Spot, nodes: Sequence[Node], value_of: Callable[[int], Tensor]) -> tuple[Fault, int]:
+    """The start of the damage at a spot, and the number of the node where that is."""
+    rule = nodes[spot.node].rule
     while True:
-        number, row = cell
+        number, row = spot
         node = nodes[number]
-        read = list(cells_read(node.operation, row, nodes))
+        read = list(spots_read(node.operation, row, nodes))
         if isinstance(node.operation, Apply) and node.operation.function == "network":
             # Its rows may depend on each other, as in batch norm.
-            read += [(n, r) for n in sources_of(node.operation) for r in bad_rows(value_of(n))[:1]]
+            read += [Spot(n, r) for n in sources_of(node.operation) for r in bad_rows(value_of(n))[:1]]
         given = tuple(value_of(source)[at].detach() for source, at in read)
         damaged = [each for each, value in zip(read, given, strict=True) if not value.isfinite().all()]
         rule = node.rule if read else rule
         if not damaged:
             return Fault(node, row, value_of(number)[row].detach(), given, rule), number
-        cell = min(damaged)
+        spot = min(damaged)
 
 
 class Replay:
@@ -98,18 +98,14 @@ class Replay:
         self.values: dict[int, Tensor] = {}
         self._prepared, self._run = prepared, run
         self._sources: dict[int, dict[int, Tensor]] = {}
-        self._loops: dict[int, str] = {}  # the nodes inside a fixpoint's loop
+        self._loops = fixpoints_around(self.nodes)
         self._settled: set[tuple[int, ...]] = set()
-        self.stopped_at: int | None = None  # a limit that is not finite, after which nothing was run
+        self.stopped_at: int | None = None  # an update that is not finite, after which nothing was run
         for number, node in enumerate(self.nodes):
-            if isinstance(operation := node.operation, FinalState):
-                if (damaged := self._iterate(operation)) is not None:
-                    self.stopped_at = damaged
+            if isinstance(node.operation, FinalState):
+                self.stopped_at = self._iterate(node.operation)
+                if self.stopped_at is not None:
                     return
-            elif isinstance(operation, State):
-                self._loops[number] = operation.key
-            elif inside := [self._loops[each] for each in sources_of(operation) if each in self._loops]:
-                self._loops[number] = inside[0]
             self._compute(number)
 
     def _compute(self, number: int) -> None:
@@ -126,24 +122,22 @@ class Replay:
             case State():
                 value = place.floats(np.zeros((node.rows, *node.shape))).requires_grad_()
             case FinalState(_, updates, position):
-                update = updates[position]
-                value = sources[update.node][slice(None) if update.index is None else update.index]
+                value = sources[updates[position].node][updates[position].rows(self.nodes)]
             case _:
                 (value,) = assemble_node(node, self.nodes, place)(self._run, *sources.values())
         self.values[number] = value
 
-    def _iterate(self, limit: FinalState) -> int | None:
+    def _iterate(self, final: FinalState) -> int | None:
         """Step the loop until it settles, or until an update is not finite: then give that one's node."""
-        if limit.states in self._settled:
+        if final.states in self._settled:
             return None
-        self._settled.add(limit.states)
-        keys = {self._loops[state] for state in limit.states}
-        body = [number for number, key in self._loops.items() if key in keys and number not in limit.states]
-        for _ in range(limit.settings.max_steps):
+        self._settled.add(final.states)
+        keys = {self._loops[state] for state in final.states}
+        body = [number for number, key in self._loops.items() if key in keys and number not in final.states]
+        for _ in range(final.settings.max_steps):
             states = {}
-            for state, update in zip(limit.states, limit.updates, strict=True):
-                rows = self.values[update.node].detach()
-                states[state] = rows if update.index is None else rows[update.index]
+            for state, update in zip(final.states, final.updates, strict=True):
+                states[state] = self.values[update.node].detach()[update.rows(self.nodes)]
                 if bad_rows(states[state]):
                     return update.node
             if all(torch.allclose(value, self.values[state]) for state, value in states.items()):
@@ -153,8 +147,8 @@ class Replay:
                 self._compute(number)
         return None
 
-    def origin(self, cell: Cell) -> Fault:
-        fault, number = trace_back(cell, self.nodes, self.values.__getitem__)
+    def origin(self, node: int, row: int) -> Fault:
+        fault, number = trace_back(Spot(node, row), self.nodes, self.values.__getitem__)
         return replace(fault, loop=self._loops.get(number))
 
     def gradient_origin(self, seeds: Mapping[int, Tensor]) -> Fault | None:
@@ -178,7 +172,9 @@ class Replay:
             for source, part in zip(wanted, parts, strict=False):
                 gradients[source] = gradients.get(source, 0) + part
                 if source not in culprits and (rows := bad_rows(part)):
-                    culprits[source] = culprits.get(number) or self._gradient_fault(number, (source, rows[0]))
+                    culprits[source] = culprits.get(number) or self._gradient_fault(
+                        number, Spot(source, rows[0])
+                    )
         return None
 
     def _network_weights(self, operation: Operation) -> list[Tensor]:
@@ -186,21 +182,21 @@ class Replay:
             return []
         networks = self._run.network
         assert isinstance(networks, torch.nn.Module)
-        return [
-            each
-            for each in networks.get_submodule(str(operation.constants[0])).parameters()
-            if each.requires_grad
-        ]
+        network = networks.get_submodule(str(operation.constants[0]))
+        return [each for each in network.parameters() if each.requires_grad]
 
-    def _gradient_fault(self, number: int, damaged: Cell = (-1, -1)) -> Fault:
-        """`damaged` is the source's cell that got the bad gradient, unless a network's weight did."""
+    def _gradient_fault(self, number: int, damaged: Spot | None = None) -> Fault:
+        """`damaged` is the spot that got the bad gradient, unless a network's weight did."""
         node = self.nodes[number]
         for source in self._sources[number]:  # an infinity that the value survived, and the gradient did not
             if rows := bad_rows(self.values[source]):
-                return self.origin((source, rows[0]))
+                return self.origin(source, rows[0])
         if rows := bad_rows(self.values[number]):
-            return self.origin((number, rows[0]))
-        row = next((r for r in range(node.rows) if damaged in cells_read(node.operation, r, self.nodes)), 0)
-        given = tuple(self.values[n][r].detach() for n, r in cells_read(node.operation, row, self.nodes))
+            return self.origin(number, rows[0])
+        readers = (
+            r for r in range(node.rows) if damaged and damaged in spots_read(node.operation, r, self.nodes)
+        )
+        row = next(readers, 0)
+        given = tuple(self.values[n][r].detach() for n, r in spots_read(node.operation, row, self.nodes))
         value = self.values[number][row].detach()
         return Fault(node, row, value, given, node.rule, in_gradient=True, loop=self._loops.get(number))
