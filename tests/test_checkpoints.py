@@ -233,7 +233,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook as after_ste
 from pyneuro.cli import main
 from pyneuro.training import checkpoint
 
-checkpoint.SHORTEST_INTERVAL, checkpoint.WRITING_SHARE = 0, float("inf")
+checkpoint.SHORTEST_INTERVAL, checkpoint.WRITING_FRACTION = 0, float("inf")
 steps = itertools.count(1)
 after_step(lambda *_: os.kill(os.getpid(), signal.SIGKILL) if next(steps) == 18 else None)
 main()
