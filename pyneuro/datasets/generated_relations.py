@@ -16,7 +16,7 @@ def generated_world(
     """Each relation is the head of two random rules, and a story is a label expanded by them.
 
     Only chains whose bracketings give a single answer are kept. Training chains have 2 or 3 edges, and a
-    share `noise` of them a wrong label. Each length from 6 to 12 has `test` chains, rightly labelled.
+    fraction `noise` of them a wrong label. Each length from 6 to 12 has `test` chains, rightly labelled.
     """
     if relations < 3:
         raise DataError(f"a generated world needs at least 3 relations, not {relations}")

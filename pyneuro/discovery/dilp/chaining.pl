@@ -12,7 +12,7 @@
 :- input(asked/1).
 
 scale(Slot) <= logsumexp(logit(Clause)), candidate(Slot, Clause).
-share(Clause) <= exp(logit(Clause) - scale(Slot)), candidate(Slot, Clause).
+probability(Clause) <= exp(logit(Clause) - scale(Slot)), candidate(Slot, Clause).
 
 % A predicate reads those below it as they are now, and the others as the last step left them.
 truth(before, Atom) <= before(Atom).
@@ -23,9 +23,9 @@ one(Atom, Clause) <= reads(Atom, Clause, When, Other), max(truth(When, Other)).
 two(Atom, Clause) <= reads(Atom, Clause, When, Other, Then, Another),
     max(truth(When, Other) * truth(Then, Another)).
 
-mixture(Atom, Slot) <= sum(share(Clause)), follows(Atom, Slot, Clause).
-mixture(Atom, Slot) <= sum(share(Clause) * one(Atom, Clause)), linear(Slot, Clause).
-mixture(Atom, Slot) <= sum(share(Clause) * two(Atom, Clause)), quadratic(Slot, Clause).
+mixture(Atom, Slot) <= sum(probability(Clause)), follows(Atom, Slot, Clause).
+mixture(Atom, Slot) <= sum(probability(Clause) * one(Atom, Clause)), linear(Slot, Clause).
+mixture(Atom, Slot) <= sum(probability(Clause) * two(Atom, Clause)), quadratic(Slot, Clause).
 
 % "Or" is the probabilistic sum.
 now(Atom) <= 1 - product(1 - mixture(Atom, Slot)), fills(Atom, Slot).

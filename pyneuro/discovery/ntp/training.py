@@ -9,9 +9,13 @@ import torch
 import torch.nn.functional as F
 
 from pyneuro.arrays import Array, groups_of
+from pyneuro.data import Data
 from pyneuro.discovery.links import Links
+from pyneuro.discovery.ntp.files import known_clauses, write_rules
 from pyneuro.discovery.ntp.prover import Bodies, NeuralProver
 from pyneuro.discovery.ntp.templates import Clause, Survey, Tally, choose_shapes, survey
+from pyneuro.discovery.result import Discovered
+from pyneuro.errors import TrainingError
 from pyneuro.model.graph import Graph
 from pyneuro.options import POSITIVE, Allowed, one_of, require, whole
 from pyneuro.progress import progress_bar
@@ -44,15 +48,49 @@ class Settings:
         require(count, rounds=self.rounds, batch_size=self.batch_size, max_paths=self.max_paths)
 
 
-def train(
-    links: Links, settings: Settings, known: Sequence[Clause] = (), *, seed: int = 0, progress: bool = False
-) -> tuple[NeuralProver, Survey, set[Clause]]:
-    """The trained prover, the count of paths, and the rules that its templates started as."""
+@dataclass(frozen=True, slots=True, eq=False)
+class Trained:
+    prover: NeuralProver
+    survey: Survey
+    started: set[Clause]  # the rules that the templates started as
+    known: Sequence[Clause]
+
+    def discovered(self, min_confidence: float = 0.05) -> Discovered:
+        """The known rules, and the decoded templates that derive a fact and reach that confidence."""
+        tallies = self.survey.tallies
+        clauses = sorted({*self.known, *((self.prover.decoded() | self.started) & tallies.keys())})
+        kept = {}
+        for clause, learnt in zip(clauses, self.prover.confidences(clauses), strict=True):
+            # Training gives a rule no credit for facts that have a better proof, and may drive its template
+            # away. New goals may have no other proof, so a rule is worth at least its precision.
+            support, derived = tallies.get(clause, (0, 1))
+            confidence = max(learnt, support / derived)
+            if confidence >= min_confidence or clause in self.known:
+                kept[clause] = confidence
+        if not kept:
+            raise TrainingError(
+                f"no rule reached a confidence of {min_confidence}: lower min_confidence, "
+                "or raise steps or copies"
+            )
+        return write_rules(self.prover.links.relations, kept, tallies)
+
+
+def fit(
+    data: Data,
+    settings: Settings | None = None,
+    *,
+    seed: int = 0,
+    known: str | None = None,
+    progress: bool = False,
+) -> Trained:
+    """As `discover`, but it keeps the prover, whose embeddings the rules leave behind."""
+    settings, links = settings or Settings(), Links.of(data)
+    clauses = known_clauses(known, links.relations)
     random = np.random.default_rng(seed)
-    shapes = list(dict.fromkeys(choose_shapes(links, settings.templates) + [rule.shape for rule in known]))
+    shapes = list(dict.fromkeys(choose_shapes(links, settings.templates) + [rule.shape for rule in clauses]))
     found = survey(links, shapes, settings.max_paths)
     copies = settings.copies or min(max(20, 8 * len(links.relations)), 200)
-    given = {shape: [rule for rule in known if rule.shape == shape] for shape in shapes}
+    given = {shape: [rule for rule in clauses if rule.shape == shape] for shape in shapes}
     prover = NeuralProver(
         links,
         found.pairs,
@@ -67,8 +105,8 @@ def train(
         for copy, rule in enumerate(given[shape] + drawn):
             prover.place(copy, rule, KNOWN_PULL if copy < len(given[shape]) else DRAWN_PULL)
     started = prover.decoded()
-    _fit(prover, settings, random, progress)
-    return prover, found, started
+    _descend(prover, settings, random, progress)
+    return Trained(prover, found, started, clauses)
 
 
 def _draw(
@@ -118,7 +156,7 @@ def _loss(scores: torch.Tensor, labels: Array) -> torch.Tensor:
     return F.binary_cross_entropy(_MARGIN + (1 - 2 * _MARGIN) * scores, torch.from_numpy(labels).float())
 
 
-def _fit(prover: NeuralProver, settings: Settings, random: np.random.Generator, progress: bool) -> None:
+def _descend(prover: NeuralProver, settings: Settings, random: np.random.Generator, progress: bool) -> None:
     optimizer = torch.optim.Adam(prover.model.parameters(), lr=settings.lr)
     # Steps of a fixed size would keep an embedding from settling on another.
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, settings.steps)
