@@ -80,14 +80,35 @@ def test_the_examples_run_as_shown(page, tmp_path, monkeypatch):
             exec(compile(text, page, "exec"), namespace)
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda p: p.name
-)
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(
-        r"\]\(([\w./-]+)(?:#[\w-]*)?\)", re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.S)
-    )
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", re.sub(r"`.*?`", "", prose(page), flags=re.S))
+    targets = [(page.parent / name if name else page, anchor) for name, anchor in links]
+    assert [target for target, _ in targets if not target.exists()] == []
+    assert [
+        (target.name, anchor) for target, anchor in targets if anchor and anchor not in anchors(target)
+    ] == []
+
+
+def test_the_files_that_the_manual_names_exist():
+    named = {
+        name
+        for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+        for name in re.findall(
+            r"(?<![\w/.])(?:pyneuro|prolog|scripts|tests|benchmarks|examples)/[\w/]+\.\w+", page.read_text()
+        )
+    }
+    assert named and [name for name in named if not (ROOT / name).exists()] == []
 
 
 def test_every_option_is_documented():
