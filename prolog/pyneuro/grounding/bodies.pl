@@ -1,4 +1,4 @@
-:- module(pyneuro_bodies, [rule_body/6, rule_steps/4, conjunction/2, all_atomic/2, in_order/2]).
+:- module(pyneuro_bodies, [rule_body/6, rule_steps/4, all_atomic/2, in_order/2]).
 :- use_module('../errors').
 :- use_module('../language/goals').
 :- use_module('../store').
@@ -43,15 +43,6 @@ rule_steps(M, Atom, Index, Steps) :-
 written_and_goal(M, step(item(_, Kind, Written, _, _), When, _), Written-Goal) :-
     translate_goal(M, Written, Translated, _),
     ( Kind = test(Needs), When \== now -> Goal = ( ground(Needs) -> Translated ; true ) ; Goal = Translated ).
-
-%!  conjunction(+Goals, -Conjunction) is det.
-conjunction([], true).
-conjunction([Goal|Goals], Conjunction) :-
-    (   Goals == []
-    ->  Conjunction = Goal
-    ;   Conjunction = (Goal, Rest),
-        conjunction(Goals, Rest)
-    ).
 
 steps([], _, []) --> [].
 steps([step(Item, When, Skipped)|Steps], Context, Waiting) -->

@@ -62,20 +62,12 @@ label_columns(M, Columns) :-
 read_column(M, Columns, Column, Where) :-
     rule(M, _, Key, rule(Head, Items, Slots, _, _), Where),
     \+ memo(M, asked_through(_), Key),
-    rule_goals(Items, Slots, Goals),
+    written_body(Items, Slots, Goals),
     include(not_an_atom_slot, Slots, Used),
     reads(M, Goals, Head-Used, Columns, [], Column).
 
 not_an_atom_slot(slot(Kind, _, _)) :-
     memberchk(Kind, [weight, number]).
-
-rule_goals([], [], true).
-rule_goals([], [slot(Kind, Atom, _)|Slots], Goals) :-
-    (   Kind == optional -> Goals = (Atom, Rest) ; Goals = Rest ),
-    rule_goals([], Slots, Rest).
-rule_goals([Item|Items], Slots, (Goal, Goals)) :-
-    arg(1, Item, Goal),
-    rule_goals(Items, Slots, Goals).
 
 copied_from(M, Label, Body, Seen, Column) :-
     var(Label),

@@ -1,8 +1,9 @@
 :- module(pyneuro_counting, [counted_uses/3]).
 :- use_module('../errors').
-:- use_module('../language/expressions').
 :- use_module('../store').
 :- use_module('../variables').
+:- use_module(expressions).
+:- use_module(goals).
 
 /** <module> Where a model counts an input's facts, for pyneuro/language/equal_rows.py
 
@@ -52,7 +53,7 @@ count(M, Where, Kind, Head, set(Head-Shared), Body) :-
     findall(Each, ( member(Value, Values), aggregated(M, Value, Head, Slots, Each) ), Kinds),
     ( memberchk(sum, Kinds) -> Kind = sum ; memberchk(mean, Kinds), Kind = mean ),
     maplist(shared_part, Items, Shared),
-    rule_body(Items, Slots, Body).
+    written_body(Items, Slots, Body).
 count(M, Where, sum, Group, bag, Inner) :-
     definition(M, _, Head, Body, Where),
     sub_term(Goal, Body),
@@ -75,14 +76,6 @@ aggregated(M, Value, Head, Slots, Kind) :-
 
 shared_part(atom(Atom, _), Atom).
 shared_part(goal(_, Shared), Shared).
-
-rule_body(Items, Slots, Body) :-
-    maplist(arg(1), Items, Goals),
-    convlist(optional_atom, Slots, Optional),
-    append(Goals, Optional, All),
-    comma_list(Body, [true|All]).
-
-optional_atom(slot(optional, Atom, _), Atom).
 
 collects(findall(_, Goal, List), Goal, List).
 collects(findall(_, Goal, List, _), Goal, List).
@@ -123,7 +116,7 @@ definition(M, Key, Head, (Body, _ = Value), Where) :-
     computed(M, Key, clause(Value, Head, Body, _), Where).
 definition(M, Key, Head, Body, Where) :-
     rule(M, _, Key, rule(Head, Items, Slots, _, _), Where),
-    rule_body(Items, Slots, Body).
+    written_body(Items, Slots, Body).
 
 % Each fact of the input Atom gives Body an answer of its own, with the goals in Joined.
 % Route is `only`, or `one_of` if Body may have answers that do not come from Atom.
@@ -211,4 +204,4 @@ handing_on(M, Key, _, Head, Body, atoms(Head, Slots)) :-
     \+ ( sub_term(Part, Values), subsumes_term(aggregate(_, _), Part) ),
     \+ ( member(slot(optional, Read, _), Slots), key(Read, Hidden), memo(M, hidden(Hidden), _) ),
     \+ ( member(Value, Values), aggregated(M, Value, Head, Slots, _) ),
-    rule_body(Items, Slots, Body).
+    written_body(Items, Slots, Body).

@@ -1,5 +1,6 @@
 :- module(pyneuro_goals,
-          [ translate_goal/4, holds_goal/2, unknown/3, note_calls/4, reaches/4, recursive/2 ]).
+          [ translate_goal/4, holds_goal/2, conjunction/2, written_body/3,
+            unknown/3, note_calls/4, reaches/4, recursive/2 ]).
 :- use_module('../errors').
 :- use_module('../store').
 
@@ -9,6 +10,25 @@
 %   Goal is true where an atom of an input or a neural predicate has a proof.
 holds_goal(Atom, Goal) :-
     atom_goal(holds, Atom, [], Goal).
+
+%!  conjunction(+Goals, -Conjunction) is det.
+conjunction([], true).
+conjunction([Goal|Goals], Conjunction) :-
+    (   Goals == []
+    ->  Conjunction = Goal
+    ;   Conjunction = (Goal, Rest),
+        conjunction(Goals, Rest)
+    ).
+
+%!  written_body(+Items, +Slots, -Body) is det.
+%   A rule's items, then its optional atoms, as one goal.
+written_body(Items, Slots, Body) :-
+    maplist(arg(1), Items, Goals),
+    convlist(optional_atom, Slots, Optional),
+    append(Goals, Optional, All),
+    conjunction(All, Body).
+
+optional_atom(slot(optional, Atom, _), Atom).
 
 %!  translate_goal(+M, +Goal0, -Goal, -Calls) is det.
 %   Goal calls declared predicates by their stored names, inside control

@@ -118,7 +118,7 @@ gives(Atom, Variable, context(M, Heads, _, _), Origin) :-
     unify_with_occurs_check(Head, Atom),
     origin(Variable, context(M, Heads, Index, Variables), Origin).
 gives(Atom, Variable, Context, Origin) :-
-    arg(1, Context, M),
+    Context = context(M, _, _, _),
     key(Atom, Key),
     helper(M, Key, clause(Head, true, _), _),
     unify_with_occurs_check(Head, Atom),

@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -46,10 +46,10 @@ class Database(Store):
 
     @contextmanager
     def open(self) -> Iterator["DatabaseReader"]:
-        with self.worded(self.label), self.connect() as connection:
+        with self.worded(self.label), self.connect() as connection, ExitStack() as undo:
             session = self.session(connection)
-            with session.read_only():
-                yield DatabaseReader(self, session)
+            session.start_reading(undo)
+            yield DatabaseReader(self, session)
 
 
 class DatabaseReader(Reader):

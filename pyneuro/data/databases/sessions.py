@@ -8,7 +8,8 @@ import re
 import uuid
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from functools import partial
 from typing import Any, ClassVar
 
 from pyneuro.data.databases.sql_types import is_any_number, mysql_type
@@ -34,8 +35,8 @@ class Session:
         self.connection = connection
 
     @abstractmethod
-    def read_only(self) -> AbstractContextManager[None]:
-        """Meanwhile the session's time zone is UTC."""
+    def start_reading(self, undo: ExitStack) -> None:
+        """Make the session read-only and its time zone UTC, until `undo` is closed."""
 
     def cursor(self) -> AbstractContextManager[Any]:
         return closing(self.connection.cursor())
@@ -108,14 +109,10 @@ class Sqlite(Session):
         WHERE type = 'view' AND name = ?"""
     types_views = False
 
-    @contextmanager
-    def read_only(self) -> Iterator[None]:
+    def start_reading(self, undo: ExitStack) -> None:
         before = self.rows("PRAGMA query_only")[0][0]
         self.rows("PRAGMA query_only = 1")
-        try:
-            yield
-        finally:
-            self.rows(f"PRAGMA query_only = {before}")
+        undo.callback(self.rows, f"PRAGMA query_only = {before}")
 
     def cursor(self) -> AbstractContextManager[Any]:
         cursor = self.connection.cursor()
@@ -160,34 +157,20 @@ class Duckdb(Session):
         SELECT sql FROM duckdb_views() WHERE view_name = ? AND NOT internal
         ORDER BY temporary DESC, (database_name, schema_name) = (current_database(), current_schema()) DESC"""
 
-    @contextmanager
-    def read_only(self) -> Iterator[None]:
-        with self._in_utc(), self._transaction():
-            yield
-
-    @contextmanager
-    def _in_utc(self) -> Iterator[None]:
-        import duckdb
-
+    def start_reading(self, undo: ExitStack) -> None:
         zone = self.rows("SELECT current_setting('TimeZone')")[0][0]
         self.rows("SET SESSION TimeZone = 'UTC'")
-        try:
-            yield
-        finally:
-            with suppress(duckdb.TransactionException):  # a failed query has aborted the user's transaction
-                self.rows(f"SET SESSION TimeZone = {duck.literal(zone)}")
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
+        undo.callback(self._restore_zone, zone)
         # Outside a transaction, each statement has a number of its own.
-        if self.rows("SELECT txid_current()") == self.rows("SELECT txid_current()"):
-            yield
-            return
-        self.rows("BEGIN TRANSACTION READ ONLY")
-        try:
-            yield
-        finally:
-            self.rows("ROLLBACK")
+        if self.rows("SELECT txid_current()") != self.rows("SELECT txid_current()"):
+            self.rows("BEGIN TRANSACTION READ ONLY")
+            undo.callback(self.rows, "ROLLBACK")
+
+    def _restore_zone(self, zone: str) -> None:
+        import duckdb
+
+        with suppress(duckdb.TransactionException):  # a failed query has aborted the user's transaction
+            self.rows(f"SET SESSION TimeZone = {duck.literal(zone)}")
 
     @contextmanager
     def cursor(self) -> Iterator[Any]:
@@ -242,8 +225,7 @@ class Postgres(Session):
         ORDER BY conname, place"""
     VIEW = "SELECT pg_get_viewdef(to_regclass(quote_ident(%s)))"
 
-    @contextmanager
-    def read_only(self) -> Iterator[None]:
+    def start_reading(self, undo: ExitStack) -> None:
         if self.connection.info.transaction_status:
             start, end = "SAVEPOINT pyneuro", "ROLLBACK TO pyneuro; RELEASE pyneuro"
         else:  # all tables as of one moment
@@ -251,13 +233,7 @@ class Postgres(Session):
             end = "ROLLBACK" * self.connection.autocommit
         settings = "".join(f"; SET LOCAL {setting}" for setting in self.SETTINGS)
         self.rows(f"{start}; SET TRANSACTION READ ONLY{settings}")
-        try:
-            yield
-        finally:
-            if end:
-                self.rows(end)
-            else:
-                self.connection.rollback()
+        undo.callback(partial(self.rows, end) if end else self.connection.rollback)
 
     def cursor(self) -> AbstractContextManager[Any]:
         if not hasattr(self.connection, "row_factory"):  # psycopg2
@@ -310,18 +286,14 @@ class Mysql(Session):
         SELECT view_definition FROM information_schema.views
         WHERE table_schema = database() AND table_name = %s"""
 
-    @contextmanager
-    def read_only(self) -> Iterator[None]:
+    def start_reading(self, undo: ExitStack) -> None:
         zone = self.rows("SELECT @@session.time_zone")[0][0]
         self.rows("SET time_zone = '+00:00'")
+        undo.callback(self.rows, "SET time_zone = %s", zone)
         # START would commit an open transaction, and one cannot be made read-only once it has begun.
         busy = getattr(self.connection, "server_status", 1) & 1
         self.rows("SAVEPOINT pyneuro" if busy else "START TRANSACTION READ ONLY")
-        try:
-            yield
-        finally:
-            self.rows("ROLLBACK TO pyneuro" if busy else "ROLLBACK")
-            self.rows("SET time_zone = %s", zone)
+        undo.callback(self.rows, "ROLLBACK TO pyneuro" if busy else "ROLLBACK")
 
     def cursor(self) -> AbstractContextManager[Any]:
         if not type(self.connection).__module__.startswith("pymysql"):
