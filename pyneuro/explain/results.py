@@ -37,8 +37,26 @@ class Influence:
     where: str
 
 
+class _Shown:
+    __slots__ = ()
+
+    def to_dict(self: Any) -> dict[str, Any]:
+        return asdict(self)
+
+    def to_html(self: Any) -> str:
+        """A whole page, which needs no other file."""
+        from pyneuro.display import html
+
+        return html.page([self])
+
+    def _repr_html_(self: Any) -> str:
+        from pyneuro.display import html
+
+        return html.of_proof(self)
+
+
 @dataclass(frozen=True, slots=True, repr=False)
-class Explanation:
+class Explanation(_Shown):
     """Why an atom has its score."""
 
     query: str
@@ -50,24 +68,10 @@ class Explanation:
     facts: tuple[Influence, ...]  # every fact in the proof, the largest influence first
     missing_members: tuple[str, ...] = ()
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def to_html(self) -> str:
-        """A whole page, which needs no other file."""
-        from pyneuro.display import html
-
-        return html.page([self])
-
     def to_dot(self) -> str:
         from pyneuro.display import dot
 
         return dot.of_explanation(self)
-
-    def _repr_html_(self) -> str:
-        from pyneuro.display import html
-
-        return html.of_proof(self)
 
     def __repr__(self) -> str:
         from pyneuro.explain import text
@@ -88,31 +92,17 @@ class FailedRule:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Failure:
+class Failure(_Shown):
     """Why a goal has no proof. An input that lacks the fact has no rules."""
 
     query: str
     example: str | None
     rules: tuple[FailedRule, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def to_html(self) -> str:
-        """A whole page, which needs no other file."""
-        from pyneuro.display import html
-
-        return html.page([self])
-
     def to_dot(self) -> str:
         from pyneuro.display import dot
 
         return dot.of_failure(self)
-
-    def _repr_html_(self) -> str:
-        from pyneuro.display import html
-
-        return html.of_proof(self)
 
     def __repr__(self) -> str:
         from pyneuro.explain import text

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,6 +47,14 @@ class Trace:
     facts: tuple[Fact, ...]
 
 
+class _Grounding(NamedTuple):
+    rule: int
+    head: int
+    name: str
+    texts: list[str]
+    facts: list[list[int]]
+
+
 def trace(source: Source, bound: BoundData, atom: str, world: int | None) -> Trace:
     engine.consult("explain/trace")
     layouts: list[Any] = []
@@ -58,22 +66,23 @@ def trace(source: Source, bound: BoundData, atom: str, world: int | None) -> Tra
         return engine.call("pyneuro_trace:take_trace(M, Trace)", M=source.module)["Trace"]
 
     proofs = Prover(source, bound, [atom], world=world, opened=start, after_world=take).run(progress=False)
-    ((groundings, facts),) = proofs[0].notes
-    by_rule: list[list[Any]] = [[] for _ in layouts]
-    for grounding in sorted(groundings, key=lambda each: each[1]):  # by head, as in the forest
-        by_rule[grounding[0]].append(grounding)
+    ((found, facts),) = proofs[0].notes
+    groundings = sorted(map(_Grounding._make, found), key=lambda each: each.head)  # as in the forest
+    by_rule: list[list[_Grounding]] = [[] for _ in layouts]
+    for grounding in groundings:
+        by_rule[grounding.rule].append(grounding)
     rules = tuple(
         RuleTrace(
             tuple(Goal(slot, reads_data, frozenset(variables)) for slot, reads_data, variables in goals),
             tuple(map(frozenset, slots)),
-            [texts for *_, texts, _ in own],
-            [numbers for *_, numbers in own],
+            [each.texts for each in own],
+            [each.facts for each in own],
         )
         for (goals, slots), own in zip(layouts, by_rule, strict=True)
     )
     return Trace(
         Graph.compile(source.program, collect(source.program, bound, proofs, labelled=False)),
-        {head: text for _, head, text, *_ in groundings},
+        {each.head: each.name for each in groundings},
         rules,
         _located(facts, bound, COMMON if world is None else world),
     )

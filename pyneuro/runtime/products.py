@@ -40,11 +40,8 @@ class SegmentProduct:
     def __call__(self, source: Tensor) -> Tensor:
         """In the first of these that cannot overflow: the source's type, double precision, and `Scaled`."""
         largest = plain(source).abs().max().item()
-        factors = (
-            source
-            if largest <= self._safe_factor(source.dtype)
-            else source.to(self.place.double.device).double()
-        )
+        fits = largest <= self._safe_factor(source.dtype)
+        factors = source if fits else source.to(self.place.double.device).double()
         ones = factors.new_ones(1, *source.shape[1:])
         if largest <= self._safe_factor(factors.dtype):
             return self.multiply(factors, ones).to(source)

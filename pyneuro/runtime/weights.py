@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -183,20 +184,13 @@ class Weights(nn.Module):
 
     def reader(self, members: Sequence[Member], shape: Shape, place: Place) -> Callable[[], Tensor]:
         """A function that gives these members' values as one tensor. A missing member reads as zeros."""
-        pieces: list[Callable[[], Tensor]] = []
-        starts: dict[object, int] = {}
-        size = 0
-        index = np.empty(len(members), np.int64)
-        for position, member in enumerate(members):
-            piece, row = self._home(member)
-            if piece not in starts:
-                starts[piece] = size
-                read, rows = self._piece(piece, shape, place)
-                pieces.append(read)
-                size += rows
-            index[position] = starts[piece] + row
-        table = pieces[0] if len(pieces) == 1 else lambda: torch.cat([read() for read in pieces])
-        if is_identity(index, size):
+        homes, rows = zip(*map(self._home, members), strict=True)
+        pieces = {home: self._piece(home, shape, place) for home in dict.fromkeys(homes)}
+        reads, sizes = zip(*pieces.values(), strict=True)
+        starts = dict(zip(pieces, accumulate(sizes, initial=0), strict=False))
+        index = np.array([starts[home] for home in homes]) + rows
+        table = reads[0] if len(reads) == 1 else lambda: torch.cat([read() for read in reads])
+        if is_identity(index, sum(sizes)):
             return table
         wanted = place.index(index)
         return lambda: table().index_select(0, wanted)
