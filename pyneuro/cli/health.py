@@ -83,7 +83,7 @@ def _pyneuro() -> Finding:
     library = locate.library_folder()
     facts = {
         "version": _version(_DISTRIBUTION) or "not installed",
-        "package": str(Path(__file__).parent),
+        "package": str(Path(__file__).parents[1]),
         "library": str(library),
     }
     whole = (library / "pyneuro.pl").is_file()
