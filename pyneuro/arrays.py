@@ -115,3 +115,19 @@ def mixed(bits: Array) -> Array:
     bits ^= bits >> np.uint64(27)
     bits *= np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
+
+
+class Growing:
+    """An array that is added to at its end, in time that follows what is added."""
+
+    def __init__(self, dtype: type[np.generic]) -> None:
+        self._room: Array = np.zeros(0, dtype)
+        self.array = self._room
+
+    def extend(self, values: Sequence[Any] | Array) -> None:
+        start, stop = len(self.array), len(self.array) + len(values)
+        if stop > len(self._room):
+            self._room = np.empty(max(stop, 2 * start), self._room.dtype)
+            self._room[:start] = self.array
+        self._room[start:stop] = values
+        self.array = self._room[:stop]

@@ -15,7 +15,7 @@ SEEDS = range(120)
 FEATURES = [field.name for field in dataclasses.fields(Features)]
 
 
-def check(program, shuffle, merge=True):
+def check(program, shuffle, merge=True, prover="goals"):
     """Asks for every atom at once, then for a few one by one."""
     text = model_text(program, shuffle)
     print(text, data_text(program), sep="\n")  # pytest shows it on failure
@@ -23,7 +23,7 @@ def check(program, shuffle, merge=True):
     model = pyneuro.Model.from_text(text).double().eval()
     data = pyneuro.Data.from_text(data_text(program))
 
-    graph = model.ground(data, queries=open_queries(program), merge=merge)
+    graph = model.ground(data, queries=open_queries(program), merge=merge, prover=prover)
     expected.set_families(model, graph)
     assert expected.assert_agrees(model, graph).keys() == expected.scores.keys()
 
@@ -33,7 +33,7 @@ def check(program, shuffle, merge=True):
     atoms = [atom for _, atom in expected.scores]
     # The last predicate stands on the others, and the guess may have no proof.
     for atom in {*atoms[-1:], f"{predicate.name}({guess})" if guess else predicate.name}:
-        alone = model.ground(data, queries=[atom], merge=merge)
+        alone = model.ground(data, queries=[atom], merge=merge, prover=prover)
         assert alone.queries == [atom] * max(1, len(program.worlds))
         assert expected.assert_agrees(model, alone).keys() == {k for k in expected.scores if k[1] == atom}
 
@@ -41,6 +41,11 @@ def check(program, shuffle, merge=True):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_program(seed):
     check(generate(seed, Features(repeated_values=seed % 3 == 0)), shuffle=seed, merge=seed % 4 != 0)
+
+
+@pytest.mark.parametrize("seed", range(200, 260))
+def test_random_program_by_sets(seed):
+    check(generate(seed, Features(repeated_values=seed % 3 == 0)), shuffle=seed, prover="sets")
 
 
 @pytest.mark.parametrize("seed", SEEDS[:6])

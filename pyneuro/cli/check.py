@@ -71,7 +71,9 @@ def _print_grounding(graph: Graph, asked: str) -> None:
     program = graph.program
     shown = [number for number, rule in enumerate(program.rules) if not program.predicates[rule.head].hidden]
     lines = [line for number in shown for line in _rule_lines(graph, number)]
-    print_table("Groundings", [("rule", "head", "groundings", "atoms", "rows", "seconds"), *lines])
+    print_table("Groundings", [("rule", "head", "groundings", "atoms", "rows", "seconds", "by"), *lines])
+    if report.why_by_goals:
+        click.echo(f"Proved a goal at a time, as {report.why_by_goals}.")
     click.echo(f"Proved {int(graph.proved.sum())} of {len(graph)} {asked}.")
 
 
@@ -80,11 +82,19 @@ def _rule_lines(graph: Graph, number: int, depth: int = 0) -> Iterator[tuple[obj
     program, report = graph.program, graph.report
     rule, count, seconds = program.rules[number], report.groundings[number], f"{report.seconds[number]:.2f}"
     if depth == 0:
-        yield rule.where, rule.head, count, *graph.plan.tally[number].tolist(), seconds
+        yield rule.where, rule.head, count, *graph.plan.tally[number].tolist(), seconds, report.ways[number]
     else:
         # It has no rows of its own: they are computed with those of its rule.
         atoms = len(set(graph.forest.rules[number].heads.tolist()))
-        yield "", f"{'  ' * depth}{rule.head.split()[0]}(... for ...)", count, atoms, "-", seconds
+        yield (
+            "",
+            f"{'  ' * depth}{rule.head.split()[0]}(... for ...)",
+            count,
+            atoms,
+            "-",
+            seconds,
+            report.ways[number],
+        )
     for key in dict.fromkeys(slot.key for slot in rule.slots):
         if key in program.predicates and program.predicates[key].hidden:
             for inner in program.predicates[key].rules:

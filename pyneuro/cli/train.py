@@ -73,7 +73,7 @@ def train(
         outputs.reserve(out, WEIGHTS)
         outputs.reserve(plot, PLOT)
     model, data = arguments.Inputs(model_path, data_paths, seed=settings.seed).labelled()
-    graph = sharded_graph(model, data, progress=settings.progress)
+    graph = sharded_graph(model, data, settings)
     if leads and force and checkpoint and CHECKPOINT.would_destroy(checkpoint):
         outputs.write(checkpoint, CHECKPOINT, b"")  # an empty one starts afresh
 

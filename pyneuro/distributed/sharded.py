@@ -11,6 +11,7 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.data import Data
 from pyneuro.errors import TrainingError
+from pyneuro.grounding.ground import Way
 from pyneuro.ir.forest import QUERY_ARRAYS, Queries
 from pyneuro.model.graph import Graph
 from pyneuro.model.marks import with_one_source
@@ -46,7 +47,12 @@ class ShardedGraph(QuerySet):
 
 
 def ground(
-    model: Model, data: Data | Graph | None = None, *, progress: bool = False, fix_members: bool = True
+    model: Model,
+    data: Data | Graph | None = None,
+    *,
+    progress: bool = False,
+    fix_members: bool = True,
+    prover: Way = "auto",
 ) -> ShardedGraph:
     """Ground this rank's share of the labelled atoms. Every rank calls this, with all the data."""
     own: list[Graph] = []
@@ -59,7 +65,9 @@ def ground(
             whole = len(data)
         else:
             shown = progress and rank() == 0
-            own.append(model.ground(data, progress=shown, fix_members=False, share=(rank(), size())))
+            own.append(
+                model.ground(data, progress=shown, fix_members=False, share=(rank(), size()), prover=prover)
+            )
             whole = data and data.counts()
         return own[0].asked, (model.program.fingerprint, model.program.context, whole)
 

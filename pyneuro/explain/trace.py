@@ -10,6 +10,7 @@ from pyneuro.bridge import engine
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.relation import COMMON
 from pyneuro.grounding.collect import collect
+from pyneuro.grounding.ground import near_goal
 from pyneuro.grounding.prover import Prover
 from pyneuro.language.source import Source
 from pyneuro.model.graph import Graph
@@ -57,6 +58,7 @@ class _Grounding(NamedTuple):
 
 def trace(source: Source, bound: BoundData, atom: str, world: int | None) -> Trace:
     engine.consult("explain/trace")
+    bound = near_goal(source, bound, atom, world)
     layouts: list[Any] = []
 
     def start() -> None:

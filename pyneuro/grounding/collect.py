@@ -1,6 +1,5 @@
 """Join what the threads proved into one forest and one list of queries."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,35 +9,27 @@ from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.binding.facts import Facts
 from pyneuro.data.binding.masks import masked_parts
 from pyneuro.data.binding.values import as_labels, as_values, check_one_value, settle_negatives
-from pyneuro.data.columns import TensorRelation
 from pyneuro.data.relation import objects
-from pyneuro.errors import DataError
 from pyneuro.grounding.prover import ComputedAtom, Proofs, ProvedQuery
-from pyneuro.grounding.result import Grounded, Report
+from pyneuro.grounding.result import GOALS, Grounded, grounded, tensors_of
 from pyneuro.ir.forest import ABSENT, Forest, Groundings, Queries, Tensors
 from pyneuro.ir.program import Member, Output, Program, Shape, Slot
-from pyneuro.language.shapes import check_memory
 
 _NONE = np.zeros(0, np.int64)
 
 
 def collect(program: Program, bound: BoundData, proofs: list[Proofs], *, labelled: bool) -> Grounded:
     """It takes the rows out of `proofs`, to free their memory."""
+    seconds = [sum(each.seconds.get(k, 0.0) for each in proofs) for k in range(len(program.rules))]
     forest = _forest(program, bound, proofs)
-    for number, count in Counter(member.declaration for member in forest.members).items():
-        if number >= 0:
-            check_memory((count, *program.weights[number].shape), program.weights[number].where)
-    report = Report(
-        facts={key: len(facts.rows) for key, facts in bound.facts.items()},
-        passed_over=bound.passed_over,
-        groundings=tuple(len(groundings.heads) for groundings in forest.rules),
-        seconds=tuple(sum(each.seconds.get(k, 0.0) for each in proofs) for k in range(len(program.rules))),
-        repeated=bound.repeated,
-        null_rows=bound.null_rows,
-        unread_tables=bound.unread_tables,
-        column_types=bound.column_types,
+    return grounded(
+        program,
+        bound,
+        forest,
+        _queries(program, bound, proofs, labelled=labelled),
+        seconds,
+        [GOALS] * len(seconds),
     )
-    return Grounded(forest, _queries(program, bound, proofs, labelled=labelled), report)
 
 
 def first_atoms(proofs: Sequence[Proofs]) -> list[int]:
@@ -93,20 +84,11 @@ def _forest(program: Program, data: BoundData, proofs: Sequence[Proofs]) -> Fore
             map(np.concatenate, zip(*piece, strict=True)) if piece else [_NONE] * (len(rule.slots) + 1)
         )
         rules.append(Groundings(heads, tuple(columns)))
-    tensors = {key: own for key in inputs if (own := _tensors(program, key, data.facts.get(key)))}
+    parts = {key: tensors_of(program, key, data.facts.get(key)) for key in inputs}
+    tensors = {key: Tensors(own, np.arange(len(inputs[key]))) for key, own in parts.items() if own}
     return Forest(
         firsts[-1], tuple(rules), inputs, np.array(list(numbers), np.float64), tuple(members), tensors
     )
-
-
-def _tensors(program: Program, key: str, facts: Facts | None) -> Tensors | None:
-    if facts is None or facts.values is None or not any(isinstance(p, TensorRelation) for p in facts.parts):
-        return None
-    if program.inputs[key].computed:
-        raise DataError(f"{program.inputs[key].where}: {key} is computed, so its values cannot be a tensor")
-    arrays = np.split(facts.values, np.cumsum([len(part) for part in facts.parts])[:-1])
-    parts = tuple(getattr(part, "tensor", array) for part, array in zip(facts.parts, arrays, strict=True))
-    return Tensors(parts, np.arange(len(facts.values)))
 
 
 def _inputs(

@@ -11,16 +11,15 @@ import torch
 from pyneuro.arrays import Array
 from pyneuro.bridge import engine
 from pyneuro.data.binding.bound import BoundData
-from pyneuro.data.binding.facts import Facts
 from pyneuro.data.binding.slips import require_tables
 from pyneuro.data.relation import COMMON
 from pyneuro.errors import LimitError
+from pyneuro.grounding.facts import FactLoader
+from pyneuro.grounding.watching import too_many_groundings, watched
+from pyneuro.grounding.work import Work
 from pyneuro.ir.forest import ABSENT
 from pyneuro.language.source import Source
-from pyneuro.progress import progress_bar
 
-_LOOK = "pyneuro_watch:look"
-_FACTS_A_CALL = 100_000
 _FACTS_A_THREAD = 5_000  # with fewer, a second thread costs more than it gains
 
 
@@ -58,39 +57,8 @@ class Proofs:
     groundings: int = 0
 
 
-class _FactStore:
-    """One predicate's facts, on their way into this thread's Prolog."""
-
-    def __init__(self, module: str, facts: Facts) -> None:
-        self.module = module
-        self.head = [facts.name, len(facts.columns)]
-        self.columns = facts.columns if facts.values is None else (*facts.columns, facts.rows)
-        self.offsets = facts.offsets.tolist()
-        self.has_common = self.offsets[1] > 0
-        self.encoded = any(c.dtype == object and tuple in set(map(type, c)) for c in facts.columns)
-
-    def span(self, world: int) -> range:
-        return range(self.offsets[world + 1], self.offsets[world + 2])
-
-    def relation(self, start: int, stop: int) -> list[Any]:
-        return [*self.head, [column[start:stop].tolist() for column in self.columns], self.encoded]
-
-
-def _change(module: str, stores: Sequence[_FactStore], world: int, action: str) -> None:
-    relations: list[Any] = []
-    for store in stores:
-        span = store.span(world)
-        for start in span[::_FACTS_A_CALL]:
-            relations.append(store.relation(start, min(start + _FACTS_A_CALL, span.stop)))
-            if len(span) > _FACTS_A_CALL:
-                _send(module, action, relations)
-    _send(module, action, relations)
-
-
-def _send(module: str, action: str, relations: list[Any]) -> None:
-    if relations:
-        engine.call("pyneuro_prover:change_facts(M, Action, Facts)", M=module, Action=action, Facts=relations)
-        relations.clear()
+class GaveUp(Exception):
+    """An impatient prover has met a search that takes more than a moment."""
 
 
 def _cores() -> int:
@@ -100,9 +68,7 @@ def _cores() -> int:
 
 def load_common_facts(source: Source, bound: BoundData) -> None:
     """Let ordinary goals in the calling thread see the facts that hold in every world."""
-    engine.consult("grounding/prover")
-    stores = [_FactStore(source.module, facts) for facts in bound.facts.values()]
-    _change(source.module, stores, COMMON, "add")
+    FactLoader(source.module, bound).add(bound.facts, COMMON)
 
 
 class Prover:
@@ -121,49 +87,25 @@ class Prover:
         world: int | None = None,
         opened: Callable[[], object] = lambda: None,
         after_world: Callable[[], Any] | None = None,
+        impatient: bool = False,
     ) -> None:
         require_tables(source.program, data.missing, labelled=goals is None)
-        engine.consult("grounding/prover")
-        self.source = source
+        self.source, self.data = source, data
         self.goals = "labels" if goals is None else list(map(engine.system_text, goals))
-        self.opened, self.after_world = opened, after_world
-        self.stores = [_FactStore(source.module, facts) for facts in data.facts.values()]
-        self.sizes = sum((np.diff(f.offsets) for f in data.facts.values()), np.zeros(len(data.examples) + 1))
-        # This process's share is a run of the worlds, or else of the one world's queries.
-        worlds = range(len(data.examples)) if world is None else range(world, world + 1)
-        self.query_share = share
-        if len(worlds) > 1:
-            worlds, self.query_share = self._runs(worlds, share[1])[share[0]], (0, 1)
-        self.worlds = self._for_threads(worlds) if data.examples else [range(COMMON, COMMON + 1)]
+        self.opened, self.after_world, self.impatient = opened, after_world, impatient
+        work = Work.of(data, share, world)
+        self.query_part = work.query_part
+        # Each thread holds its own copy of the common facts.
+        threads = min(
+            _cores(), len(work.worlds), int(work.own_sizes.sum() // max(_FACTS_A_THREAD, work.sizes[0]))
+        )
+        self.worlds = work.runs(max(1, threads))
         self.proofs = [Proofs() for _ in self.worlds]
 
-    def _for_threads(self, worlds: range) -> list[range]:
-        facts = int(self.sizes[1:][worlds.start : worlds.stop].sum()) + len(worlds)
-        # Each thread holds its own copy of the common facts.
-        threads = min(_cores(), len(worlds), int(facts // max(_FACTS_A_THREAD, self.sizes[0])))
-        return self._runs(worlds, max(1, threads))
-
-    def _runs(self, worlds: range, count: int) -> list[range]:
-        """Runs of worlds with about as many facts. Being runs, they give one forest on any machine."""
-        if count == 1:
-            return [worlds]
-        totals = np.cumsum(self.sizes[1:][worlds.start : worlds.stop] + 1)
-        cuts = np.searchsorted(totals, totals[-1] * np.arange(1, count) / count, "right").tolist()
-        return [worlds[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(worlds)], strict=True)]
-
     def run(self, *, progress: bool) -> list[Proofs]:
-        jobs = [partial(self._prove, thread) for thread in range(len(self.worlds))]
-        if not progress:
-            engine.in_threads(jobs, _LOOK)
-            return self.proofs
-        style = {"unit": " groundings", "unit_scale": True, "delay": 1, "leave": False}
-        with progress_bar(progress, desc="grounding", **style) as bar:
-
-            def show() -> None:
-                bar.set_postfix(queries=sum(len(proofs.queries) for proofs in self.proofs), refresh=False)
-                bar.update(self._groundings() - bar.n)
-
-            engine.in_threads(jobs, _LOOK, show)
+        watched(
+            [partial(self._prove, k) for k in range(len(self.worlds))], self._groundings, progress=progress
+        )
         return self.proofs
 
     def _groundings(self) -> int:
@@ -175,31 +117,30 @@ class Prover:
             "pyneuro_prover:open_prover(M, Goals, Facts, Most)",
             M=module,
             Goals=self.goals,
-            Facts=int(self.sizes.sum()),
+            Facts=self.data.fact_count,
         )["Most"]
         self.opened()
-        _change(module, self.stores, COMMON, "add")
-        mixed = [store for store in self.stores if store.has_common]
-        cleared = [store.relation(0, 0) for store in self.stores if not store.has_common]
+        loader = FactLoader(module, self.data)
+        loader.add(self.data.facts, COMMON)
         for world in self.worlds[thread]:
             if world != COMMON:
-                _change(module, self.stores, world, "add")
+                loader.add(self.data.facts, world)
             self._prove_world(proofs, world, most)
             if world != self.worlds[thread][-1]:
-                _change(module, mixed, world, "drop")
-                _send(module, "clear", list(cleared))
+                loader.drop(self.data.facts, world)
         ending = engine.call("pyneuro_prover:symbols(Count, Symbols), pyneuro_watch:rule_seconds(Seconds)")
         proofs.seconds = dict(ending["Seconds"])
         proofs.atom_count, proofs.symbols = ending["Count"], ending["Symbols"]
 
     def _prove_world(self, proofs: Proofs, world: int, most: int) -> None:
         engine.call("pyneuro_prover:next_world")
-        if self.query_share[1] > 1:
-            engine.call("pyneuro_prover:keep_share(K, N)", K=self.query_share[0], N=self.query_share[1])
+        if self.query_part[1] > 1:
+            engine.call("pyneuro_prover:keep_share(K, N)", K=self.query_part[0], N=self.query_part[1])
         more = True
         while more:
             piece = engine.call("pyneuro_prover:prove_some(Rows, Answers, Computed, More)")
-            more = piece["More"]
+            if (more := piece["More"]) and self.impatient:
+                raise GaveUp
             rows = np.fromiter(piece["Rows"], np.int32, len(piece["Rows"]))
             proofs.rows.append(rows)
             proofs.queries += map(ProvedQuery._make, piece["Answers"])
@@ -212,10 +153,8 @@ class Prover:
             proofs.notes.append(self.after_world())
 
     def _too_many(self, proofs: Proofs, most: int) -> LimitError:
-        rules = self.source.program.rules
-        counts = sum(np.bincount(-2 - rows[rows < ABSENT], minlength=len(rules)) for rows in proofs.rows)
-        rule = rules[int(np.argmax(counts))]
-        return LimitError(
-            f"{rule.where}: the search passed the limit on groundings, {most}, and this rule of {rule.head}"
-            " has the most. If that is meant, raise it: :- limit(groundings, N)."
+        program = self.source.program
+        counts = sum(
+            np.bincount(-2 - rows[rows < ABSENT], minlength=len(program.rules)) for rows in proofs.rows
         )
+        return too_many_groundings(program, counts, most)

@@ -13,10 +13,11 @@ Each step leaves all its variables bound to ground terms, but for those that are
 branch of an Either or to a Call. The answers of a step are a set: none comes twice.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pyneuro.ir.terms import Term, Variable, decode
+from pyneuro.ir.terms import Term, Variable, decode, variables_in
 
 Mode = tuple[bool, ...]  # for each argument, whether it is given
 
@@ -117,6 +118,21 @@ class Body:
     head: tuple[Term, ...]  # the arguments
     steps: tuple[Step, ...]
     slots: tuple[Term, ...]  # a rule's slots, as atoms, weights' names and numbers; or a clause's one value
+
+
+def variables_of(step: Step) -> Iterator[Variable]:
+    """With repeats, and with those that are local to it."""
+    match step:
+        case Scan() | Ask() | Filter():
+            yield from variables_in(*step.arguments)
+        case Compute(left, right) | Match(left, right):
+            yield from variables_in(left, right)
+        case Call(_, goal):
+            yield from variables_in(goal)
+        case Negate(steps):
+            yield from (variable for inner in steps for variable in variables_of(inner))
+        case Either(branches):
+            yield from (v for branch in branches for inner in branch.steps for v in variables_of(inner))
 
 
 def decode_body(encoded: Any) -> Body:

@@ -11,6 +11,7 @@ from pyneuro.data import Data
 from pyneuro.data.binding.slips import check_model_facts
 from pyneuro.data.prolog import collect, file_and_text
 from pyneuro.errors import DataError, ModelError
+from pyneuro.language.bodies import Bodies
 from pyneuro.language.build import build_program
 from pyneuro.language.functions.registry import vocabulary
 
@@ -46,6 +47,7 @@ class Source:
         finally:  # a misspelt variable may be the cause of an error, too
             for warning in engine.call("pyneuro_singletons:singleton_warnings(M, Ws)", M=self.module)["Ws"]:
                 self.remark(f"Warning: {warning}")
+        self.bodies = Bodies(self.module)
         self.program = build_program(answer["Program"])
         self.facts = Data.join(*(Data(*collect(name, [relations])) for name, relations in answer["Facts"]))
         check_model_facts(self.program, self.facts.counts())

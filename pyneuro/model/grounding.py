@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pyneuro.compiler.schedule import GroundCycle
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.errors import GroundingError
-from pyneuro.grounding.ground import atom_names, ground
+from pyneuro.grounding.ground import Way, atom_names, ground
+from pyneuro.grounding.result import GOALS
 from pyneuro.language.source import Source
 from pyneuro.model.graph import Graph
 
@@ -21,11 +22,14 @@ def ground_and_compile(
     merge: bool = True,
     share: tuple[int, int] = (0, 1),
     world: int | None = None,
+    prover: Way = "auto",
 ) -> Graph:
-    grounded = ground(source, bound, goals, share=share, world=world, progress=progress)
+    grounded = ground(source, bound, goals, share=share, world=world, progress=progress, prover=prover)
     try:
         return Graph.compile(source.program, grounded, merge=merge)
     except GroundCycle as cycle:
+        if GOALS not in grounded.report.ways:  # only that prover names its atoms
+            return ground_and_compile(source, bound, goals, share=share, world=world, prover="goals")
         names = atom_names(source, bound, goals, share=share, world=world)
         raise _cycle_error(source, names, cycle) from None
 

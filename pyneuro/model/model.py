@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from pyneuro.data import Data
 from pyneuro.errors import GroundingError, ModelError, WeightsError
 from pyneuro.files import AnyPath, read_text
-from pyneuro.grounding.ground import bind_data
+from pyneuro.grounding.ground import Way, bind_data
 from pyneuro.ir.program import Program
 from pyneuro.language.source import Source
 from pyneuro.model.answers import Answer, Answers
@@ -98,18 +98,22 @@ class Model(nn.Module):
         fix_members: bool = True,
         merge: bool = True,
         share: tuple[int, int] = (0, 1),
+        prover: Way = "auto",
     ) -> Graph:
         """Prove the queries, or else the labelled atoms, and compile their proofs.
 
         The first grounding of labelled atoms gives each family its members, unless `fix_members` is off.
         `share=(k, n)` proves only the kth of n runs of the worlds; with one world, of its queries.
+        `prover` is "goals" to prove a goal at a time, or "sets" for sets of them wherever possible.
         """
         goals = [queries] if isinstance(queries, str) else queries
         if not 0 <= share[0] < share[1]:
             raise ValueError(f"a share is (k, n) with 0 <= k < n, not {share}")
         origins = data.origins_now() if data else ()
         bound = bind_data(self.source, data, self.provenance.column_types)
-        graph = ground_and_compile(self.source, bound, goals, progress=progress, merge=merge, share=share)
+        graph = ground_and_compile(
+            self.source, bound, goals, progress=progress, merge=merge, share=share, prover=prover
+        )
         graph.report = replace(
             graph.report, origins=origins, from_connection=bool(data and data.has_connection())
         )

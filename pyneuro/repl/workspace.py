@@ -172,7 +172,7 @@ class Workspace:
         from pyneuro.training import TrainingInterrupted, train
         from pyneuro.training.settings import Settings
         from pyneuro.training.splits import Splitter, declared_folds
-        from pyneuro.training.trainer import labelled_graph
+        from pyneuro.training.trainer import sharded_graph
 
         model = copy.deepcopy(self._state.model)
         model.provenance.epoch = 0
@@ -182,7 +182,7 @@ class Workspace:
         if "checkpoint" in options:
             options["checkpoint"] = Path(options["checkpoint"]).expanduser()
         settings = Settings(**options)
-        graph: Any = labelled_graph(model, self._whole_data(labelled=True), progress=settings.progress)
+        graph: Any = sharded_graph(model, self._whole_data(labelled=True), settings)
         graph.require_proofs()
         once = folds is None and not declared_folds(graph)
         if once:

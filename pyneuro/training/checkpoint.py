@@ -10,12 +10,14 @@ import numpy as np
 
 from pyneuro.errors import TrainingError
 from pyneuro.files import AnyPath
+from pyneuro.grounding.ground import Way
+from pyneuro.grounding.result import SETS, SETS_AND_CALLS
 from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.ranks import everywhere, rank, size
 from pyneuro.training.checkpoint_file import read_checkpoint, write_checkpoint
 from pyneuro.training.digest import digest
-from pyneuro.training.feeds import Labelled
+from pyneuro.training.feeds import Labelled, collect
 from pyneuro.training.settings import Settings
 from pyneuro.training.state import RunState, SavedRun
 
@@ -25,6 +27,7 @@ WRITING_FRACTION = 0.02  # of the time
 _SETTINGS = ("lr", "weight_decay", "batch_size", "patience", "holdout", "seed", "sample")
 _STREAM_SETTINGS = ("batch_size", "shuffle", "seed", "sample", "part")
 _DIGESTS = ("rules", "directives or modules", "data", "validation data", "held-out labels")
+_BY_SETS = "by sets"
 _ADVICE = "To start afresh, delete it or name another file"
 
 _log = logging.getLogger(__name__)
@@ -95,9 +98,28 @@ def open_checkpoint(
         "validation data": None if valid is None else digest(valid),
         "held-out labels": split,
     }
+    if not isinstance(data, Stream) and any(
+        collect(data, lambda graph: {SETS, SETS_AND_CALLS} & {*graph.report.ways})
+    ):
+        made_for[_BY_SETS] = True
     # Only rank 0 touches the file, so the ranks need no folder in common.
     runs = everywhere(lambda: _runs_in(path, made_for, settings.epochs) if rank() == 0 else {})[0]
     return Checkpoint(path, made_for, runs)
+
+
+def prover_for(path: AnyPath | None) -> Way:
+    """A run goes on with the prover that it began with: the other may add numbers in another order."""
+
+    def was_by_goals() -> bool:
+        if path is None or rank() > 0:
+            return False
+        try:
+            made_for, runs = read_checkpoint(path)
+        except TrainingError:  # there is none yet, or opening it will say what is wrong
+            return False
+        return bool(runs) and not made_for.get(_BY_SETS)
+
+    return "goals" if everywhere(was_by_goals)[0] else "auto"
 
 
 def _runs_in(path: AnyPath, made_for: dict[str, Any], epochs: int) -> dict[str, SavedRun]:
@@ -111,7 +133,7 @@ def _runs_in(path: AnyPath, made_for: dict[str, Any], epochs: int) -> dict[str, 
     if not runs:  # there is nothing to lose
         return {}
     for name, value in made_for.items():
-        if found.get(name) != value:
+        if found.get(name) != value and name != _BY_SETS:
             cause = f"other {name}" if name in _DIGESTS else f"{name}={found.get(name)}, not {value}"
             raise TrainingError(f"{path}: this checkpoint was made with {cause}. {_ADVICE}")
     if (done := max(len(run.history) for run in runs.values())) > epochs:

@@ -9,11 +9,12 @@ from pyneuro import distributed
 from pyneuro.data import Data
 from pyneuro.distributed import ShardedGraph
 from pyneuro.errors import TrainingError
+from pyneuro.grounding.ground import Way
 from pyneuro.model.graph import Graph
 from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.runtime.devices import find_device
-from pyneuro.training.checkpoint import Checkpoint, open_checkpoint
+from pyneuro.training.checkpoint import Checkpoint, open_checkpoint, prover_for
 from pyneuro.training.feeds import AnyGraph, Labelled
 from pyneuro.training.fitting import TrainingInterrupted, fit
 from pyneuro.training.measuring import measure_part, measure_unseen
@@ -51,7 +52,7 @@ def train(
         raise TrainingError(
             "valid is for a stream: declare splits to choose the validation part of other data"
         )
-    graph = sharded_graph(model, data, progress=settings.progress)
+    graph = sharded_graph(model, data, settings)
     graph.require_proofs()
     splitter = Splitter(model, graph, settings)
     if folds is None and not declared_folds(graph):
@@ -77,7 +78,7 @@ def cross_validate(
     if isinstance(data, Stream):
         raise TrainingError("a stream cannot be split into folds")
     move(model, settings.device)
-    graph = sharded_graph(model, data, progress=settings.progress)
+    graph = sharded_graph(model, data, settings)
     graph.require_proofs()
     splits = Splitter(model, graph, settings).folds(folds)
     checkpoint = open_checkpoint(model, settings, graph, folds=len(splits))
@@ -124,16 +125,23 @@ def move(model: Model, device: str | torch.device | None) -> None:
         model.to(find_device(device))
 
 
-def sharded_graph(model: Model, data: Data | AnyGraph | None, *, progress: bool = False) -> AnyGraph:
+def sharded_graph(model: Model, data: Data | AnyGraph | None, settings: Settings) -> AnyGraph:
     """As `labelled_graph`; under torchrun, each rank has the proofs of its own share."""
+    prover = prover_for(settings.checkpoint)
     if distributed.size() > 1 and not isinstance(data, ShardedGraph):
-        data = distributed.ground(model, data, progress=progress, fix_members=False)
-    return labelled_graph(model, data, progress=progress)
+        data = distributed.ground(model, data, progress=settings.progress, fix_members=False, prover=prover)
+    return labelled_graph(model, data, progress=settings.progress, prover=prover)
 
 
-def labelled_graph(model: Model, data: Data | AnyGraph | None, *, progress: bool = False) -> AnyGraph:
+def labelled_graph(
+    model: Model, data: Data | AnyGraph | None, *, progress: bool = False, prover: Way = "auto"
+) -> AnyGraph:
     """Ground the labelled atoms, leaving the families open: only the training part may fix their members."""
-    graph = data if isinstance(data, AnyGraph) else model.ground(data, progress=progress, fix_members=False)
+    graph = (
+        data
+        if isinstance(data, AnyGraph)
+        else model.ground(data, progress=progress, fix_members=False, prover=prover)
+    )
     (graph if isinstance(graph, Graph) else graph.local).require_rules(model.program)
     require_labels(graph)
     return graph
@@ -152,7 +160,7 @@ def _validation(model: Model, valid: Data | Labelled | None, settings: Settings)
         raise TrainingError('the validation stream gives the training part: make it with part="valid"')
     if valid is None or isinstance(valid, Stream):
         return valid
-    graph = sharded_graph(model, valid, progress=settings.progress)
+    graph = sharded_graph(model, valid, settings)
     if graph.parts is not None and not declared_folds(graph):
         graph = graph.select(declared_part(graph, "valid"))
         if not len(graph):

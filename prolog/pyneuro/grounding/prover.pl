@@ -1,6 +1,6 @@
 :- module(pyneuro_prover,
           [ open_prover/4, prove_in/1, change_facts/3, next_world/0, keep_share/2, prove_some/4, symbols/2,
-            atom_names/1, goal_failures/2
+            atom_names/1, goal_failures/2, read_query/3, asked_key/3
           ]).
 :- use_module('../errors').
 :- use_module('../language/facts').
@@ -53,6 +53,7 @@ open_prover(M, Goals0, Facts, MaxGroundings) :-
 prove_in(Home) :-
     nb_setval(pyneuro_home, Home).
 
+%!  read_query(+M, +Text, -Goal) is det.
 read_query(M, Text, Goal) :-
     read_goal(M, Text, Goal),
     (   \+ callable(Goal)
@@ -137,11 +138,15 @@ answer(M, Proof, Depth, Goals, Start, [Number, KeyText, Text, Id, Sources, Part,
     statistics(inferences, Now),
     ( Now - Start > 1000000 -> ! ; true ).
 
-% An input is asked through the hidden rule that the loader gave it.
+%!  asked_key(+M, +Atom, -Key) is det.
+%   An input is asked through the hidden rule that the loader gave it.
+asked_key(M, Atom, Key) :-
+    key(Atom, Own),
+    ( memo(M, asked_through(Own), Hidden) -> Key = Hidden ; Key = Own ).
+
 asked_goal(M, Atom, Extra, KeyText, Goal) :-
     Atom =.. [_|Arguments],
-    key(Atom, Key0),
-    ( memo(M, asked_through(Key0), Key) -> true ; Key = Key0 ),
+    asked_key(M, Atom, Key),
     key_text(Key, KeyText),
     stored_goal(prove, Key, Arguments, Extra, Goal).
 

@@ -1,8 +1,10 @@
 """Fit data to a model: read the tables that it needs, and refuse what looks like a mistake."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from pyneuro.arrays import Array
 from pyneuro.data.binding.facts import Facts, bind_facts
 from pyneuro.data.binding.slips import (
     check_empty_inputs,
@@ -27,6 +29,18 @@ class BoundData:
     column_types: ColumnTypes = field(default_factory=dict)
     empty_tables: Sequence[Relation] = ()  # the inputs whose tables are there, and give no fact
     missing: dict[str, str] = field(default_factory=dict)  # for each input without its table, the refusal
+
+    derived: dict[str, Any] = field(
+        default_factory=dict, init=False
+    )  # what later stages keep of it, such as indexes
+
+    @property
+    def fact_count(self) -> int:
+        return sum(len(facts.rows) for facts in self.facts.values())
+
+    def with_only(self, rows: Mapping[str, Array]) -> "BoundData":
+        """Of these predicates, only the facts at these positions, which are in order."""
+        return replace(self, facts=self.facts | {key: self.facts[key].at(own) for key, own in rows.items()})
 
     @property
     def repeated(self) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -30,6 +30,13 @@ class Facts:
     def repeats(self) -> int:
         """How many facts or rows said again what another had said."""
         return sum(map(len, self.parts)) - len(self.rows)
+
+    def at(self, positions: Array) -> "Facts":
+        """Only the facts at these positions, which are in order."""
+        columns = tuple(column[positions] for column in self.columns)
+        return replace(
+            self, columns=columns, offsets=positions.searchsorted(self.offsets), rows=self.rows[positions]
+        )
 
     def locate(self, row: int) -> tuple[str, str]:
         return _locate(self.parts, row)

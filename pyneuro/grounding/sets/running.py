@@ -1,0 +1,251 @@
+"""Run a body's steps on a frame of bindings."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from pyneuro.arrays import Array, offsets_of
+from pyneuro.grounding.sets.arithmetic import NotVectorised, evaluate, test
+from pyneuro.grounding.sets.facts import Matches, Table
+from pyneuro.grounding.sets.frame import ORIGIN, SPARE, WORLD, Frame, Goals, slot_column
+from pyneuro.grounding.sets.ranges import matches_in_range
+from pyneuro.grounding.sets.unifying import Unifier
+from pyneuro.grounding.sets.unsuitable import Unsuitable
+from pyneuro.ir.steps import (
+    Ask,
+    Body,
+    Call,
+    Compute,
+    Either,
+    Filter,
+    Match,
+    Mode,
+    Negate,
+    Scan,
+    Step,
+    Stuck,
+    variables_of,
+)
+from pyneuro.ir.terms import Compound, Term, Variable, variables_in
+
+_SMALL_PRODUCT = 32  # rows of a frame for which a step that ignores them is not worth running apart
+
+Found = Sequence[tuple[Term, Array]]  # patterns, each with the column that it is to match
+
+
+class Solver(Protocol):
+    """What the steps need of the prover."""
+
+    def tables(self, key: str) -> Sequence[Table]: ...
+
+    def search(self, key: str, mode: Mode, given: Goals) -> tuple[Matches, Sequence[Array]]:
+        """For each goal, the values of the other arguments of the atoms that hold."""
+
+    def cells(self, key: str, atoms: Goals) -> Array:
+        """What a slot holds for each atom, or ABSENT."""
+
+    def note_rows(self, table: Table | None, rows: Array) -> None: ...
+
+    def note_call(self) -> None: ...
+
+    def check_join(self, size: int, *, is_final: bool) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class _Place:
+    """A step's place in its body."""
+
+    later: Sequence[Step]
+    kept: frozenset[int]  # the columns that those, or the caller, need
+    is_counted: bool  # whether each row that the body gives is a grounding
+
+
+class Runner:
+    def __init__(self, solver: Solver, unifier: Unifier) -> None:
+        self._solver, self.unifier = solver, unifier
+        self._constants, self._calls = unifier.constants, unifier.calls
+
+    def answers(
+        self, body: Body, mode: Mode, given: Goals, filled: Sequence[int] = (), *, reads_slots: bool = False
+    ) -> Iterator[tuple[Frame, Frame]]:
+        """Pieces of a body's answers, each with the bindings behind it.
+
+        An answer has ORIGIN, the open arguments under their positions, and the slots' columns in `filled`.
+        With `reads_slots`, the bindings have the variables of the body's slots.
+        """
+        known = [term for term, is_given in zip(body.head, mode, strict=True) if is_given]
+        others = {position: term for position, term in enumerate(body.head) if not mode[position]}
+        start = self.unifier.match(given.frame(), list(zip(known, given.arguments, strict=True)))
+        read = variables_in(*others.values(), *(body.slots if reads_slots else ()))
+        wanted = [*filled, *(variable.number for variable in read)]
+        for bindings in self.run(start, body.steps, wanted, is_counted=reads_slots):
+            arguments = {position: self.unifier.codes(term, bindings) for position, term in others.items()}
+            yield Frame(len(bindings), bindings.only([ORIGIN, *filled]).columns | arguments), bindings
+
+    def run(
+        self, frame: Frame, steps: Sequence[Step], wanted: Collection[int], *, is_counted: bool = False
+    ) -> Iterator[Frame]:
+        """The rows that pass all the steps, in pieces. A step fills its slot only if that is `wanted`."""
+        kept = [frozenset([WORLD, ORIGIN, *wanted])]
+        for step in reversed(steps[1:]):
+            kept.append(kept[-1] | _numbers(step))
+        places = [_Place(steps[k + 1 :], own, is_counted) for k, own in enumerate(reversed(kept))]
+        pending: list[Iterator[Frame]] = [iter([frame])]  # what each step has still to give to the next
+        while pending:
+            if (piece := next(pending[-1], None)) is None:
+                pending.pop()
+            elif len(piece) and len(pending) > len(steps):
+                yield piece
+            elif len(piece):
+                step, place = steps[len(pending) - 1], places[len(pending) - 1]
+                pending.append(iter(self._run_apart(step, piece, place) or self._step(step, piece, place)))
+
+    def _step(self, step: Step, frame: Frame, place: _Place) -> Iterable[Frame]:
+        match step:
+            case Scan(key, arguments, slot):
+                return self._scan(self._solver.tables(key), arguments, slot, frame, place)
+            case Ask():
+                return self._ask(step, frame, place)
+            case Filter(name, arguments):
+                try:
+                    return [frame.only(place.kept).where(test(name, arguments, frame, self.unifier))]
+                except NotVectorised:
+                    return self._call(Compound(name, arguments), (), (), frame, place)
+            case Compute(result, expression):
+                try:
+                    codes = self._constants.of_column(evaluate(expression, frame, self._constants))
+                except NotVectorised:
+                    return self._call(
+                        Compound("is", (result, expression)), frame.free(result), (), frame, place
+                    )
+                return [self.unifier.match(frame, [(result, codes)])]
+            case Match(pattern, known):
+                return [self.unifier.match(frame, [(pattern, self.unifier.codes(known, frame))])]
+            case Negate(steps):
+                inputs, kinds = self._inputs(step, frame)
+                has_proof = np.zeros(len(inputs), bool)
+                for piece in self.run(inputs.numbered(), steps, ()):
+                    has_proof[piece.columns[ORIGIN]] = True
+                return [frame.only(place.kept).where(~has_proof[kinds])]
+            case Either():
+                return self._either(step, frame, place)
+            case Call(_, goal, binds, reads):
+                return self._call(goal, binds, reads, frame, place)
+            case Stuck(cause, where):
+                raise Unsuitable(f"{where}: {cause}")
+
+    def _scan(
+        self,
+        tables: Sequence[Table],
+        arguments: Sequence[Term],
+        slot: int | None,
+        frame: Frame,
+        place: _Place,
+    ) -> Iterator[Frame]:
+        given = tuple(k for k, argument in enumerate(arguments) if not frame.free(argument))
+        goals = self.unifier.goals((arguments[k] for k in given), frame)
+        for table in tables:
+            matches = matches_in_range(arguments, given, goals, table, frame, place.later, self._constants)
+            found = [(each, table.columns[k]) for k, each in enumerate(arguments) if k not in given]
+            if slot is not None and table.value_rows is not None:
+                found.append((Variable(slot_column(slot)), table.value_rows))
+            yield from self._extended(frame, matches or table.matches(given, goals), found, place, table)
+
+    def _ask(self, step: Ask, frame: Frame, place: _Place) -> Iterator[Frame]:
+        mode = tuple(not frame.free(argument) for argument in step.arguments)
+        is_read = step.slot is not None and slot_column(step.slot) in place.kept
+        pieces: Iterable[Frame] = [frame]
+        if not (is_read and all(mode)):
+            given = self.unifier.goals((a for k, a in enumerate(step.arguments) if mode[k]), frame)
+            matches, columns = self._solver.search(step.key, mode, given)
+            others = (argument for k, argument in enumerate(step.arguments) if not mode[k])
+            own_place = replace(place, kept=place.kept | _numbers(step)) if is_read else place
+            pieces = self._extended(frame, matches, list(zip(others, columns, strict=True)), own_place)
+        for piece in pieces:
+            if step.slot is None or not is_read:
+                yield piece
+            elif len(piece):
+                cells = self._solver.cells(step.key, self.unifier.goals(step.arguments, piece))
+                yield piece.only(place.kept).adding(slot_column(step.slot), cells).where(cells >= 0)
+
+    def _call(
+        self, goal: Term, binds: Sequence[Variable], reads: Sequence[str], frame: Frame, place: _Place
+    ) -> Iterator[Frame]:
+        self._solver.note_call()
+        matches, columns = self._calls.answers(goal, binds, frame, reads)
+        return self._extended(frame, matches, list(zip(binds, columns, strict=True)), place)
+
+    def _inputs(self, step: Step, frame: Frame) -> tuple[Frame, Array]:
+        """The bindings that a step's inner bodies start from, and each row's place among them."""
+        return self._calls.bindings(frame.only({WORLD, *_numbers(step)}))
+
+    def _either(self, step: Either, frame: Frame, place: _Place) -> Iterator[Frame]:
+        inputs, kinds = self._inputs(step, frame)
+        names = [ORIGIN, *(variable.number for variable in step.binds)]
+        pieces = []
+        for branch in step.branches:
+            for piece in self.run(inputs.numbered(), branch.steps, names):
+                pieces.append(piece.only(names).distinct()[0])
+                self._solver.check_join(sum(map(len, pieces)), is_final=True)
+        answers = Frame.joined(pieces, names).distinct()[0]
+        sizes = np.bincount(answers.columns[ORIGIN], minlength=len(inputs))
+        matches = Matches(offsets_of(sizes)[kinds], sizes[kinds], None)
+        return self._extended(frame, matches, [(v, answers.columns[v.number]) for v in step.binds], place)
+
+    def _run_apart(self, step: Step, frame: Frame, place: _Place) -> Iterable[Frame] | None:
+        """A step that ignores the frame would pair each of its answers with every row.
+
+        If arithmetic then ties the two, as in `a(X), Y is 2 * X` with Y bound, the step and that result are
+        computed once, as a table that the frame is joined with.
+        """
+        tie = place.later[0] if place.later else None
+        if len(frame) <= _SMALL_PRODUCT or not isinstance(step, Scan | Ask | Either | Call):
+            return None
+        if not isinstance(tie, Compute | Filter) or _numbers(step) & frame.columns.keys():
+            return None
+        own = step.binds if isinstance(step, Either | Call) else dict.fromkeys(variables_of(step))
+        arguments: list[Term] = [*own]
+        names = [variable.number for variable in own]
+        steps: list[Step] = [step]
+        if (
+            isinstance(tie, Compute)
+            and not frame.free(tie.result)
+            and set(variables_in(tie.expression)) <= set(own)
+        ):
+            steps.append(Compute(Variable(SPARE), tie.expression))
+            names, arguments = [*names, SPARE], [*arguments, tie.result]
+        slot = step.slot if isinstance(step, Scan | Ask) else None
+        slots = [] if slot is None or slot_column(slot) not in place.kept else [slot_column(slot)]
+        worlds = frame.only([WORLD]).distinct()[0]
+        every = [*worlds.columns, *names, *slots]
+        found = Frame.joined(self.run(worlds.numbered(), steps, every), every)
+        table = Table(
+            len(found),
+            found.columns.get(WORLD),
+            [found.columns[name] for name in names],
+            value_rows=found.columns[slots[0]] if slots else None,
+        )
+        return self._scan([table] if len(found) else [], arguments, slot, frame, place)
+
+    def _extended(
+        self, frame: Frame, matches: Matches, found: Found, place: _Place, table: Table | None = None
+    ) -> Iterator[Frame]:
+        """Each row once for each of its matches, with the patterns in `found` matched to their columns."""
+        variables = [variable.number for pattern, _ in found for variable in variables_in(pattern)]
+        always_match = all(isinstance(each, Variable) for each, _ in found) and len(set(variables)) == len(
+            found
+        )
+        if always_match:
+            found = [pair for pair, name in zip(found, variables, strict=True) if name in place.kept]
+        frame = frame.only(place.kept.union(variables))
+        self._solver.check_join(matches.total, is_final=always_match and place.is_counted and not place.later)
+        for own, rows in matches.pieces():
+            self._solver.note_rows(table, rows)
+            piece = frame if own is None else frame.take(own)
+            yield self.unifier.match(piece, [(pattern, column[rows]) for pattern, column in found])
+
+
+def _numbers(step: Step) -> frozenset[int]:
+    return frozenset(variable.number for variable in variables_of(step))
