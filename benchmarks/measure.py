@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-FEWEST_ROUNDS, MOST_ROUNDS = 5, 200
+FEWEST_ROUNDS, QUICK_ROUNDS, MOST_ROUNDS = 5, 3, 200
+RUN_EPOCHS = 50  # the length of a whole training run
 OUT_OF_THE_RACE = 1.3  # times the fastest of its side
 
 
@@ -20,6 +21,11 @@ class Options:
     threads: int
     seconds: float  # spent on timing a cell, unless its fewest rounds take longer
     smoke: bool  # tiny data, only to see that everything runs
+    quick: bool = False  # fewer rounds, CPU seconds, and torch.compile in few cells
+
+    @property
+    def clock(self) -> Callable[[], float]:
+        return cpu_seconds if self.quick else time.perf_counter
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,28 +37,38 @@ class Row:
     note: str = ""
     setup: float | None = None  # our seconds before the first epoch
     overtake: int | None = None  # the epoch by which our total time is the lower
+    run_ratio: float | None = None  # their least time over ours, for set-up and RUN_EPOCHS epochs
 
 
-def timed(function: Callable[..., T], *arguments: Any) -> tuple[T, float]:
-    start = time.perf_counter()
-    return function(*arguments), time.perf_counter() - start
+def cpu_seconds() -> float:
+    """Of this process and its finished children, such as torch.compile's C++ compiler."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def timed(
+    function: Callable[..., T], *arguments: Any, clock: Callable[[], float] = time.perf_counter
+) -> tuple[T, float]:
+    start = clock()
+    return function(*arguments), clock() - start
 
 
 def race(
-    ours: Callable[[], Any], theirs: Mapping[str, Callable[[], Any]], seconds: float
+    ours: Callable[[], Any], theirs: Mapping[str, Callable[[], Any]], options: Options
 ) -> dict[str, list[float]]:
     """Each runner's times, of which the first is a warm-up. Taking turns, all meet the same noise."""
     runners = {"ours": ours, **theirs}
     times: dict[str, list[float]] = {name: [] for name in runners}
-    end = time.perf_counter() + seconds
+    fewest = QUICK_ROUNDS if options.quick else FEWEST_ROUNDS
+    end = time.perf_counter() + options.seconds
     for done in range(MOST_ROUNDS + 1):
-        if done > FEWEST_ROUNDS and time.perf_counter() > end:
+        if done > fewest and time.perf_counter() > end:
             break
-        for name in times:
-            times[name].append(timed(runners[name])[1])
-        if done >= 2 and theirs:
-            bound = OUT_OF_THE_RACE * min(min(own) for name, own in times.items() if name != "ours")
-            times = {name: own for name, own in times.items() if name == "ours" or min(own) <= bound}
+        for name, runner in runners.items():
+            times[name].append(timed(runner, clock=options.clock)[1])
+        if done >= (1 if options.quick else 2) and theirs:
+            bound = OUT_OF_THE_RACE * min(min(times[name]) for name in theirs)
+            runners = {name: own for name, own in runners.items() if own is ours or min(times[name]) <= bound}
     return times
 
 

@@ -8,10 +8,10 @@ from dataclasses import asdict
 from importlib.metadata import distributions
 from pathlib import Path
 
-from benchmarks.measure import Options, Row
+from benchmarks.measure import RUN_EPOCHS, Options, Row
 
-TITLES = ("Cell", "Ours", "Theirs", "Ratio", "Our set-up", "Ahead from epoch", "Note")
-HEADER = f"| {' | '.join(TITLES)} |\n|---|---:|---:|---:|---:|---:|---|"
+TITLES = ("Cell", "Ours", "Theirs", "Ratio", "Our set-up", "Ahead from epoch", f"{RUN_EPOCHS} epochs", "Note")
+HEADER = f"| {' | '.join(TITLES)} |\n|---|---:|---:|---:|---:|---:|---:|---|"
 
 
 def conditions(options: Options) -> str:
@@ -22,9 +22,13 @@ def conditions(options: Options) -> str:
     machine = (
         f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, {options.threads} torch threads"
     )
-    return ", ".join([machine, *versions]) + (
-        ". SMOKE TEST: the figures mean nothing" if options.smoke else ""
-    )
+    sentences = [
+        ", ".join([machine, *versions, "CPU seconds" if options.quick else "wall-clock seconds"]),
+        f"The column '{RUN_EPOCHS} epochs' is a ratio of set-up plus {RUN_EPOCHS} times the median epoch,"
+        " with PyG's least such total",
+        "torch.compile is tried where a note names it, with torch's cache of kernels as it is found",
+    ]
+    return ". ".join(sentences + ["SMOKE TEST: the figures mean nothing"] * options.smoke)
 
 
 def _figure(number: float | None, unit: str) -> str:
@@ -40,6 +44,7 @@ def line(row: Row) -> str:
         ratio,
         _figure(row.setup, "s"),
         overtake,
+        "" if row.run_ratio is None else f"{row.run_ratio:.2f}",
     )
     return f"| {row.cell:<30} | {' | '.join(f'{figure:>8}' for figure in figures)} | {row.note} |"
 

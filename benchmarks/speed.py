@@ -1,6 +1,7 @@
 """Rules beside PyTorch Geometric and neuralogic, and how they scale.
 
 python -m benchmarks.speed                           everything
+python -m benchmarks.speed --quick                   the main cells, in CPU seconds; some minutes
 python -m benchmarks.speed --only pyg                a part: pyg, neuralogic, edges, mutagenesis, startup
 python -m benchmarks.speed --only NCI1/gin/64 Cora   cells, by their first segments; see --list
 python -m benchmarks.speed --only '*/gcn/*/full'
@@ -21,6 +22,8 @@ from typing import Any, NamedTuple
 from benchmarks import report
 from benchmarks.measure import Options, Row
 
+QUICK = ["NCI1", "PROTEINS", "random", "NCI1-noisy/*/64", "edges/10000000"]
+
 
 class Job(NamedTuple):
     """Cells that are measured together, by `run` in a module that is imported only then."""
@@ -40,6 +43,8 @@ def jobs() -> Iterator[Job]:
         yield Job("pyg", "/".join(map(str, cell)), "epochs", cell, ("full", "prebuilt", "reshuffled"))
     for cell in (("Cora", "gcn", 16), ("Cora", "gat", 64)):
         yield Job("pyg", "/".join(map(str, cell)), "epochs", cell, ("train-nodes", "all-nodes"))
+    for kind in ("gcn", "sage"):
+        yield Job("pyg", f"random/{kind}/64", "epochs", ("random", kind, 64), ("all-nodes",))
     yield Job("startup", "startup", "startup")
     yield Job("mutagenesis", "mutagenesis", "scale", ("mutagenesis",), (10, 100))
     yield Job("neuralogic", "neuralogic", "lifted")
@@ -88,6 +93,7 @@ def main() -> None:
     parser.add_argument("--list", action="store_true", help="name the chosen cells, and measure nothing")
     parser.add_argument("--threads", type=int, default=1, help="torch threads, on both sides (default 1)")
     parser.add_argument("--seconds", type=float, default=1, help="least time spent timing a cell (default 1)")
+    parser.add_argument("--quick", action="store_true", help="the main cells, few rounds, and CPU seconds")
     parser.add_argument("--smoke", action="store_true", help="tiny data, to see that everything runs")
     parser.add_argument("--out", type=Path, default=Path("build/bench"), help="(default build/bench)")
     parser.add_argument("--redraw", nargs="+", type=Path, metavar="JSON")
@@ -95,15 +101,14 @@ def main() -> None:
     for pattern in [*(given.only or []), *given.skip]:
         if not list(chosen([pattern], [])):
             parser.error(f"no cell matches {pattern}; see --list")
-    selected = list(chosen(given.only or ["*"], given.skip))
+    selected = list(chosen(given.only or (QUICK if given.quick else ["*"]), given.skip))
     if given.list:
         print(*(cell for job in selected for cell in job.cells()), sep="\n")
         return
     given.out.mkdir(parents=True, exist_ok=True)
     runs = given.redraw or [given.out / time.strftime("run-%Y%m%d-%H%M%S.json")]
-    failed = (
-        [] if given.redraw else measure(selected, Options(given.threads, given.seconds, given.smoke), runs[0])
-    )
+    options = Options(given.threads, given.seconds, given.smoke, given.quick)
+    failed = [] if given.redraw else measure(selected, options, runs[0])
     report.draw(runs, given.out)
     print(f"\nThe table, the plot and the figures as JSON are in {given.out}")
     if failed:

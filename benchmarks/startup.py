@@ -17,6 +17,6 @@ def _python(*arguments: str | Path) -> Callable[[], object]:
 
 def run(options: Options) -> Iterator[Row]:
     query = _python("-m", "pyneuro", "query", TRAINS / "trains.pl", TRAINS / "data.pl", "-q", "eastbound(T)")
-    times = race(query, {"torch": _python("-c", "import torch")}, options.seconds)
+    times = race(query, {"torch": _python("-c", "import torch")}, options)
     ours, torch = (median(times[name][1:]) for name in ("ours", "torch"))
     yield Row("startup/query", "s", ours - torch, note=f"{ours:.2f} s, less {torch:.2f} s for `import torch`")

@@ -29,9 +29,14 @@ def small_graphs():
     return Graphs(x, distinct_edges(sources, targets, 60), random.integers(2, size=12), np.arange(60) // 5)
 
 
-def one_graph():
+def dense_graph():
     graphs = random_graph(60, degree=2)
-    return replace(graphs, x=np.where(graphs.x > 1.5, graphs.x, 0).astype(np.float64))
+    return replace(graphs, x=graphs.x.astype(np.float64))
+
+
+def one_graph():
+    graphs = dense_graph()
+    return replace(graphs, x=np.where(graphs.x > 1.5, graphs.x, 0))
 
 
 @pytest.mark.parametrize(
@@ -39,6 +44,7 @@ def one_graph():
     [
         *((kind, small_graphs, 6) for kind in ("gcn", "sage", "gin")),
         ("gcn", one_graph, 6),
+        ("sage", dense_graph, 6),
         ("gat", one_graph, 64),
     ],
 )
