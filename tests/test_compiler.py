@@ -173,6 +173,6 @@ def test_several_threads_make_one_threads_forest(build, monkeypatch):
     data += pyneuro.Data.from_columns("x", range(9), values=generator.normal(size=9))
     alone = model.ground(data, ["y"])
     monkeypatch.setattr("pyneuro.grounding.prover._FACTS_A_THREAD", 1)
-    monkeypatch.setattr("pyneuro.grounding.prover._cores", lambda: 3)
+    monkeypatch.setattr("pyneuro.grounding.prover.core_count", lambda: 3)
     shared = model.ground(data, ["y"])
     assert shared.examples == alone.examples and torch.equal(model(shared), model(alone))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+import pyneuro.cores as cores
 from pyneuro import Data, LimitError, Model, PyneuroError, train
 from pyneuro.grounding import ground
 from pyneuro.grounding.sets import facts
@@ -274,3 +275,17 @@ def test_a_checkpoint_resumes_with_the_prover_that_it_began_with(tmp_path, monke
     monkeypatch.setattr(ground, "FEWEST_FACTS_FOR_SETS", 0)
     for path in ("sets", "sets", "goals", "goals"):
         assert len(train(Model.from_text(rules), epochs=2, checkpoint=tmp_path / path).history) == 2
+
+
+def test_two_cores_make_one_cores_forest(monkeypatch):
+    rules = (
+        ":- input(e/2). :- input(x/1, []).\ng(A) <= sum(x(B)), e(A, B).\nh(A) <= sum(g(B) for e(B, A)), x(A)."
+    )
+    links = np.divmod(np.random.default_rng(0).choice(2500, 400, replace=False), 50)
+    data = Data.from_columns("e", *links) + Data.from_columns("x", range(50), values=np.arange(50.0))
+    model = Model.from_text(rules)
+    alone = model(model.ground(data, "h(A)", prover="sets"))
+    monkeypatch.setattr(cores, "core_count", lambda: 2)
+    monkeypatch.setattr(cores, "_FEWEST_ROWS", 8)
+    monkeypatch.setattr(cores, "_CACHED_ROWS", 7)
+    assert torch.equal(model(same_both_ways(rules, data, "h(A)")), alone)

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 
 from pyneuro.arrays import Array
 from pyneuro.bridge import engine
+from pyneuro.cores import core_count
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.binding.slips import require_tables
 from pyneuro.data.relation import COMMON
@@ -61,11 +61,6 @@ class GaveUp(Exception):
     """An impatient prover has met a search that takes more than a moment."""
 
 
-def _cores() -> int:
-    """As many as torch may use, so that one setting holds for both."""
-    return torch.get_num_threads()
-
-
 def load_common_facts(source: Source, bound: BoundData) -> None:
     """Let ordinary goals in the calling thread see the facts that hold in every world."""
     FactLoader(source.module, bound).add(bound.facts, COMMON)
@@ -97,7 +92,7 @@ class Prover:
         self.query_part = work.query_part
         # Each thread holds its own copy of the common facts.
         threads = min(
-            _cores(), len(work.worlds), int(work.own_sizes.sum() // max(_FACTS_A_THREAD, work.sizes[0]))
+            core_count(), len(work.worlds), int(work.own_sizes.sum() // max(_FACTS_A_THREAD, work.sizes[0]))
         )
         self.worlds = work.runs(max(1, threads))
         self.proofs = [Proofs() for _ in self.worlds]

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyneuro.arrays import Array, Growing, stable_order
+from pyneuro.cores import gathered
 from pyneuro.grounding.sets.frame import Goals
 from pyneuro.grounding.sets.index import MISSING, Numbering
 from pyneuro.grounding.sets.unsuitable import Unsuitable
@@ -69,12 +70,12 @@ class Atoms:
             self._wanted[key].append((wanted, atoms))
         atoms, group = self._atoms[key].array[numbers], self._group_of[key]
         if group in self._open:
-            return atoms[kinds]
+            return gathered(atoms, kinds)
         if len(new):
             self._open.add(group)
             self._keep_what_holds(group, self._backward(group))
             self._open.remove(group)
-        return np.where(self._holds.array[atoms], atoms, ABSENT)[kinds]
+        return gathered(np.where(self._holds.array[atoms], atoms, ABSENT), kinds)
 
     def _backward(self, group: tuple[str, ...]) -> list[Piece]:
         pieces: list[Piece] = []
@@ -85,7 +86,7 @@ class Atoms:
                 Goals.joined([goals for goals, _ in batches]),
                 np.concatenate([a for _, a in batches]),
             )
-            pieces += (Piece(p.rule, atoms[p.heads], p.columns) for p in self._ground(key, goals))
+            pieces += (Piece(p.rule, gathered(atoms, p.heads), p.columns) for p in self._ground(key, goals))
             rounds, count = rounds + 1, count + len(atoms)
             if rounds > min(self._free_rounds + count // _ATOMS_A_ROUND, self._most_rounds):
                 raise Unsuitable(f"the recursion of {key} is long and thin")
@@ -119,6 +120,9 @@ class Atoms:
             rest, has_grown = [], False
             for piece in waiting:
                 budget -= len(piece.heads) + _ATOMS_A_ROUND
+                if not piece.columns:
+                    holds[piece.heads] = has_grown = True
+                    continue
                 ready = np.logical_and.reduce([~holds[piece.heads], *(holds[each] for each in piece.columns)])
                 holds[piece.heads[ready]] = True
                 has_grown |= bool(ready.any())

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from pyneuro.arrays import Array
+from pyneuro.cores import gathered
 from pyneuro.grounding.sets.index import distinct
 from pyneuro.ir.terms import Term, Variable, variables_in
 
@@ -33,7 +34,7 @@ class Frame:
         return [each for each in dict.fromkeys(variables_in(term)) if each.number not in self.columns]
 
     def take(self, rows: Array) -> "Frame":
-        return Frame(len(rows), {n: c[rows] for n, c in self.columns.items()})
+        return Frame(len(rows), {n: gathered(c, rows) for n, c in self.columns.items()})
 
     def only(self, kept: Collection[int]) -> "Frame":
         return Frame(self.count, {name: column for name, column in self.columns.items() if name in kept})
@@ -81,8 +82,8 @@ class Goals:
         return [*([] if self.worlds is None else [self.worlds]), *self.arguments]
 
     def take(self, rows: Array) -> "Goals":
-        worlds = None if self.worlds is None else self.worlds[rows]
-        return Goals(len(rows), worlds, tuple(column[rows] for column in self.arguments))
+        worlds = None if self.worlds is None else gathered(self.worlds, rows)
+        return Goals(len(rows), worlds, tuple(gathered(column, rows) for column in self.arguments))
 
     def distinct(self) -> tuple["Goals", Array]:
         rows, kinds = distinct(self.columns, self.count)

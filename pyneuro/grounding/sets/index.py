@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pyneuro.arrays import Array, offsets_of, stable_order, starts_of_runs
+from pyneuro.cores import gathered, in_pieces
 
 MISSING = -1
 _LARGEST_KEY = 1 << 62
@@ -46,7 +47,7 @@ class Packing:
                 keys_before, self.keys = np.unique(self.keys, return_inverse=True)
                 self.size = len(keys_before)
             if span > 1:
-                self.keys = column - least if self.size == 1 else self.keys * span + (column - least)
+                self.keys = _extended(self.keys if self.size > 1 else None, span, column, least)
                 self.size *= span
             self._digits.append(_Digit(least, span, values, keys_before))
 
@@ -63,6 +64,16 @@ class Packing:
                 keys, is_zero = place if is_zero else keys * digit.span + place, False
         keys[outside] = self.size
         return keys
+
+
+def _extended(keys: Array | None, span: int, column: Array, least: int) -> Array:
+    """The keys with one more digit. It reuses their array."""
+    if keys is None:
+        return column - least
+    keys *= span
+    keys += column
+    keys -= least
+    return keys
 
 
 def _ranks(ordered: Array, wanted: Array) -> Array:
@@ -82,7 +93,7 @@ def distinct(columns: Columns, count: int) -> tuple[Array, Array]:
         present = (table != MISSING).nonzero()[0]
         rows = table[present]
         table[present] = np.arange(len(present))
-        return rows, table[keys]
+        return rows, gathered(table, keys)
     order = stable_order(keys)
     starts, kinds = starts_of_runs(keys[order]), np.empty(count, np.int64)
     kinds[order] = np.cumsum(starts) - 1
@@ -109,11 +120,11 @@ class Index:
         self.is_unique = bool(counts.max() <= 1)
 
     def rows_in_order(self, column: Array) -> Array:
-        return column if self._order is None else column[self._order]
+        return column if self._order is None else gathered(column, self._order)
 
     def rows(self, places: Array) -> Array:
         """The rows at these places in the order."""
-        return places if self._order is None else self._order[places]
+        return places if self._order is None else gathered(self._order, places)
 
     def groups(self, columns: Columns, count: int) -> Array:
         keys = self._packing.keys_of(columns, count)
@@ -123,9 +134,15 @@ class Index:
 
     def spans(self, columns: Columns, count: int) -> tuple[Array, Array]:
         """Where each wanted row's group starts in the order, and its size."""
-        groups = self.groups(columns, count)
-        starts = self.offsets[groups]
-        return starts, self.offsets[1:][groups] - starts
+        starts, sizes = np.empty(count, np.int64), np.empty(count, np.int64)
+
+        def look_up(piece: slice) -> None:
+            groups = self.groups([column[piece] for column in columns], piece.stop - piece.start)
+            starts[piece] = self.offsets[groups]
+            sizes[piece] = self.offsets[1:][groups] - starts[piece]
+
+        in_pieces(look_up, count)
+        return starts, sizes
 
 
 @dataclass(eq=False)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pyneuro.arrays import Array
+from pyneuro.arrays import Array, stable_order
 from pyneuro.data.binding.masks import masked_parts
-from pyneuro.data.relation import COMMON, objects
+from pyneuro.data.relation import objects
 from pyneuro.grounding.sets.frame import ORIGIN, SPARE, Frame, Goals
 from pyneuro.grounding.sets.index import distinct
 from pyneuro.grounding.sets.prover import SetProver
@@ -32,75 +32,86 @@ class _Block:
     texts: Array
     atoms: Goals | None  # None for a goal with variables and no answer
     labels: Array | None = None
-    stored_rows: Array | None = None
+    stored_rows: Array | None = None  # of the labels
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def take(self, rows: Array) -> "_Block":
+        if len(rows) == len(self):
+            return self
+        arrays = {
+            name: getattr(self, name) for name in ("goal_numbers", "worlds", "texts", "labels", "stored_rows")
+        }
+        taken = {name: array[rows] for name, array in arrays.items() if array is not None}
+        return replace(self, atoms=self.atoms and self.atoms.take(rows), **taken)
 
 
 def prove_queries(prover: SetProver, goals: Sequence[str] | None, work: Work) -> Queries:
-    worlds = Goals(len(work.worlds), np.array(work.worlds) if prover.data.examples else None, ())
-    blocks = _labelled(prover, worlds) if goals is None else _asked(prover, goals, worlds)
-    blocks = [block for block in blocks if len(block.texts)]
+    examples, own_worlds = prover.data.examples, np.arange(work.worlds.start, work.worlds.stop)
+    worlds = Goals(len(own_worlds), own_worlds if examples else None, ())
+    listed = _labelled(prover, worlds) if goals is None else _asked(prover, goals, worlds)
+    blocks = [block for block in _own_part(listed, *work.query_part) if len(block)]
+    order, atoms = _order(blocks), _proved(prover, blocks)
 
-    def joined(arrays: Sequence[Array], dtype: type = np.int64) -> Array:
-        return np.concatenate([np.zeros(0, dtype), *arrays])
-
-    own_worlds = joined([block.worlds for block in blocks])
-    order = np.lexsort((own_worlds, joined([block.goal_numbers for block in blocks])))
-    order = order[np.arange(len(order)) * work.query_part[1] // max(len(order), 1) == work.query_part[0]]
-    is_chosen = np.zeros(len(own_worlds), bool)
-    is_chosen[order] = True
-    sizes = [len(block.texts) for block in blocks]
-    chosen = [mask.nonzero()[0] for mask in np.split(is_chosen, np.cumsum(sizes)[:-1])] if blocks else []
-
-    atoms = [np.full(size, ABSENT) for size in sizes]
-    for key in dict.fromkeys(block.key for block in blocks):
-        same = [
-            (b.atoms, rows, own)
-            for b, rows, own in zip(blocks, chosen, atoms, strict=True)
-            if b.key == key and b.atoms
-        ]
-        if same:
-            proved = prover.cells(key, Goals.joined([each.take(rows) for each, rows, _ in same]))
-            for (_, rows, own), piece in zip(
-                same, np.split(proved, np.cumsum([len(r) for _, r, _ in same])), strict=False
-            ):
-                own[rows] = piece
-
-    block_of = np.repeat(np.arange(len(blocks)), sizes)[order]
-    first_places = np.unique(block_of, return_index=True)[1]
-    keys = tuple(dict.fromkeys(blocks[k].key for k in block_of[np.sort(first_places)].tolist()))
-    predicates = np.array([keys.index(b.key) if b.key in keys else -1 for b in blocks], np.int64)[block_of]
-    parts, reasons, labels = (
-        [np.full(size, None, object) for size in sizes],
-        [np.full(size, "", object) for size in sizes],
-        {},
-    )
-    for k, block in enumerate(blocks if goals is None else ()):
-        if len(rows := chosen[k]):
-            assert block.labels is not None
-            labels[block.key] = block.labels[rows]
-            parts[k][rows] = _parts(prover, block, rows)
-            unproved = rows[atoms[k][rows] == ABSENT][:_REASONS]
-            if prover.program.outputs[block.key].unproved is None and len(unproved):
-                reasons[k][unproved] = prover.calls.reasons(*_as_terms(block, unproved))
-    names = objects([*prover.data.examples, None])[
-        np.array(work.worlds if prover.data.examples else [COMMON])
-    ]
+    block_of = np.repeat(np.arange(len(blocks)), list(map(len, blocks)))[order]
+    keys = tuple(dict.fromkeys(blocks[k].key for k in dict.fromkeys(block_of.tolist())))
+    names = objects([examples[world] if examples else None for world in work.worlds])
     return Queries(
-        texts=joined([block.texts for block in blocks], object)[order],
-        examples=names[own_worlds[order]],
+        texts=_joined([block.texts for block in blocks], object)[order],
+        examples=names[_joined([block.worlds for block in blocks])[order]],
         keys=keys,
-        predicates=predicates,
-        atoms=joined(atoms)[order],
-        parts=joined(parts, object)[order],
-        reasons=joined(reasons, object)[order],
-        labels={key: labels[key] for key in keys if key in labels},
+        predicates=np.array([keys.index(block.key) for block in blocks], np.int64)[block_of],
+        atoms=_joined(atoms)[order],
+        parts=_joined([_parts(prover, block) for block in blocks], object)[order],
+        reasons=_joined([_reasons(prover, *pair) for pair in zip(blocks, atoms, strict=True)], object)[order],
+        labels={key: b.labels for key in keys for b in blocks if b.key == key and b.labels is not None},
     )
 
 
-def _as_terms(block: _Block, rows: Array) -> tuple[Term, Frame]:
+def _joined(arrays: Sequence[Array], dtype: type = np.int64) -> Array:
+    return np.concatenate([np.zeros(0, dtype), *arrays])
+
+
+def _split(array: Array, blocks: Sequence[_Block]) -> list[Array]:
+    return np.split(array, np.cumsum(list(map(len, blocks))))[:-1]
+
+
+def _order(blocks: Sequence[_Block]) -> Array:
+    """Goal by goal, and within one, world by world."""
+    worlds, numbers = _joined([b.worlds for b in blocks]), _joined([b.goal_numbers for b in blocks])
+    return stable_order(numbers * (worlds.max(initial=0) + 1) + worlds)
+
+
+def _own_part(blocks: list[_Block], part: int, parts: int) -> list[_Block]:
+    if parts == 1 or not blocks:
+        return blocks
+    places = np.argsort(_order(blocks))
+    masks = _split(places * parts // max(len(places), 1) == part, blocks)
+    return [block.take(mask.nonzero()[0]) for block, mask in zip(blocks, masks, strict=True)]
+
+
+def _proved(prover: SetProver, blocks: Sequence[_Block]) -> list[Array]:
+    """Each block's atoms in the forest. Those of one predicate are proved together."""
+    atoms = {block: np.full(len(block), ABSENT) for block in blocks}
+    for key in dict.fromkeys(block.key for block in blocks):
+        if asked := {block: block.atoms for block in blocks if block.key == key and block.atoms}:
+            proved = prover.cells(key, Goals.joined(list(asked.values())))
+            atoms |= zip(asked, _split(proved, list(asked)), strict=True)
+    return list(atoms.values())
+
+
+def _reasons(prover: SetProver, block: _Block, atoms: Array) -> Array:
+    reasons, unproved = np.full(len(block), "", object), (atoms == ABSENT).nonzero()[0][:_REASONS]
+    if block.labels is not None and len(unproved) and prover.program.outputs[block.key].unproved is None:
+        reasons[unproved] = prover.calls.reasons(*_as_terms(block.take(unproved)))
+    return reasons
+
+
+def _as_terms(block: _Block) -> tuple[Term, Frame]:
     assert block.atoms is not None
-    atoms = block.atoms.take(rows)
-    return atom_term(block.key), Frame(len(rows), atoms.frame().columns | dict(enumerate(atoms.arguments)))
+    columns = block.atoms.frame().columns | dict(enumerate(block.atoms.arguments))
+    return atom_term(block.key), Frame(len(block), columns)
 
 
 def _standard_order(prover: SetProver, worlds: Array, arguments: Sequence[Array]) -> Array:
@@ -164,19 +175,17 @@ def _answers(
     ]
 
 
-def _parts(prover: SetProver, block: _Block, rows: Array) -> Array:
-    if not (splits := prover.terms.splits):
-        assert block.stored_rows is not None
-        relations = {key: facts.parts for key, facts in prover.data.facts.items()}
-        if not any(part.splits is not None for own in relations.values() for part in own):
-            return np.full(len(rows), None, object)
-        sources = [[] if row == NOT_STORED else [row] for row in block.stored_rows[rows].tolist()]
-        return objects(
-            masked_parts(
-                prover.program, relations, [block.key] * len(rows), block.texts[rows].tolist(), sources
-            )
-        )
-    atom, frame = _as_terms(block, rows)
+def _parts(prover: SetProver, block: _Block) -> Array:
+    """What `splits`, or else a graph's masks, say of each labelled atom."""
+    relations, splits = {key: facts.parts for key, facts in prover.data.facts.items()}, prover.terms.splits
+    has_masks = any(part.splits is not None for own in relations.values() for part in own)
+    if block.stored_rows is None or not (splits or has_masks):
+        return np.full(len(block), None, object)
+    if not splits:
+        sources = [[] if row == NOT_STORED else [row] for row in block.stored_rows.tolist()]
+        keys, texts = [block.key] * len(block), block.texts.tolist()
+        return objects(masked_parts(prover.program, relations, keys, texts, sources))
+    atom, frame = _as_terms(block)
     matches, [codes] = prover.calls.answers(Compound(splits, (atom, _ANSWER)), [_ANSWER], frame)
     own, places = np.unique(codes, return_inverse=True)
     cells = prover.unifier.constants.cells(own)

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from pyneuro.arrays import Array, offsets_of
+from pyneuro.cores import gathered
 from pyneuro.grounding.sets.arithmetic import NotVectorised, evaluate, test
 from pyneuro.grounding.sets.facts import Matches, Table
 from pyneuro.grounding.sets.frame import ORIGIN, SPARE, WORLD, Frame, Goals, slot_column
@@ -244,7 +245,7 @@ class Runner:
         for own, rows in matches.pieces():
             self._solver.note_rows(table, rows)
             piece = frame if own is None else frame.take(own)
-            yield self.unifier.match(piece, [(pattern, column[rows]) for pattern, column in found])
+            yield self.unifier.match(piece, [(pattern, gathered(column, rows)) for pattern, column in found])
 
 
 def _numbers(step: Step) -> frozenset[int]:
