@@ -77,7 +77,7 @@ def by_arguments(rows, arity):
 
 
 def torch_scores(model, data, keys):
-    from pyneuro.sql.clauses import parsed
+    from pyneuro.sql.prolog import parsed
     from pyneuro.sql.terms import arguments_of
 
     goals = []

@@ -71,6 +71,24 @@ def test_ordinary_prolog(build, database):
     assert database.check(model) == 28
 
 
+def test_goals_that_need_what_a_later_goal_or_an_atom_binds(build, database):
+    graph(database)
+    model = build(
+        GRAPH
+        + r"""
+        near(X, X).
+        near(X, Y) :- edge(X, Y).
+        sign(X, S) :- ( edge(X, _) -> S = 1 ; S = -1 ).
+        count(0, _, 0).
+        count(K, X, N) :- K > 0, n(X, I), J is K - 1, count(J, X, M), N is M + sign(I).
+        around(X) <= sum(x(Y)), near(X, Y).
+        signed(X) <= x(X) * S, sign(X, S).
+        counted(X) <= x(X) * N, count(2, X, N).
+        """
+    )
+    assert database.check(model) == 12
+
+
 def test_a_tabled_closure(build, database):
     graph(database)
     model = build(

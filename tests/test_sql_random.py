@@ -11,6 +11,7 @@ from sql_support import database, sqlite  # noqa: F401
 
 import pyneuro
 from pyneuro.errors import ExportError
+from pyneuro.language.bodies import Bodies
 
 # SQL has one world, and no recursion as deep as the data.
 EXPORTABLE = Features(worlds=False, recursion=False)
@@ -48,6 +49,15 @@ def deployed(program, shuffle, database):
 def test_random_program(seed, database):
     program = generate(seed, EXPORTABLE)
     assert database.check(deployed(program, seed, database)) == len(Expected(program).scores)
+
+
+@pytest.mark.parametrize("seed", range(12, 20))
+def test_steps_in_the_planned_order_prove_the_same(seed, sqlite, monkeypatch):
+    """The exporter seldom asks for that order, so here it gets no other."""
+    rules = Bodies.rules
+    monkeypatch.setattr(Bodies, "rules", lambda self, key, mode, order=None: rules(self, key, mode))
+    program = generate(seed, EXPORTABLE)
+    assert sqlite.check(deployed(program, seed, sqlite)) == len(Expected(program).scores)
 
 
 def test_recursion_over_the_data_is_refused(sqlite):

@@ -11,8 +11,8 @@ from pyneuro.data.binding.table_facts import count_null_rows
 from pyneuro.data.names import hint
 from pyneuro.errors import ExportError
 from pyneuro.ir.program import Program
+from pyneuro.language.bodies import Bodies
 from pyneuro.language.exported_rows import check_exported_rows
-from pyneuro.sql.clauses import Clauses
 from pyneuro.sql.dialects import find_dialect
 from pyneuro.sql.inputs import Inputs
 from pyneuro.sql.logic import Logic
@@ -22,7 +22,7 @@ from pyneuro.sql.running import only_database, run
 from pyneuro.sql.script import Duckdb, Sqlite
 from pyneuro.sql.stages import Stages
 from pyneuro.sql.views import Views
-from pyneuro.sql.weights import Weights
+from pyneuro.sql.weights import ExportedWeights
 
 if TYPE_CHECKING:
     from pyneuro.model.model import Model
@@ -55,16 +55,19 @@ def export(
         )
     model.warn_if_untrained()
     stages, program = Stages(find_dialect(dialect)), model.program
-    weights, keys = Weights(model, stages), _chosen(program, [only] if isinstance(only, str) else only)
+    weights, keys = (
+        ExportedWeights(program, model.weights, stages),
+        _chosen(program, [only] if isinstance(only, str) else only),
+    )
     with Catalog(data.tables) as catalog:
-        given = [*data.counts(), *model.source.facts.counts()]
-        inputs = Inputs(program, data, catalog, given, stages, model.provenance.column_types)
+        inputs = Inputs(program, data, model.source.facts, catalog, stages, model.provenance.column_types)
         check_exported_rows(model.module, inputs.mapping)
         for remark in remarks(count_null_rows(inputs.mapping)):
             model.source.remark(remark, "export")
-        maker = Views(Logic(model, Clauses(model), inputs, stages), weights, prefix)
+        maker = Views(Logic(program, Bodies(model.module), inputs, stages), weights, prefix)
         try:
             views = maker.make(keys, required=bool(only))
+            script = _SCRIPTS[stages.dialect.name](stages.dialect, views, inputs.sources(), prefix)
         except RecursionError:
             raise ExportError(
                 f"{model.source.file}: cannot export to SQL: its rules nest too deeply"
@@ -74,12 +77,10 @@ def export(
     names = Counter(name.lower() for view in views for name in (view.name, view.questions) if name)
     if twice := [name for name, count in names.items() if count > 1]:
         raise ExportError(f"two predicates would both be named {twice[0]} in SQL: rename one")
-    for view in views:
-        stages.check_expansion(view.select)
     notes = [f"Written by pyneuro for {stages.dialect.name}."]
     notes += [f"{view.name} scores the rows of {view.questions}." for view in views if view.questions]
     notes += [f"{key} has no view: {why}." for key, why in maker.left_out.items()]
-    return _SCRIPTS[stages.dialect.name](stages, views, inputs.sources(), prefix).text(notes)
+    return script.text(notes)
 
 
 def _chosen(program: Program, only: Sequence[str]) -> list[str]:

@@ -1,41 +1,24 @@
 """Prolog's `is` and comparisons on columns. A row on which Prolog would raise an error proves nothing."""
 
+import itertools
 import math
+from functools import reduce
 
-from pyneuro.sql.branches import uncertain_number
+from sqlglot import exp
+
+from pyneuro.ir.terms import Compound, Constant, Term, constant
+from pyneuro.sql.branches import Branch
 from pyneuro.sql.dialects import Dialect
-from pyneuro.sql.terms import NUMBERS, Compound, Constant, Dynamic, Refusal, Term, constant, key_of, shown
+from pyneuro.sql.nodes import Node, case, comparison, function, operation, verbatim
+from pyneuro.sql.relations import uncertain_number
+from pyneuro.sql.terms import NUMBERS, Cell, Dynamic, Refusal, shown
 
 COMPARISONS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "=", "=\\=": "<>"}
 ORDERINGS = {"@<": "<", "@>": ">", "@=<": "<=", "@>=": ">="}
 
-_ROUNDINGS = {
-    "floor/1": "FLOOR({0})",
-    "ceiling/1": "CEIL({0})",
-    "truncate/1": "SIGN({0}) * FLOOR(ABS({0}))",
-    "round/1": "SIGN({0}) * FLOOR(ABS({0}) + 0.49999999999999994e0)",  # SQL's ROUND may round to even
-    "integer/1": "SIGN({0}) * FLOOR(ABS({0}) + 0.49999999999999994e0)",
-}
-# Each with the condition under which it is defined.
-_FLOAT_FUNCTIONS = {
-    "float/1": ("{0}", ""),
-    "sin/1": ("SIN({0})", ""),
-    "cos/1": ("COS({0})", ""),
-    "atan/1": ("ATAN({0})", ""),
-    "sqrt/1": ("SQRT({0})", "{0} >= 0"),
-    "log/1": ("LN({0})", "{0} > 0"),
-    "log2/1": ("LN({0}) / LN(2e0)", "{0} > 0"),
-    "exp/1": ("CASE WHEN {0} < -700 THEN 0e0 ELSE EXP({0}) END", "{0} < 709"),
-}
-_WHOLE = {
-    "///2": "{0}",
-    "rem/2": "({0} % {1})",
-    "mod/2": "(({0} % {1} + {1}) % {1})",
-    "div/2": "({0} - ({0} % {1} + {1}) % {1})",
-}
-_QUOTIENTS = ("///2", "div/2")  # of these, the above is the dividend
 _NAMED: dict[Term, Term] = {constant("pi"): constant(math.pi), constant("e"): constant(math.e)}
-_LONGEST = 100_000  # characters: some functions repeat their argument, and `is` can be chained
+_MOST_NODES = 50_000  # some functions repeat their argument, and `is` can be chained
+_ZERO = verbatim("0")
 
 
 class Arithmetic:
@@ -43,89 +26,124 @@ class Arithmetic:
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
-        self.guards: list[str] = []
+        self.guards: list[Node] = []
 
     def evaluate(self, term: Term) -> Dynamic:
         term = _NAMED.get(term, term)
-        if isinstance(term, Constant | Dynamic):
+        if isinstance(term, Cell):
             if term.type not in NUMBERS:
                 raise Refusal("it does arithmetic on text: give the column the type integer, float or date")
             sql = self.dialect.value(term)
             # A column may be narrower than 64 bits.
             narrow = isinstance(term, Dynamic) and term.type == "integer"
-            return Dynamic(term.type, self.dialect.cast(sql, "integer") if narrow else sql)
+            return Dynamic(term.type, self.dialect.typed(sql, "integer") if narrow else sql)
         assert isinstance(term, Compound)
         result = self._function(term, [self.evaluate(argument) for argument in term.arguments])
-        if len(result.sql) > _LONGEST:
+        if next(itertools.islice(result.sql.walk(), _MOST_NODES, None), None):
             raise Refusal("its arithmetic is nested too deeply")
         return result
 
-    def _float(self, number: Dynamic) -> str:
-        return self.dialect.cast(number.sql, "float") if number.type == "integer" else number.sql
-
-    def _whole(self, number: Dynamic) -> str:
-        if number.type == "integer":
-            return number.sql
-        self.guards.append(f"{number.sql} = FLOOR({number.sql})")
-        return self.dialect.cast(number.sql, "integer")
-
-    def _nonzero(self, sql: str) -> str:
-        self.guards.append(f"{sql} <> 0")
-        return f"NULLIF({sql}, 0)"  # the database may divide before it filters
-
     def _function(self, term: Compound, numbers: list[Dynamic]) -> Dynamic:
-        key, types = key_of(term), {number.type for number in numbers}
-        first, last = numbers[0], numbers[-1]
+        name, types = term.name, {number.type for number in numbers}
+        first, last, power = numbers[0], numbers[-1], term.arguments[-1]
         joint = "float" if "float" in types else "integer" if types == {"integer"} else "number"
-        operands = [number.sql if joint == "integer" else self._float(number) for number in numbers]
-        if key in ("+/2", "-/2") and types == {"date", "integer"}:
-            joint = "date"
-        if key in ("+/2", "-/2", "*/2"):
-            return Dynamic(joint, f"({operands[0]} {term.name} {operands[1]})")
-        if key in ("-/1", "+/1", "abs/1", "sign/1"):
-            return Dynamic(joint, self.dialect.cast(f"{term.name.upper()}({first.sql})", joint))
-        if key == "//2":  # 4 / 2 is an integer, and 5 / 2 is not
-            quotient = f"({self._float(first)} / {self._nonzero(self._float(last))})"
-            return Dynamic("float" if joint == "float" else "number", quotient)
-        if key in ("max/2", "min/2"):
-            kind = "date" if types == {"date", "integer"} else first.type if len(types) == 1 else "number"
-            return Dynamic(kind, self.dialect.extreme(term.name, *operands))
-        if key in _WHOLE:
-            if joint == "float":
-                raise Refusal(f"{term.name} needs integers")
-            operands = [self._whole(first), self._nonzero(self._whole(last))]
-            sql = _WHOLE[key].format(*operands)
-            return Dynamic("integer", self.dialect.divided(sql, operands[1]) if key in _QUOTIENTS else sql)
-        if key in _ROUNDINGS:
-            rounded = self.dialect.cast(_ROUNDINGS[key].format(first.sql), "integer")
-            return first if joint == "integer" else Dynamic("integer", rounded)
-        if key in _FLOAT_FUNCTIONS:
-            sql, guard = (each.format(self._float(first)) for each in _FLOAT_FUNCTIONS[key])
-            self.guards += [guard] if guard else []
-            return Dynamic("float", f"CASE WHEN {guard} THEN {sql} END" if guard else sql)
-        power = term.arguments[-1]
-        if (
-            key in ("**/2", "^/2")
-            and isinstance(power, Constant)
-            and power.type == "integer"
-            and 0 < power.value <= 16
-        ):
-            return Dynamic(joint, f"({' * '.join([first.sql] * power.value)})")
+        left, right = (number.sql if joint == "integer" else self._float(number) for number in (first, last))
+        match name, len(numbers):
+            case "+" | "-" | "*", 2:
+                is_date = name != "*" and types == {"date", "integer"}
+                return Dynamic("date" if is_date else joint, operation(left, name, right))
+            case "+" | "-" | "abs" | "sign", 1:
+                return Dynamic(joint, self.dialect.typed(function(name, first.sql), joint))
+            case "/", 2:  # 4 / 2 is an integer, and 5 / 2 is not
+                quotient = operation(self._float(first), "/", self._nonzero(self._float(last)))
+                return Dynamic("float" if joint == "float" else "number", quotient)
+            case "max" | "min", 2:
+                kind = "date" if types == {"date", "integer"} else first.type if len(types) == 1 else "number"
+                spelt = name if self.dialect.name == "sqlite" else "GREATEST" if name == "max" else "LEAST"
+                return Dynamic(kind, function(spelt, left, right))
+            case "//" | "rem" | "mod" | "div", 2:
+                if joint == "float":
+                    raise Refusal(f"{name} needs integers")
+                return Dynamic(
+                    "integer", self._divided(name, self._whole(first), self._nonzero(self._whole(last)))
+                )
+            case "floor" | "ceiling" | "truncate" | "round" | "integer", 1:
+                rounded = self.dialect.typed(_rounded(name, first.sql), "integer")
+                return first if joint == "integer" else Dynamic("integer", rounded)
+            case "float" | "sin" | "cos" | "atan" | "sqrt" | "log" | "log2" | "exp", 1:
+                return Dynamic("float", self._real_function(name, self._float(first)))
+            case "**" | "^", 2 if (
+                isinstance(power, Constant) and power.type == "integer" and 0 < power.value <= 16
+            ):
+                return Dynamic(joint, reduce(lambda a, b: operation(a, "*", b), [first.sql] * power.value))
         raise Refusal(f"the arithmetic of {shown(term)} has no translation")
 
+    def _float(self, number: Dynamic) -> Node:
+        return self.dialect.typed(number.sql, "float") if number.type == "integer" else number.sql
 
-def ordering(dialect: Dialect, name: str, left: Term, right: Term) -> str | bool:
+    def _whole(self, number: Dynamic) -> Node:
+        if number.type == "integer":
+            return number.sql
+        self.guards.append(comparison(number.sql, "=", function("FLOOR", number.sql)))
+        return self.dialect.typed(number.sql, "integer")
+
+    def _nonzero(self, x: Node) -> Node:
+        self.guards.append(comparison(x, "<>", _ZERO))
+        return function("NULLIF", x, _ZERO)  # the database may divide before it filters
+
+    def _divided(self, name: str, x: Node, divisor: Node) -> Node:
+        """`//` and `rem` round toward zero, as SQL does. `div` and `mod` round down."""
+        remainder = operation(x, "%", divisor)
+        modulus = operation(operation(remainder, "+", divisor), "%", divisor)
+        if name in ("rem", "mod"):
+            return remainder if name == "rem" else modulus
+        return self.dialect.divided(x if name == "//" else operation(x, "-", modulus), divisor)
+
+    def _real_function(self, name: str, x: Node) -> Node:
+        match name:
+            case "sqrt":
+                guard, value = comparison(x, ">=", _ZERO), function("SQRT", x)
+            case "log":
+                guard, value = comparison(x, ">", _ZERO), function("LN", x)
+            case "log2":
+                guard, value = (
+                    comparison(x, ">", _ZERO),
+                    operation(function("LN", x), "/", verbatim("LN(2e0)")),
+                )
+            case "exp":
+                guard = comparison(x, "<", verbatim("709"))
+                value = case(comparison(x, "<", verbatim("-700")), verbatim("0e0"), function("EXP", x))
+            case _:
+                return x if name == "float" else function(name, x)
+        self.guards.append(guard)
+        return case(guard, value)
+
+
+def _rounded(name: str, x: Node) -> Node:
+    if name in ("floor", "ceiling"):
+        return function("FLOOR" if name == "floor" else "CEIL", x)
+    size = function("ABS", x)
+    if name != "truncate":  # SQL's ROUND may round to even
+        size = operation(size, "+", verbatim("0.49999999999999994e0"))
+    return operation(function("SIGN", x), "*", function("FLOOR", size))
+
+
+def ordering(branch: Branch, name: str, left: Term, right: Term) -> list[Branch]:
     """The standard order of two atoms or numbers."""
-    if not (isinstance(left, Constant | Dynamic) and isinstance(right, Constant | Dynamic)):
+    if not (isinstance(left, Cell) and isinstance(right, Cell)):
         raise Refusal(f"{name} compares compound terms")
-    types, operator = (left.type, right.type), ORDERINGS[name]
+    dialect, types, operator = branch.dialect, (left.type, right.type), ORDERINGS[name]
+    is_less = "<" in operator
     if "other" in types:
         raise Refusal(f"{name} compares a string or a list")
     if "number" in types or set(types) == {"date", "float"}:
         raise uncertain_number()
     if types.count("text") == 1:  # numbers come first
-        return (right.type == "text") == ("<" in operator)
-    if types.count("float") == 1:  # and a float before the integer that it equals
-        operator = ({"<": "<=", ">": ">"} if left.type == "float" else {"<": "<", ">": ">="})[operator[0]]
-    collation = ' COLLATE "C"' if (dialect.name, left.type) == ("postgres", "text") else ""
-    return f"{dialect.value(left)} {operator} {dialect.value(right)}{collation}"
+        return [branch] if (right.type == "text") == is_less else []
+    if types.count("float") == 1:  # and a float comes before the integer that it equals
+        holds_if_equal = (left.type == "float") == is_less
+        operator = operator[0] + ("=" if holds_if_equal else "")
+    other = dialect.value(right)
+    if (dialect.name, left.type) == ("postgres", "text"):
+        other = exp.Collate(this=other, expression=verbatim('"C"'))
+    return [branch.where(comparison(dialect.value(left), operator, other))]

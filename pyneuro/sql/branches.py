@@ -1,271 +1,205 @@
-"""One way to prove a body, as one SELECT; and relations, which hold the rows of several."""
+"""One way to prove a body, as one SELECT."""
 
-import itertools
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
 
+from sqlglot import exp
+
+from pyneuro.ir.terms import Compound, Constant, Term, Variable
 from pyneuro.sql.dialects import Dialect
-from pyneuro.sql.stages import Stage, Stages
-from pyneuro.sql.terms import (
-    NUMBERS,
-    Compound,
-    Constant,
-    Dynamic,
-    Refusal,
-    Term,
-    Variable,
-    bundle,
-    leaves,
-    map_leaves,
-    variables_of,
-)
+from pyneuro.sql.nodes import Node, all_of, comparison, named, select, verbatim
+from pyneuro.sql.relations import NO_ORIGINS, Origins, Relation, uncertain_number
+from pyneuro.sql.terms import ANY, NUMBERS, Cell, Dynamic, Refusal, is_bound, key_of
 
-T = TypeVar("T")
-
-_EQUALITY = re.compile(r"(t\d+)\.k\d+ = (t\d+)\.k\d+")
+_ONE_ROW = "(SELECT 1 AS one)"
 # SQLite takes a grouped stage for 100 rows, and would join two by scanning. This is one row, which it takes
 # for billions: with that as the outer loop, it indexes every table.
-_SQLITE_UNIT = "(WITH RECURSIVE one AS (SELECT 1 UNION ALL SELECT 1 FROM one WHERE 0) SELECT * FROM one)"
-
-# The computed predicates that some rows come from. A predicate's demand must not come from itself.
-Origins = frozenset[object]
-NO_ORIGINS: Origins = frozenset()
-
-
-@dataclass(frozen=True, slots=True)
-class Relation:
-    """Distinct rows. The pattern's dynamic leaves are its key columns; constants take no column."""
-
-    source: Stage | str
-    pattern: Term
-    origins: Origins = NO_ORIGINS
+_SQLITE_ONE_ROW = "(WITH RECURSIVE one AS (SELECT 1 UNION ALL SELECT 1 FROM one WHERE 0) SELECT * FROM one)"
 
 
 @dataclass(frozen=True, slots=True)
 class Join:
-    source: str
+    relation: Relation
     alias: str
-    conditions: tuple[str, ...]
+    conditions: tuple[Node, ...] = ()
+    binds: bool = True  # whether a variable gets its value here
+    optional: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    condition: Node
     origins: Origins
-    binds: bool  # whether a variable gets its value here
-    optional: bool
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Branch:
     dialect: Dialect
-    bindings: dict[Term, Term] = field(default_factory=dict)
     joins: tuple[Join, ...] = ()
-    tests: tuple[tuple[str, Origins], ...] = ()
+    tests: tuple[Test, ...] = ()
+    bindings: dict[Variable, Term] = field(default_factory=dict)  # of the rule or clause being translated
+    # Columns that were matched with a constant. Knowing it is what unrolls a layer that a column names.
+    constants: dict[Dynamic, Constant] = field(default_factory=dict)
+
+    @classmethod
+    def over(cls, dialect: Dialect, relation: Relation) -> "Branch":
+        """All the rows of a relation, as `t0`."""
+        return cls(dialect, (Join(relation, "t0"),))
 
     def resolve(self, term: Term) -> Term:
-        return map_leaves(
-            term, lambda leaf: self.resolve(self.bindings[leaf]) if leaf in self.bindings else leaf
+        if isinstance(term, Compound):
+            return Compound(term.name, tuple(map(self.resolve, term.arguments)))
+        if isinstance(term, Dynamic):
+            return self.constants.get(term, term)
+        return (
+            self.resolve(self.bindings[term])
+            if isinstance(term, Variable) and term in self.bindings
+            else term
         )
 
-    def free(self, *terms: Term) -> list[Variable]:
-        return variables_of(*map(self.resolve, terms))
+    def where(self, *conditions: Node, origins: Origins = NO_ORIGINS) -> "Branch":
+        return replace(self, tests=(*self.tests, *(Test(condition, origins) for condition in conditions)))
 
-    def where(self, *conditions: str, origins: Origins = NO_ORIGINS) -> "Branch":
-        return replace(self, tests=(*self.tests, *((condition, origins) for condition in conditions)))
+    def match(self, pattern: Term, *options: Term) -> list["Branch"]:
+        """A branch for each of these bound terms that can be equal to the pattern."""
+        return [found for option in options if (found := self._matched(pattern, option))]
 
-    def unify(self, left: Term, right: Term) -> "Branch | None":
-        """None if the two can never be equal."""
-        left, right = self.resolve(left), self.resolve(right)
-        if left == right:
+    def _matched(self, pattern: Term, known: Term) -> "Branch | None":
+        if isinstance(pattern, Compound) and isinstance(known, Compound):
+            branch: Branch | None = self if key_of(pattern) == key_of(known) else None
+            for one, other in zip(pattern.arguments, known.arguments, strict=False):
+                branch = branch and branch._matched(one, other)
+            return branch
+        left, right = self.resolve(pattern), self.resolve(known)
+        if left == right or ANY in (left, right):
             return self
-        if isinstance(right, Variable) or (isinstance(left, Constant) and isinstance(right, Dynamic)):
-            left, right = right, left
-        if isinstance(left, Variable):
-            if left in variables_of(right):
-                raise Refusal(f"{left.name} would be a cyclic term")
+        if isinstance(left, Variable) and not isinstance(left, Dynamic):
             return replace(self, bindings={**self.bindings, left: right})
         if isinstance(left, Compound) and isinstance(right, Compound):
-            branch: Branch | None = self
-            if (left.name, len(left.arguments)) != (right.name, len(right.arguments)):
-                return None
-            for one, other in zip(left.arguments, right.arguments, strict=True):
-                branch = branch and branch.unify(one, other)
-            return branch
-        if not isinstance(left, Dynamic) or not isinstance(right, Constant | Dynamic):
+            return self._matched(left, right)
+        if isinstance(left, Constant):
+            left, right = right, left
+        if not (
+            isinstance(left, Dynamic) and isinstance(right, Cell) and _can_be_equal(left.type, right.type)
+        ):
             return None
-        if "number" in (left.type, right.type) and left.type in NUMBERS and right.type in NUMBERS:
-            raise uncertain_number()
-        if {left.type, right.type} == {"date", "float"}:
-            raise uncertain_number()
-        if left.type != right.type and {left.type, right.type} != {"date", "integer"}:
-            return None
-        branch = self.where(f"{left.sql} = {self.dialect.value(right)}")
-        # From here on the constant is known, which is what unrolls a layer that a column names.
-        known = {left: right} if isinstance(right, Constant) else {}
-        return replace(branch, bindings={**self.bindings, **known})  # type: ignore[dict-item]
+        branch = self.where(comparison(left.sql, "=", self.dialect.value(right)))
+        return (
+            replace(branch, constants={**self.constants, left: right})
+            if isinstance(right, Constant)
+            else branch
+        )
 
     @property
     def next_alias(self) -> str:
         return f"t{len(self.joins)}"
 
-    def join(self, relation: Relation, term: Term, *, optional: bool = False) -> "Branch | None":
-        """The rows of `relation` that match `term`, under the alias `next_alias`."""
-        alias = self.next_alias
-        if len(self.joins) >= self.dialect.tables:
-            raise Refusal(
-                f"it joins more than the {self.dialect.tables} tables that {self.dialect.name} allows"
-            )
-        row = map_leaves(
-            relation.pattern,
-            lambda leaf: Dynamic(leaf.type, f"{alias}.{leaf.sql}") if isinstance(leaf, Dynamic) else leaf,
-        )
-        if (matched := self.unify(term, row)) is None:
-            return None
-        conditions = tuple(condition for condition, _ in matched.tests[len(self.tests) :])
-        join = Join(
-            str(relation.source), alias, conditions, relation.origins, bool(self.free(term)), optional
-        )
-        return replace(
-            self, bindings=self.bindings if optional else matched.bindings, joins=(*self.joins, join)
-        )
+    def join(self, term: Term, *relations: Relation, optional: bool = False) -> list["Branch"]:
+        """A branch for each relation that can match `term`, with its rows under the alias `next_alias`."""
+        alias, dialect, binds = self.next_alias, self.dialect, not is_bound(self.resolve(term))
+        if relations and len(self.joins) >= dialect.tables:
+            raise Refusal(f"it joins more than the {dialect.tables} tables that {dialect.name} allows")
+        found = []
+        for relation in relations:
+            for matched in self.match(term, relation.row(alias)):
+                conditions = tuple(test.condition for test in matched.since(self).tests)
+                joins = (*self.joins, Join(relation, alias, conditions, binds, optional))
+                found.append(replace(self if optional else matched, joins=joins, tests=self.tests))
+        return found
 
     @property
     def origins(self) -> Origins:
-        return NO_ORIGINS.union(*(join.origins for join in self.joins), *(each for _, each in self.tests))
+        joined = (join.relation.origins for join in self.joins)
+        return NO_ORIGINS.union(*joined, *(test.origins for test in self.tests))
 
     @property
     def crosses(self) -> bool:
+        """Whether it joins a table on no column."""
         return any(join.binds and not join.conditions for join in self.joins[1:])
 
     def widened(self) -> "Branch":
         """Without the filters that need a computed predicate: the same columns, and perhaps more rows."""
-        return replace(
-            self,
-            joins=tuple(join for join in self.joins if join.binds or not (join.origins or join.optional)),
-            tests=tuple(test for test in self.tests if not test[1]),
-        )
+        joins = (join for join in self.joins if join.binds or not (join.relation.origins or join.optional))
+        return replace(self, joins=tuple(joins), tests=tuple(test for test in self.tests if not test.origins))
 
     def since(self, outer: "Branch") -> "Branch":
+        """The joins and tests that this branch adds to `outer`."""
         return replace(self, joins=self.joins[len(outer.joins) :], tests=self.tests[len(outer.tests) :])
 
-    def as_test_of(self, outer: "Branch") -> "Branch":
-        """The rows of `outer` that this branch extends."""
-        own = self.since(outer)
-        return (
-            outer.where(f"EXISTS ({own.select('1', nested=True)})", origins=own.origins)
-            if own.joins
-            else self
-        )
+    def having(self, proof: "Branch") -> "Branch":
+        """The rows that `proof` extends, each once."""
+        own = proof.since(self)
+        return self.where(own._holds(), origins=own.origins) if own.joins else proof
 
-    def conditions(self) -> list[str]:
-        inner = [condition for join in self.joins if not join.optional for condition in join.conditions]
-        return inner + [condition for condition, _ in self.tests]
+    def without(self, proofs: Sequence["Branch"]) -> list["Branch"]:
+        """The rows that none of the proofs extends."""
+        result = self
+        for own in (proof.since(self) for proof in proofs):
+            if not own.joins and not own.tests:
+                return []
+            result = result.where(exp.Not(this=own._holds()), origins=own.origins)
+        return [result]
 
-    def select(self, columns: str, *, nested: bool = False) -> str:
-        joins, conditions, inner = self.joins, self.conditions(), "JOIN {} ON TRUE"
-        first = "(SELECT 1 AS one)" if (joins[0].optional if joins else conditions) else None
-        if (
-            self.dialect.name == "sqlite"
-            and not nested
-            and (len(joins) > 1 or any("EXISTS" in c for c in conditions))
-        ):
-            joins, first, inner = _connected(joins, conditions), _SQLITE_UNIT, "CROSS JOIN {}"
-        tables = [] if first is None else [f"FROM {first} AS unit"]
-        for join in joins:
-            table = f"{join.source} AS {join.alias}"
-            if join.optional:
-                tables.append(f"LEFT JOIN {table} ON {' AND '.join(join.conditions) or 'TRUE'}")
-            else:
-                tables.append(inner.format(table) if tables else f"FROM {table}")
-        return " ".join(
-            [f"SELECT {columns}", *tables, *[f"WHERE {' AND '.join(conditions)}"] * bool(conditions)]
-        )
+    def _holds(self) -> Node:
+        if self.joins:
+            return exp.Exists(this=self.select([verbatim("1")], nested=True))
+        return exp.Paren(this=all_of([test.condition for test in self.tests]))
+
+    def select(
+        self,
+        columns: Sequence[Node],
+        *,
+        nested: bool = False,
+        distinct: bool = False,
+        group_by: Sequence[Node] = (),
+    ) -> exp.Select:
+        inner = [join for join in self.joins if not join.optional]
+        where = [
+            *(each for join in inner for each in join.conditions),
+            *(test.condition for test in self.tests),
+        ]
+        is_planned_here = self.dialect.name == "sqlite" and not nested
+        if is_planned_here and (len(self.joins) > 1 or any(each.find(exp.Exists) for each in where)):
+            first: Node | None = named(verbatim(_SQLITE_ONE_ROW), "unit")
+            joins = [exp.Join(this=_table(join), kind="CROSS") for join in _connected(inner, where)]
+        else:
+            first = (
+                _table(inner[0])
+                if inner
+                else named(verbatim(_ONE_ROW), "unit")
+                if self.joins or where
+                else None
+            )
+            joins = [exp.Join(this=_table(join), on=exp.true()) for join in inner[1:]]
+        joins += [
+            exp.Join(this=_table(j), side="LEFT", on=all_of(j.conditions)) for j in self.joins if j.optional
+        ]
+        return select(columns, first, joins, where, distinct=distinct, group_by=group_by)
 
 
-def _connected(joins: Sequence[Join], conditions: Sequence[str]) -> tuple[Join, ...]:
+def _table(join: Join) -> Node:
+    return named(join.relation.source, join.alias)
+
+
+def _can_be_equal(one: str, other: str) -> bool:
+    types = {one, other}
+    if types == {"date", "float"} or ("number" in types and types <= set(NUMBERS)):
+        raise uncertain_number()
+    return one == other or types == {"date", "integer"}
+
+
+def _connected(joins: Sequence[Join], conditions: Sequence[Node]) -> list[Join]:
     """An order in which, where that is possible, each table shares an equality with an earlier one."""
-    links = [set(found.groups()) for found in map(_EQUALITY.fullmatch, conditions) if found]
-    order: list[Join] = []
-    waiting = [join for join in joins if not join.optional]
-    while waiting:
-        linked = (join for join in waiting if any({join.alias, other.alias} in links for other in order))
-        order.append(next(linked, waiting[0]))
-        waiting.remove(order[-1])
-    return (*order, *(join for join in joins if join.optional))
-
-
-def uncertain_number() -> Refusal:
-    return Refusal(
-        "it matters here whether a number is an integer or a float, and the arithmetic may give either:"
-        " wrap that in float/1, or divide with //"
-    )
-
-
-@dataclass(frozen=True, slots=True)
-class Part(Generic[T]):
-    """Terms that fit one pattern: for each its owner, and the leaves that go in the key columns."""
-
-    pattern: Term
-    rows: list[tuple[T, list[Term]]]
-
-
-def partition(owned: Sequence[tuple[T, Term]], *, split: bool = True) -> list[Part[T]]:
-    """Sort ground terms into parts that no term can be in two of.
-
-    A leaf that is constant in all terms of one shape stays in the pattern. Without `split`, it does only if
-    it is the same constant.
-    """
-    shapes: dict[Term, list[tuple[T, list[Any]]]] = {}
-    for owner, term in owned:
-        shapes.setdefault(map_leaves(term, _type_only), []).append((owner, list(leaves(term))))
-    for one, other in itertools.combinations(shapes, 2):
-        if map_leaves(one, _any_number) == map_leaves(other, _any_number):
-            differing = {pair for pair in zip(leaves(one), leaves(other), strict=True) if len(set(pair)) > 1}
-            if all(Dynamic("number", "") in pair for pair in differing):
-                raise uncertain_number()
-    parts: dict[Term, Part[T]] = {}
-    for shape, rows in shapes.items():
-        static = [
-            all(isinstance(leaf, Constant) for leaf in same) and (split or len(set(same)) == 1)
-            for same in zip(*(row for _, row in rows), strict=True)
-        ]
-        dates = [
-            any(leaf.type == "date" for leaf in same) for same in zip(*(row for _, row in rows), strict=True)
-        ]
-        for owner, row in rows:
-            pattern = _pattern(shape, row, static, dates)
-            keys = [leaf for leaf, fixed in zip(row, static, strict=True) if not fixed]
-            parts.setdefault(pattern, Part(pattern, [])).rows.append((owner, keys))
-    return list(parts.values())
-
-
-def _type_only(leaf: Constant | Dynamic) -> Term:
-    return leaf if leaf.type == "other" else Dynamic("integer" if leaf.type == "date" else leaf.type, "")
-
-
-def _any_number(leaf: Constant | Dynamic) -> Term:
-    return Dynamic("number", "") if leaf.type in NUMBERS else leaf
-
-
-def _pattern(shape: Term, row: Sequence[Term], static: Sequence[bool], dates: Sequence[bool]) -> Term:
-    cells, numbers = zip(row, static, dates, strict=True), itertools.count()
-
-    def leaf(kind: Dynamic) -> Term:
-        cell, fixed, is_date = next(cells)
-        return cell if fixed else Dynamic("date" if is_date else kind.type, f"k{next(numbers)}")
-
-    return map_leaves(shape, leaf)
-
-
-def distinct_select(stages: Stages, branch: Branch, keys: Sequence[Term]) -> str:
-    return branch.select(f"DISTINCT {stages.columns([stages.dialect.value(key) for key in keys])}")
-
-
-def distinct_relations(stages: Stages, branches: Sequence[Branch], terms: Sequence[Term]) -> list[Relation]:
-    """The distinct values that `terms` take in any of the branches."""
-    return [
-        Relation(
-            stages.add([distinct_select(stages, branch, keys) for branch, keys in part.rows], "UNION"),
-            part.pattern,
-            NO_ORIGINS.union(*(branch.origins for branch, _ in part.rows)),
-        )
-        for part in partition([(branch, branch.resolve(bundle(terms))) for branch in branches])
+    links = [
+        {each.left.table, each.right.table}
+        for each in conditions
+        if isinstance(each, exp.EQ)
+        and isinstance(each.left, exp.Column)
+        and isinstance(each.right, exp.Column)
     ]
+    order: list[Join] = []
+    waiting = {join.alias: join for join in joins}
+    while waiting:
+        linked = (alias for alias in waiting if any({alias, other.alias} in links for other in order))
+        order.append(waiting.pop(next(linked, next(iter(waiting)))))
+    return order

@@ -5,7 +5,7 @@ import re
 from pyneuro.data.databases.sql_types import passes_64_bits
 from pyneuro.data.tables.table import Table
 from pyneuro.sql.dialects import Dialect
-from pyneuro.sql.terms import Refusal, constant
+from pyneuro.sql.terms import Refusal
 from pyneuro.tables import ResolvedColumn
 
 _TIME = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?{zone})?"
@@ -43,9 +43,8 @@ class Converter:
 
     def _boolean(self, sql: str, wanted: str) -> str:
         dialect, text = self.dialect, f"LOWER({self.dialect.cast(sql, 'text')})"
-        true, false = (
-            dialect.value(constant(v)) for v in (("true", "false") if wanted == "text" else (1, 0))
-        )
+        written = ("'true'", "'false'") if wanted == "text" else ("1", "0")
+        true, false = (dialect.cast(each, "text" if wanted == "text" else "integer") for each in written)
         cases = (
             f"WHEN {text} IN ('1', 't', 'true') THEN {true} WHEN {text} IN ('0', 'f', 'false') THEN {false}"
         )
@@ -97,10 +96,8 @@ class Converter:
 
     def check(self, column: ResolvedColumn, table: Table, home: str) -> None:
         """The readers understand more forms of text than a cast does. `home` is the table's dialect."""
-        if re.search(r"binary|blob|^bit", self.types.get(column.name, "").lower()) and home in (
-            "mysql",
-            "sqlite",
-        ):
+        declared = self.types.get(column.name, "").lower()
+        if home in ("mysql", "sqlite") and re.search(r"binary|blob|^bit", declared):
             raise Refusal(f"column {column.name} is binary: convert it in a sql(...) source")
         loose = home == "sqlite"  # where any column may hold text
         if column.type == "text" or column.stored == "boolean" or not (loose or column.stored == "text"):
@@ -126,8 +123,5 @@ def is_wide(column: ResolvedColumn, table: Table, declared: str, *, by_type: boo
         return False
     if by_type and declared and not re.match(r"(?i)real|float|double", declared):
         return passes_64_bits(declared)
-    cells = table.cells(column.name)
-    return (
-        bool(len(cells.values))
-        and not -(1 << 63) <= int(cells.values.min()) <= int(cells.values.max()) < 1 << 63
-    )
+    values = table.cells(column.name).values
+    return len(values) > 0 and (int(values.min()) < -(1 << 63) or int(values.max()) >= 1 << 63)

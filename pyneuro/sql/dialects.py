@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from pyneuro.errors import ExportError
-from pyneuro.sql.terms import Constant, Dynamic, Refusal, Term
+from pyneuro.ir.terms import Constant
+from pyneuro.sql.nodes import Node, operation, printed, verbatim
+from pyneuro.sql.terms import Cell, Dynamic, Refusal
 
 # Exact, and minding trailing spaces. MariaDB runs only the first comment, and MySQL only the second.
 MYSQL_COLLATION = "COLLATE /*M! utf8mb4_nopad_bin */ /*!80017 utf8mb4_0900_bin */"
+_INTEGER_DIVISION = {"mysql": "DIV", "duckdb": "//"}  # their `/` gives a fraction
 _WIDE = {"postgres": "NUMERIC(65, 0)", "mysql": "DECIMAL(65, 0)", "duckdb": "HUGEINT"}
 
 
@@ -19,7 +22,6 @@ class Dialect:
     text: str
     integer: str
     float: str
-    quotient: str  # the operator that divides integers, toward zero
     columns: int  # in one SELECT
     tables: int  # in one join
     # Where a subquery is copied for each use, the most characters that one view may expand to.
@@ -50,16 +52,26 @@ class Dialect:
         }
         return templates[self.name].format(value.encode().hex())
 
-    def cast(self, sql: str, type: str) -> str:
-        if self.name == "mysql" and type == "text":
-            return f"(CONVERT({sql} USING utf8mb4) {MYSQL_COLLATION})"
-        return f"CAST({sql} AS {getattr(self, 'float' if type in ('date', 'number') else type)})"
+    def type_name(self, type: str) -> str:
+        """`type` is that of a Dynamic, or `mixed` for a column of both text and numbers."""
+        return self.text if type in ("text", "mixed") else self.integer if type == "integer" else self.float
 
-    def value(self, term: Term) -> str:
-        """A leaf, with its type."""
-        if isinstance(term, Dynamic):
-            return term.sql
-        assert isinstance(term, Constant)
+    def cast(self, sql: str, type: str) -> str:
+        if self.name == "mysql" and type in ("text", "mixed"):
+            return f"(CONVERT({sql} USING utf8mb4) {MYSQL_COLLATION})"
+        return f"CAST({sql} AS {self.type_name(type)})"
+
+    def typed(self, node: Node, type: str) -> Node:
+        """The same cast, of a node."""
+        if self.name == "mysql" and type in ("text", "mixed"):
+            return verbatim(self.cast(printed(node), type))
+        return exp.Cast(this=node, to=verbatim(self.type_name(type)))
+
+    def value(self, cell: Cell) -> Node:
+        return cell.sql if isinstance(cell, Dynamic) else verbatim(self.constant(cell))
+
+    def constant(self, term: Constant) -> str:
+        """A literal with its type."""
         return self.cast(self.literal(term), term.type)
 
     def literal(self, term: Constant) -> str:
@@ -71,16 +83,14 @@ class Dialect:
             return self.string(term.value)
         return str(term.value) if term.type == "integer" else real(term.value)
 
-    def divided(self, left: str, right: str) -> str:
+    def divided(self, left: Node, right: Node) -> Node:
         """The quotient of two integers, toward zero."""
         if self.wide and self.name != "duckdb":  # they are decimals
-            return self.cast(f"({left} - {left} % {right}) / {right}", "integer")
-        return f"({left} {self.quotient} {right})"
-
-    def extreme(self, which: str, left: str, right: str) -> str:
-        """`which` is max or min. Neither operand may be NULL."""
-        function = which.upper() if self.name == "sqlite" else {"max": "GREATEST", "min": "LEAST"}[which]
-        return f"{function}({left}, {right})"
+            whole = operation(left, "-", operation(left, "%", right))
+            return self.typed(operation(whole, "/", right), "integer")
+        if self.name in _INTEGER_DIVISION:
+            return verbatim(f"({printed(left)} {_INTEGER_DIVISION[self.name]} {printed(right)})")
+        return operation(left, "/", right)
 
 
 def real(value: float) -> str:
@@ -92,10 +102,10 @@ def real(value: float) -> str:
 
 
 DIALECTS = {
-    "postgres": Dialect("postgres", "TEXT", "BIGINT", "DOUBLE PRECISION", "/", 1600, 1000),
-    "mysql": Dialect("mysql", "CHAR", "SIGNED", "DOUBLE", "DIV", 1000, 61, expansion=10_000_000),
-    "sqlite": Dialect("sqlite", "TEXT", "INTEGER", "REAL", "/", 2000, 64, expansion=50_000_000),
-    "duckdb": Dialect("duckdb", "VARCHAR", "BIGINT", "DOUBLE", "//", 10_000, 1000),
+    "postgres": Dialect("postgres", "TEXT", "BIGINT", "DOUBLE PRECISION", 1600, 1000),
+    "mysql": Dialect("mysql", "CHAR", "SIGNED", "DOUBLE", 1000, 61, expansion=10_000_000),
+    "sqlite": Dialect("sqlite", "TEXT", "INTEGER", "REAL", 2000, 64, expansion=50_000_000),
+    "duckdb": Dialect("duckdb", "VARCHAR", "BIGINT", "DOUBLE", 10_000, 1000),
 }
 
 

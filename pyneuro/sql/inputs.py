@@ -1,22 +1,28 @@
-"""Each input's table, as a relation with the facts that pyneuro.tables reads from it."""
+"""Each input's facts: its table, read as in training, and those that the model file gives it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
+import numpy as np
 import sqlglot
+from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError
 
 from pyneuro.data import Data
 from pyneuro.data.binding.catalog import Catalog
 from pyneuro.data.binding.input_tables import InputTables
+from pyneuro.data.binding.values import as_values
+from pyneuro.data.databases.database import DatabaseTable
 from pyneuro.data.databases.queries import parse_query
+from pyneuro.data.relation import Relation as Facts
 from pyneuro.data.tables.table import ROWID, Table
 from pyneuro.ir.program import ColumnTypes, Program
-from pyneuro.sql.branches import Relation
+from pyneuro.ir.terms import Term, constant
 from pyneuro.sql.cells import Converter, is_wide
+from pyneuro.sql.nodes import is_filled, named, printed, select, subquery, verbatim
+from pyneuro.sql.prolog import parsed
+from pyneuro.sql.relations import Relation, column_leaves
 from pyneuro.sql.stages import Stages
-from pyneuro.sql.terms import Dynamic, Refusal, bundle, constant
+from pyneuro.sql.terms import Refusal, bundle, located
 from pyneuro.sql.zones import in_utc
 from pyneuro.tables import ResolvedColumn, ResolvedSource
 
@@ -26,16 +32,18 @@ class Inputs:
         self,
         program: Program,
         data: Data,
+        own: Data,
         catalog: Catalog,
-        given: Sequence[str],
         stages: Stages,
         column_types: ColumnTypes,
     ) -> None:
-        self.stages, self.dialect = stages, stages.dialect
-        self.mapping = InputTables(program, catalog, given, column_types)
+        """`own` has the facts of the model file."""
+        self.program, self.own, self.stages, self.dialect = program, own, stages, stages.dialect
+        self.mapping = InputTables(program, catalog, [*data.counts(), *own.counts()], column_types)
         self.trained = column_types
         self.outside = {relation.key: relation.source for relation in data.relations if len(relation)}
         self._relations: dict[str, Relation] = {}
+        self._facts: dict[str, list[Term]] = {}
         tables = self.mapping.tables
         if self.dialect.name != "sqlite" and any(
             self._is_wide(column, tables[key])
@@ -50,16 +58,36 @@ class Inputs:
             raise Refusal(f"{key} has facts in {self.outside[key]}: put them in a table or in the model file")
         if key in self.mapping.sources and key not in self._relations:
             source = self.mapping.sources[key]
-            try:
+            with located(source.where):
                 self._require_types(key)
                 self._relations[key] = self._relation(source, self.mapping.tables[key])
-            except Refusal as refusal:
-                raise refusal.at(source.where) from None
         return self._relations.get(key)
+
+    def facts(self, key: str) -> list[Term]:
+        """Those of the model file, each like the pattern of `relation`."""
+        if key not in self._facts:
+            own = [relation for relation in self.own.relations if relation.key == key]
+            if own and self.own.examples:
+                raise Refusal("the model file has worlds, and SQL has one")
+            found = (self._fact(relation, row) for relation in own for row in range(len(relation)))
+            self._facts[key] = list(dict.fromkeys(found))
+        return self._facts[key]
+
+    def _fact(self, relation: Facts, row: int) -> Term:
+        cells = [column[row : row + 1].tolist()[0] for column in relation.columns]
+        terms = [parsed(cell)[0] if isinstance(cell, tuple) else constant(cell) for cell in cells]
+        numbers = [1.0]
+        if relation.values is not None and relation.values[row] is not None:
+            shape, place = (
+                self.program.inputs[relation.key].shape or (),
+                (relation.where(row), relation.atom(row)),
+            )
+            numbers = np.ravel(as_values(relation.values[row : row + 1], shape, lambda _: place)).tolist()
+        return bundle([bundle(terms), bundle(map(constant, numbers))])
 
     def _require_types(self, key: str) -> None:
         """A view keeps the types that it was made with, so a column without cells is not taken for text."""
-        table, written = self.mapping.tables[key], self.mapping.program.sources.get(key)
+        table, written = self.mapping.tables[key], self.program.sources.get(key)
         trained = [kind for _, kind in self.trained.get(key, [])]
         for n, column in enumerate(self.mapping.sources[key].columns):
             told = (written and written.columns[n].type != "any") or set(trained[n : n + 1]) - {"any"}
@@ -73,7 +101,7 @@ class Inputs:
 
     def sources(self) -> list[str]:
         """The rows of the inputs that were asked for, each as it may stand after FROM."""
-        return [str(relation.source) for relation in self._relations.values()]
+        return [printed(relation.source) for relation in self._relations.values()]
 
     def _relation(self, source: ResolvedSource, table: Table) -> Relation:
         if source.example is not None:
@@ -85,28 +113,25 @@ class Inputs:
             self.dialect.cast(self._cell(column, source, table, converter), "float")
             for column in source.values
         ]
-        arguments = [Dynamic(column.type, f"k{n}") for n, column in enumerate(source.columns)]
-        numbers = [Dynamic("float", f"v{n}") for n in range(len(values))]
-        rows = f"SELECT {self.stages.columns(keys, values)} FROM {origin} AS t"
-        filled = " AND ".join(f"{leaf.sql} IS NOT NULL" for leaf in arguments + numbers) or "TRUE"
-        rows = f"* FROM ({rows}) AS t WHERE {filled}"
-        pattern = bundle([bundle(arguments), bundle(numbers or [constant(1)])])
+        arguments = column_leaves(column.type for column in source.columns)
+        numbers = column_leaves(["float"] * len(values), "v")
+        cells = select(self.stages.columns(list(map(verbatim, keys)), values), named(verbatim(origin), "t"))
+        filled = [is_filled(leaf.sql) for leaf in arguments + numbers]
         # PostgreSQL must see the table to use its indexes. The others index a stage, but no expression.
-        return Relation(
-            f"(SELECT {rows})"
-            if self.dialect.name == "postgres"
-            else self.stages.add([f"SELECT DISTINCT {rows}"]),
-            pattern,
-        )
+        inline = self.dialect.name == "postgres"
+        rows = select([exp.Star()], named(subquery(cells), "t"), where=filled, distinct=not inline)
+        pattern = bundle([bundle(arguments), bundle(numbers or [constant(1)])])
+        return Relation(verbatim(f"({printed(rows)})") if inline else self.stages.add([rows]).table, pattern)
 
     def _at_home(self, table: Table) -> bool:
-        return _session(table) is not None and _session(table).dialect == self.dialect.name
+        return _home(table) == self.dialect.name
 
     def _rows(self, source: ResolvedSource, table: Table) -> tuple[str, dict[str, str]]:
         """What stands after FROM, and the types of its columns."""
-        session = _session(table)
         if source.kind == "table":
             return self.dialect.identifier(source.name), _types(table)
+        assert isinstance(table, DatabaseTable)
+        session = table.session
         query = parse_query(source.name, session.dialect, table.label)
         if not self._at_home(table):
             try:
@@ -116,7 +141,7 @@ class Inputs:
             except SqlglotError as error:
                 raise Refusal(f"its query has no translation from {session.dialect}: {error}") from None
             return f"({sql}\n)", _types(table)
-        with _database(table).worded(f"{source.where}: {table.label}, with its times in UTC"):
+        with table.database.worded(f"{source.where}: {table.label}, with its times in UTC"):
             sql = in_utc(query, session)
             rows = f"({sql}\n)"
             return rows, _types(table) if sql == query.sql else dict(session.query_columns(f"{rows} AS q"))
@@ -133,33 +158,29 @@ class Inputs:
             )
         if (column.stored, column.type) == ("float", "text") and table.is_empty(column.name):
             column = replace(column, stored="text")  # pandas makes floats of a column without a cell
-        if _session(table):
-            converter.check(column, table, _session(table).dialect)
+        if home := _home(table):
+            converter.check(column, table, home)
         cell = converter.converted(f"t.{self.dialect.identifier(column.name)}", column)
         if column.default is None:
             return cell
-        return f"COALESCE({cell}, {self.dialect.value(constant(column.default))})"
+        return f"COALESCE({cell}, {self.dialect.constant(constant(column.default))})"
 
     def _is_wide(self, column: ResolvedColumn, table: Table) -> bool:
-        by_type = self.dialect.name != "sqlite" and getattr(_session(table), "dialect", "") != "sqlite"
+        by_type = "sqlite" not in (self.dialect.name, _home(table))
         return is_wide(column, table, _types(table).get(column.name, ""), by_type=by_type)
 
     def _rowid(self, source: ResolvedSource, table: Table) -> str:
-        session = _session(table)
-        if table.name and self._at_home(table) and session.has_rowid(table.name):
+        is_stored = isinstance(table, DatabaseTable) and table.name and table.session.has_rowid(table.name)
+        if self._at_home(table) and is_stored:
             return f"t.{ROWID}"
         order = ", ".join(f"t.{self.dialect.identifier(name)}" for name in source.row_order)
         return f"ROW_NUMBER() OVER (ORDER BY {order})"
 
 
-def _session(table: Table) -> Any:
-    """None for a file or a frame."""
-    return getattr(table, "session", None)
-
-
-def _database(table: Table) -> Any:
-    return getattr(table, "database", None)
+def _home(table: Table) -> str | None:
+    """The dialect of its database; None for a file or a frame."""
+    return table.session.dialect if isinstance(table, DatabaseTable) else None
 
 
 def _types(table: Table) -> dict[str, str]:
-    return getattr(table, "types", {})
+    return table.types if isinstance(table, DatabaseTable) else {}

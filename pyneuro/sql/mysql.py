@@ -9,8 +9,12 @@ Each stage is a view: MariaDB allows only 64 in a WITH, and would merge them.
 
 from collections.abc import Iterator, Sequence
 
+from sqlglot import exp
+
+from pyneuro.sql.dialects import MYSQL_COLLATION
+from pyneuro.sql.nodes import printed, verbatim
 from pyneuro.sql.script import MARK, TAKEN, Script, digest, marked
-from pyneuro.sql.stages import ONE, Stage, with_names
+from pyneuro.sql.stages import Stage
 
 _HERE = "table_schema = DATABASE()"
 _NAMES = "SELECT table_name FROM information_schema.{} WHERE " + _HERE
@@ -22,31 +26,41 @@ _NOTHING = "'DO 0'"
 
 
 class Mysql(Script):
-    def version(self) -> str:
-        stages = (f"{stage.number} {stage.sql} {stage.rows}" for stage in self.needed)
-        return digest(*stages, *(f"{view.name} {view.select}" for view in self.views))
+    def version(self, needed: Sequence[Stage]) -> str:
+        stages = (f"{printed(stage.table)} {stage.rows or printed(stage.query)}" for stage in needed)
+        return digest(*stages, *(f"{view.name} {printed(view.select)}" for view in self.views))
+
+    def step_name(self, number: int) -> str:
+        return f"{self.private}_{number}"
+
+    def step_sql(self, stage: Stage) -> str:
+        """The mark is in its first column: MySQL nests only 63 queries, and `marked` would add one."""
+        for column in stage.selects[0].find_all(exp.Alias):
+            if column.alias == "one":
+                column.set("this", verbatim(f"SIGN(LENGTH('{MARK}'))"))
+                return printed(stage.query)
+        return marked(stage.query)
+
+    def column_type(self, kind: str, longest: int = 191) -> str:
+        text = f"VARCHAR({max(longest, 1)})" if longest <= 191 else "TEXT"
+        # These two are types only in a cast.
+        stored = {"CHAR": f"{text} CHARACTER SET utf8mb4 {MYSQL_COLLATION}", "SIGNED": "BIGINT"}
+        name = self.dialect.type_name(kind)
+        return stored.get(name, name)
 
     def statements(self) -> Iterator[str]:
-        quoted = self.dialect.identifier
-        names = {stage.number: self.table_name(stage) for stage in self.tables}
-        steps: dict[str, str] = {}  # the name of each query
-        for stage in (stage for stage in self.needed if not stage.rows):
-            sql = with_names(stage.sql, names.__getitem__)
-            names[stage.number] = quoted(steps.setdefault(sql, f"{self.private}_{len(steps)}"))
-
         yield "SET NAMES utf8mb4"
         yield "SET @pyneuro_length = @@group_concat_max_len, group_concat_max_len = 1000000000"
-        yield from self._guard([*self.names, *steps.values()])
+        yield from self._guard([*self.names, *self.steps.values()])
         yield from self._sweep()
         for stage, name in self.tables.items():
             yield from self._table(stage, name)
         yield from self.questions()
-        for sql, name in steps.items():
-            create = self._text(self._create_view(name, _marked_step(sql)))
+        for sql, name in self.steps.items():
+            create = self._text(self._create_view(name, sql))
             yield from _run(f"IF({self._exists(_OWN['VIEW'], name)}, {_NOTHING}, {create})")
         for view in self.views:
-            sql = marked(with_names(view.select, names.__getitem__))
-            yield self._create_view(self._aside(view.name, "new"), sql)
+            yield self._create_view(self._aside(view.name, "new"), marked(view.select))
         yield from self._swap()
         yield from self._sweep()
         yield "SET group_concat_max_len = @pyneuro_length"
@@ -110,11 +124,6 @@ class Mysql(Script):
         return (
             lines[0] if len(lines) == 1 else "CONCAT_WS(CHAR(10 USING utf8mb4),\n" + ",\n".join(lines) + ")"
         )
-
-
-def _marked_step(sql: str) -> str:
-    """Marked in its first column: MySQL nests only 63 queries, and `marked` would add one for each step."""
-    return sql.replace(ONE, f"SIGN(LENGTH('{MARK}')) AS one", 1) if ONE in sql else marked(sql)
 
 
 def _run(text: str) -> Iterator[str]:

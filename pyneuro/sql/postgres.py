@@ -6,7 +6,7 @@ from pyneuro.data.databases import sessions
 from pyneuro.sql.dialects import real
 from pyneuro.sql.script import MARK, TAKEN, Script, digest
 from pyneuro.sql.stages import Stage
-from pyneuro.sql.views import View, sql_type
+from pyneuro.sql.views import View
 
 # Compiling thousands of products takes longer than running them.
 _SETTINGS = "LANGUAGE plpgsql STABLE SET search_path FROM CURRENT" + "".join(
@@ -104,7 +104,7 @@ class Postgres(Script):
 
     def _view(self, view: View) -> Iterator[str]:
         dialect, name = self.dialect, self.dialect.identifier(view.name)
-        types = [getattr(dialect, sql_type(kind)) for kind in view.types]
+        types = list(map(dialect.type_name, view.types))
         columns = zip(
             [*view.arguments, *view.values], [*types, *[dialect.float] * len(view.values)], strict=True
         )

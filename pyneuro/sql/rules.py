@@ -1,6 +1,8 @@
 """One rule: its groundings, and its value for each head."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -9,29 +11,28 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.ir.program import Aggregate, Attend, Call, Expression, Member, Read, Rule, Shape, parts
 from pyneuro.ir.program import Number as Literal
-from pyneuro.sql.branches import Branch, Relation, distinct_relations, partition
-from pyneuro.sql.clauses import Item
-from pyneuro.sql.dialects import real
-from pyneuro.sql.library import require_bound
-from pyneuro.sql.logic import MOST_BRANCHES, Logic, located
+from pyneuro.ir.steps import Ask, Body, Scan, Step
+from pyneuro.ir.terms import Constant, Term, variables_in
+from pyneuro.sql.branches import Branch
+from pyneuro.sql.dialects import Dialect, real
+from pyneuro.sql.logic import Logic, check_count, mode_of
+from pyneuro.sql.nodes import Node, printed
+from pyneuro.sql.relations import Relation, keys_in, partition
 from pyneuro.sql.scalars import Number, Scalar
-from pyneuro.sql.stages import Stage, Stages
+from pyneuro.sql.stages import Stage, Stages, key_columns
 from pyneuro.sql.tensors import Tensors, Value, array, each
 from pyneuro.sql.terms import (
     NUMBERS,
-    Constant,
-    Dynamic,
+    Cell,
+    NeedsArguments,
     Refusal,
-    Stuck,
-    Term,
-    Variable,
     arguments_of,
     bundle,
     is_static,
     key_of,
-    variables_of,
+    located,
 )
-from pyneuro.sql.weights import Weights, columns_of
+from pyneuro.sql.weights import ExportedWeights, columns_of
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,37 +45,41 @@ class Groundings:
     values: dict[int, Array]  # by slot: constants and columns
     names: dict[int, Term]  # by slot: the weights, which are looked up last
     single: bool  # whether a head has only one row
-    crosses: bool = False  # whether the rule joins a table on no column
+    crosses: bool  # whether the rule joins a table on no column
 
 
-def number_of(branch: Branch, term: Term) -> Number:
-    if not isinstance(term, Constant | Dynamic) or term.type not in NUMBERS:
+@dataclass(frozen=True, slots=True, eq=False)
+class Valued:
+    """Rows, and the value that they give each of their keys."""
+
+    branch: Branch
+    keys: list[Node]
+    value: Array
+    group: bool  # whether the value aggregates the rows of a key
+
+
+def number_of(dialect: Dialect, term: Term) -> Number:
+    if not isinstance(term, Cell) or term.type not in NUMBERS:
         raise Refusal("a variable that stands for a value is not bound to a number")
-    return float(term.value) if isinstance(term, Constant) else Scalar(branch.dialect.cast(term.sql, "float"))
+    return (
+        float(term.value) if isinstance(term, Constant) else Scalar(printed(dialect.typed(term.sql, "float")))
+    )
 
 
-def stacked(stages: Stages, rows: Sequence[tuple[Branch, Sequence[Term], Sequence[Number]]]) -> Stage:
+def stacked(stages: Stages, rows: Sequence[tuple[Branch, Sequence[Cell], Sequence[Number]]]) -> Stage:
     """The keys, and the constants or columns, of several branches as one stage."""
-    dialect = stages.dialect
 
     def sql(number: Number) -> str:
-        return number.template if isinstance(number, Scalar) else dialect.cast(real(number), "float")
+        return number.template if isinstance(number, Scalar) else stages.dialect.cast(real(number), "float")
 
     return stages.add(
-        [
-            branch.select(
-                stages.columns([dialect.value(key) for key in keys], [sql(each) for each in numbers])
-            )
-            for branch, keys, numbers in rows
-        ]
+        [stages.select(branch, keys, list(map(sql, numbers))) for branch, keys, numbers in rows]
     )
 
 
 class Rules:
-    def __init__(
-        self, logic: Logic, weights: Weights, tensors: Tensors, call: Callable[[Branch, Term], list[Relation]]
-    ) -> None:
-        self.logic, self.weights, self.tensors, self.call = logic, weights, tensors, call
+    def __init__(self, logic: Logic, weights: ExportedWeights, tensors: Tensors) -> None:
+        self.logic, self.weights, self.tensors = logic, weights, tensors
         self.program, self.stages = logic.program, logic.stages
         self._layered: set[str] = set()  # recursive predicates, and those that read one
         for group in self.program.groups:
@@ -85,174 +90,138 @@ class Rules:
     def _shape(self, key: str) -> Shape:
         return (self.program.predicates.get(key) or self.program.inputs[key]).shape or ()
 
-    def groundings(self, number: int, start: Branch, row: Term) -> list[Groundings]:
-        rule = self.program.rules[number]
-        head, items, slots = self.logic.clauses.rule(number)
+    def groundings(self, number: int, start: Branch, given: Term) -> list[Groundings]:
+        """Those whose head matches the `given` arguments in the rows of `start`."""
+        rule, bodies, mode = self.program.rules[number], self.logic.bodies, mode_of(given)
+        position = self.program.predicates[rule.head].rules.index(number)
         self.stages.where, self.logic.unrolling = rule.where, rule.head in self._layered
         with located(rule.where):
-            if (entered := start.unify(bundle(arguments_of(head)), row)) is None:
-                return []
-            read = [term for slot, term in zip(rule.slots, slots, strict=True) if slot.kind == "atom"]
-            atoms = [
-                item.goal
-                for item in items
-                if item.goal in read or key_of(item.goal) in self.program.predicates
-            ]
-            conditions = [item for item in items if item.goal not in atoms]
-            variables = [
-                v for v in variables_of(head, *(item.goal for item in items)) if _counts(v, head, items)
-            ]
             try:
-                frames, crosses = (
-                    self._frames(entered, conditions, variables) if conditions else ([entered], False)
+                return self._ground(
+                    number, bodies.rules(rule.head, mode, "conditions_first")[position], start, given
                 )
-            except Stuck:  # a condition needs what only an atom binds
-                frames, crosses = self._frames(entered, items, variables)
-            found = [
-                replace(
-                    self._grounded(number, branch, head, slots, aliases, variables),
-                    crosses=crosses or branch.crosses,
-                )
-                for frame in frames
-                for branch, aliases in self._joined(frame, list(dict.fromkeys(atoms)), {})
-            ]
-            if len(found) > MOST_BRANCHES:
-                raise Refusal(f"its alternatives multiply to over {MOST_BRANCHES} queries")
-            return found
+            except NeedsArguments as refusal:  # perhaps a condition needs what only an atom binds
+                with suppress(NeedsArguments):
+                    return self._ground(number, bodies.rules(rule.head, mode)[position], start, given)
+                raise refusal
 
-    def _frames(
-        self, start: Branch, items: Sequence[Item], variables: list[Variable]
-    ) -> tuple[list[Branch], bool]:
-        """The distinct bindings under which the items hold, and whether they take a cross product."""
-        branches = self.logic.items(start, items)
-        bound = [variable for variable in variables if not any(branch.free(variable) for branch in branches)]
-        for variable in variables:
-            if variable not in bound and any(
-                branch.resolve(variable) != start.resolve(variable)
-                and not isinstance(branch.resolve(variable), Variable)
-                for branch in branches
+    def _ground(self, number: int, body: Body, start: Branch, given: Term) -> list[Groundings]:
+        """First the distinct bindings under which the conditions hold. Then the atoms are joined to them."""
+        atoms = [
+            each
+            for each in body.steps
+            if isinstance(each, Ask) or (isinstance(each, Scan) and each.slot is not None)
+        ]
+        conditions: Sequence[Step] = body.steps[: len(body.steps) - len(atoms)]
+        if list(body.steps[len(conditions) :]) != atoms:  # a condition comes after an atom
+            conditions, atoms = body.steps, [atom for atom in atoms if atom.slot is not None]
+        found = []
+        for entered in start.match(bundle(body.head), given):
+            proofs = self.logic.run([entered], conditions)
+            crosses = any(proof.crosses for proof in proofs)
+            for frame in self._distinct(entered, proofs):
+                for branch, aliases in self._joined(frame, atoms, {}):
+                    found.append(
+                        self._grounded(number, body, branch, aliases, crosses=crosses or branch.crosses)
+                    )
+        check_count(found)
+        return found
+
+    def _distinct(self, start: Branch, proofs: list[Branch]) -> list[Branch]:
+        if not proofs:
+            return []
+        variables = list(proofs[0].bindings)
+        own = bundle(variable for variable in variables if variable not in start.bindings)
+        if all(len(proof.joins) == len(start.joins) for proof in proofs):  # then a stage may not be needed
+            if len(proofs) == 1:
+                return proofs
+            if all(
+                len(proof.tests) == len(start.tests) and is_static(proof.resolve(own)) for proof in proofs
             ):
-                raise Stuck(f"only some alternatives bind {variable.name}")
-        # `X = Y` may leave two variables one, for an atom to bind.
-        free = [variable for variable in variables if variable not in bound]
-        if any(len({branch.resolve(variable) for variable in free}) < len(free) for branch in branches):
-            raise Stuck(f"nothing binds {free[0].name}")
-        if all(branch.joins == start.joins for branch in branches) and (
-            len(branches) == 1 or all(branch.tests == start.tests for branch in branches)
-        ):
-            distinct = {branch.resolve(bundle(bound)): branch for branch in branches}
-            own = [variable for variable in bound if start.free(variable)]
-            if len(branches) == 1 or all(is_static(branch.resolve(bundle(own))) for branch in branches):
-                return list(distinct.values()), False  # no row can repeat, so no stage is needed
-        empty = Branch(start.dialect)
-        relations = distinct_relations(self.stages, branches, bound)
-        frames = [found for relation in relations if (found := empty.join(relation, bundle(bound)))]
-        return frames, any(branch.crosses for branch in branches)
+                return list({proof.resolve(own): proof for proof in proofs}.values())
+        return Branch(start.dialect).join(bundle(variables), *self.stages.distinct(proofs, variables))
 
     def _joined(
-        self, branch: Branch, atoms: list[Term], aliases: dict[Term, str]
-    ) -> list[tuple[Branch, dict[Term, str]]]:
-        def openness(atom: Term) -> tuple[bool, bool, int]:
-            known = [each for each in arguments_of(branch.resolve(atom)) if not branch.free(each)]
-            return bool(branch.free(atom)), is_static(*known), len(branch.free(atom))
-
-        stuck = None
-        for atom in sorted(atoms, key=openness):
-            try:
-                relations = self.call(branch, atom)
-            except Stuck as error:
-                stuck = stuck or error
-                continue
-            rest, named = [other for other in atoms if other != atom], {**aliases, atom: branch.next_alias}
-            joined = filter(
-                None, (branch.join(relation, bundle(arguments_of(atom))) for relation in relations)
-            )
-            return [found for each in joined for found in self._joined(each, rest, named)]
-        if stuck:
-            raise stuck
-        return [(branch, aliases)]
+        self, branch: Branch, atoms: Sequence[Scan | Ask], aliases: dict[int | None, str]
+    ) -> Iterator[tuple[Branch, dict[int | None, str]]]:
+        """With the alias of the table for each slot."""
+        if not atoms:
+            yield branch, aliases
+            return
+        atom = atoms[0]
+        for joined in branch.join(bundle(atom.arguments), *self.logic.ask(branch, atom.key, atom.arguments)):
+            yield from self._joined(joined, atoms[1:], {**aliases, atom.slot: branch.next_alias})
 
     def _grounded(
-        self,
-        number: int,
-        branch: Branch,
-        head: Term,
-        slots: list[Term],
-        aliases: dict[Term, str],
-        variables: list[Variable],
+        self, number: int, body: Body, branch: Branch, aliases: dict[int | None, str], *, crosses: bool
     ) -> Groundings:
-        require_bound(branch, head, head)
         values, names = {}, {}
-        for column, (slot, term) in enumerate(zip(self.program.rules[number].slots, slots, strict=True)):
-            require_bound(branch, term, term)
+        for n, (slot, term) in enumerate(zip(self.program.rules[number].slots, body.slots, strict=True)):
             if slot.kind == "weight":
-                names[column] = branch.resolve(term)
+                names[n] = branch.resolve(term)
             elif slot.kind == "number":
-                values[column] = array([number_of(branch, branch.resolve(term))], ())
+                values[n] = array([number_of(branch.dialect, branch.resolve(term))], ())
             elif slot.kind == "atom":
-                values[column] = columns_of(aliases[term], self._shape(slot.key))
+                values[n] = columns_of(aliases[n], self._shape(slot.key))
             else:
-                branch, values[column] = self._optional(branch, term)
-        row = branch.resolve(bundle(arguments_of(head)))
-        single = all(v in variables_of(head) or is_static(branch.resolve(v)) for v in variables)
-        return Groundings(number, branch, row, values, names, single)
+                branch, values[n] = self._optional(branch, key_of(term), arguments_of(term))
+        in_head = set(variables_in(*body.head))
+        single = all(each in in_head or is_static(branch.resolve(each)) for each in branch.bindings)
+        return Groundings(number, branch, branch.resolve(bundle(body.head)), values, names, single, crosses)
 
-    def _optional(self, branch: Branch, atom: Term) -> tuple[Branch, Array]:
-        shape, aliases = self._shape(key_of(atom)), []
-        for relation in self.call(branch, atom):
-            if joined := branch.join(relation, bundle(arguments_of(atom)), optional=True):
+    def _optional(self, branch: Branch, key: str, arguments: Sequence[Term]) -> tuple[Branch, Array]:
+        shape, aliases = self._shape(key), []
+        for relation in self.logic.ask(branch, key, arguments):
+            if joined := branch.join(bundle(arguments), relation, optional=True):
                 aliases.append(branch.next_alias)
-                branch = joined
+                (branch,) = joined
         if not aliases:
             return branch, np.zeros(shape)
         cases = " ".join(f"WHEN {alias}.one = 1 THEN {alias}.v{{0}}" for alias in aliases)
-        return branch, array(
-            [Scalar(f"CASE {cases.format(n)} ELSE 0e0 END") for n in range(int(np.prod(shape)))], shape
-        )
+        numbers = [Scalar(f"CASE {cases.format(n)} ELSE 0e0 END") for n in range(math.prod(shape))]
+        return branch, array(numbers, shape)
 
-    def value(
-        self, number: int, parts: Sequence[tuple[Groundings, list[Term]]]
-    ) -> tuple[Branch, list[str], Array, bool]:
-        """The rows, their head's keys, the rule's value, and whether that value aggregates the rows."""
+    def value(self, number: int, parts: Sequence[tuple[Groundings, list[Cell]]]) -> Valued:
+        """The rule's value, from its groundings and the keys of their heads."""
         rule = self.program.rules[number]
         self.stages.where = rule.where
         with located(rule.where):
-            groundings, keys = parts[0] if len(parts) == 1 else self._merged(parts)
+            if len(parts) == 1:
+                groundings, keys = parts[0][0], list(map(self.stages.dialect.value, parts[0][1]))
+            else:
+                groundings, keys = self._merged(parts)
             branch = groundings.branch
             slots: dict[int, Value] = dict(groundings.values)
-            for column, name in groundings.names.items():
-                branch, slots[column] = self.weights.lookup(branch, rule.slots[column], name)
+            for n, name in groundings.names.items():
+                branch, slots[n] = self.weights.lookup(branch, rule.slots[n], name)
             group = not groundings.single or any(map(_aggregates, rule.values))
-            value = self._evaluate(rule, slots, group=group)
-            return branch, [branch.dialect.value(key) for key in keys], value, group
+            return Valued(branch, keys, self._evaluate(rule, slots, group=group), group)
 
-    def _merged(self, parts: Sequence[tuple[Groundings, list[Term]]]) -> tuple[Groundings, list[Term]]:
-        first, count = parts[0][0], len(parts[0][1])
-        named = partition([(each, bundle(list(each.names.values()))) for each, _ in parts], split=False)
-        if len(named) > 1:
+    def _merged(self, parts: Sequence[tuple[Groundings, list[Cell]]]) -> tuple[Groundings, list[Node]]:
+        """All in one stage, whose keys are those of the weights' names and then those of the head."""
+        first, head_keys = parts[0]
+        named, *others = partition([(part, bundle(part[0].names.values())) for part in parts], split=False)
+        if others:
             raise Refusal("the name of a weight has numbers in some groundings and text or terms in others")
         rows = [
             (
-                each.branch,
+                own.branch,
                 [*names, *keys],
-                [number for value in each.values.values() for number in value.ravel().tolist()],
+                [x for value in own.values.values() for x in value.ravel().tolist()],
             )
-            for (each, keys), (_, names) in zip(parts, named[0].rows, strict=True)
+            for (own, keys), names in named.rows
         ]
-        names = [Variable() for _ in first.names]
-        branch = Branch(first.branch.dialect).join(
-            Relation(stacked(self.stages, rows), named[0].pattern), bundle(names)
-        )
-        assert branch is not None
-        columns = iter(columns_of("t0", (len(rows[0][2]),)).tolist())
+        relation = Relation(stacked(self.stages, rows).table, named.pattern)
+        columns = iter(columns_of("t0", (sum(value.size for value in first.values.values()),)).tolist())
         merged = replace(
             first,
-            branch=branch,
-            values={column: each(lambda _: next(columns), value) for column, value in first.values.items()},
-            names=dict(zip(first.names, map(branch.resolve, names), strict=True)),
+            branch=self.stages.reading(relation.source),
+            values={n: each(lambda _: next(columns), value) for n, value in first.values.items()},
+            names=dict(zip(first.names, arguments_of(relation.row("t0")), strict=True)),
             single=False,
         )
-        return merged, [Dynamic("", f"t0.k{len(rows[0][1]) - count + n}") for n in range(count)]
+        name_keys = len(keys_in(named.pattern))
+        return merged, key_columns(name_keys + len(head_keys))[name_keys:]
 
     def _evaluate(self, rule: Rule, slots: dict[int, Value], *, group: bool) -> Array:
         tensors = self.tensors
@@ -280,7 +249,3 @@ class Rules:
 
 def _aggregates(expression: Expression) -> bool:
     return any(isinstance(part, Aggregate) for part in parts(expression))
-
-
-def _counts(variable: Variable, head: Term, items: Sequence[Item]) -> bool:
-    return variable in variables_of(head) or any(variable in item.shared for item in items)

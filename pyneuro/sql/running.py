@@ -19,7 +19,7 @@ def only_database(data: Data) -> Database | None:
     return stores[0] if len(stores) == 1 and isinstance(stores[0], Database) else None
 
 
-def run(script: str, database: Any) -> None:
+def run(script: str, database: object) -> None:
     """Run what `export` gave on a database file, URL or connection, and commit."""
     store = only_database(Data.load(database))
     if store is None:

@@ -10,10 +10,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pyneuro.sql.branches import Branch, Relation
+from sqlglot import exp
+
+from pyneuro.sql.branches import Branch
 from pyneuro.sql.dialects import real
-from pyneuro.sql.stages import Stage, Stages
-from pyneuro.sql.terms import NIL
+from pyneuro.sql.nodes import Node, column, printed
+from pyneuro.sql.stages import Stage, Stages, key_columns
 
 _COLUMN = re.compile(r"t\d+\.[kv]\d+")
 _CHAIN = 16  # terms between two parentheses: databases limit the depth of an expression
@@ -60,34 +62,35 @@ def weighted_sum(terms: Iterable[tuple[float, Number]]) -> Number:
 
 
 def compute(
-    stages: Stages, branch: Branch, keys: Sequence[str], outputs: Sequence[Number], *, group: bool
+    stages: Stages, branch: Branch, keys: Sequence[Node], outputs: Sequence[Number], *, group: bool
 ) -> Stage:
     """A stage of these keys and values. With `group` it has one row for each key, from aggregates."""
     results = [
         each if isinstance(each, Scalar) else Scalar(stages.dialect.cast(real(each), "float"))
         for each in outputs
     ]
-    names = [f"k{n}" for n in range(len(keys))]
+    names = key_columns(len(keys))
     if not group:
         return _chain(stages, branch, keys, results, {})
     aggregates = [node for node in _ordered(results, {}, stop="aggregate") if node.kind == "aggregate"]
     inner = list(dict.fromkeys(argument for node in aggregates for argument in node.arguments))
     # To save on sorting a join's rows, SQLite may choose not to index it.
     direct = keys and (branch.dialect.name != "sqlite" or len(branch.joins) == 1)
-    if not (direct and all(_COLUMN.fullmatch(sql) for sql in [*keys, *(node.template for node in inner)])):
-        rows = Relation(_chain(stages, branch, keys, inner, {}), NIL)
-        branch, keys = Branch(branch.dialect).join(rows, NIL) or branch, [f"t0.{name}" for name in names]
+    plain_keys = all(isinstance(key, exp.Column) for key in keys)
+    if not (direct and plain_keys and all(_COLUMN.fullmatch(node.template) for node in inner)):
+        branch, keys = stages.reading(_chain(stages, branch, keys, inner, {}).table), names
         columns = {node: f"t0.v{n}" for n, node in enumerate(inner)}
     else:
         columns = {node: node.template for node in inner}
     reduced = [node.template.format(*(columns[each] for each in node.arguments)) for node in aggregates]
     # Grouping by `one` makes no row out of none.
     groups = stages.add(
-        [f"{branch.select(stages.columns(keys, reduced))} GROUP BY {', '.join(keys) or 't0.one'}"]
+        [branch.select(stages.columns(keys, reduced), group_by=keys or [column("one", "t0")])]
     )
     if results == aggregates:
         return groups
-    return _chain(stages, groups, names, results, {node: f"t.v{n}" for n, node in enumerate(aggregates)})
+    given = {node: f"t0.v{n}" for n, node in enumerate(aggregates)}
+    return _chain(stages, stages.reading(groups.table), names, results, given)
 
 
 def _ordered(roots: Sequence[Scalar], given: dict[Scalar, str], stop: str = "") -> list[Scalar]:
@@ -106,34 +109,26 @@ def _ordered(roots: Sequence[Scalar], given: dict[Scalar, str], stop: str = "") 
 
 
 def _chain(
-    stages: Stages,
-    source: Branch | Stage,
-    keys: Sequence[str],
-    results: list[Scalar],
-    given: dict[Scalar, str],
+    stages: Stages, branch: Branch, keys: Sequence[Node], results: list[Scalar], given: dict[Scalar, str]
 ) -> Stage:
     nodes = _ordered(results, given)
     columns = given | {node: node.template for node in nodes if node.kind == "column"}
     steps, needed_until = _schedule([node for node in nodes if node not in columns], results, columns)
     last = max([1, *(steps.get(node, 0) for node in results)])
     for step in range(1, last + 1):
-        window = f"PARTITION BY {', '.join(keys)}" if keys else ""
+        window = f"PARTITION BY {', '.join(map(printed, keys))}" if keys else ""
 
         def sql(node: Scalar, columns: dict[Scalar, str] = columns, window: str = window) -> str:
             return columns.get(node) or node.template.format(*map(sql, node.arguments), keys=window)
 
         kept = [node for node, until in needed_until.items() if steps.get(node, 0) <= step < until]
         kept = results if step == last else kept
-        listed = stages.columns(keys, [sql(node) for node in kept])
-        select = (
-            source.select(listed) if isinstance(source, Branch) else f"SELECT {listed} FROM {source} AS t"
-        )
-        source = stages.add([select])
+        stage = stages.add([branch.select(stages.columns(keys, [sql(node) for node in kept]))])
+        branch = stages.reading(stage.table)
         # Qualified, since some databases would take a bare name for a column of the same SELECT.
-        columns = {node: f"t.v{n}" for n, node in enumerate(kept)}
-        keys = [f"t.k{n}" for n in range(len(keys))]
-    assert isinstance(source, Stage)
-    return source
+        columns = {node: f"t0.v{n}" for n, node in enumerate(kept)}
+        keys = key_columns(len(keys))
+    return stage
 
 
 def _schedule(

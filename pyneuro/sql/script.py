@@ -8,9 +8,11 @@ import hashlib
 from collections.abc import Iterator, Sequence
 
 from pyneuro.errors import ExportError
-from pyneuro.sql.dialects import MYSQL_COLLATION
-from pyneuro.sql.stages import Stage, Stages, with_names
-from pyneuro.sql.views import View, sql_type
+from pyneuro.sql.dialects import Dialect
+from pyneuro.sql.nodes import Node, printed, select_all, subquery, verbatim
+from pyneuro.sql.stages import Stage, below
+from pyneuro.sql.terms import Refusal
+from pyneuro.sql.views import View
 
 MARK = "made_by_pyneuro"
 SEPARATOR = ";\n\n"  # ends each statement, and occurs in none
@@ -25,17 +27,37 @@ def digest(*texts: str) -> str:
 class Script:
     create = "CREATE"
 
-    def __init__(self, stages: Stages, views: Sequence[View], sources: Sequence[str], prefix: str) -> None:
+    def __init__(self, dialect: Dialect, views: Sequence[View], sources: Sequence[str], prefix: str) -> None:
         """`sources` are the inputs' rows, each as it may stand after FROM."""
-        self.stages, self.dialect, self.views, self.prefix = stages, stages.dialect, views, prefix
-        self.sources = sources
-        queries = " ".join(sql for view in views for sql in (view.select, *view.given.values()))
-        self.needed = stages.below(queries)
-        self.private = f"{prefix}__{self.version()}"
-        tables = [stage for stage in self.needed if stage.rows]
+        self.dialect, self.views, self.sources, self.prefix = dialect, views, sources, prefix
+        needed = below(*(query for view in views for query in (view.select, *view.given.values())))
+        self.private = f"{prefix}__{self.version(needed)}"
+        tables = [stage for stage in needed if stage.rows]
         self.tables = {stage: f"{self.private}_t{n}" for n, stage in enumerate(tables)}
+        self.steps: dict[str, str] = {}  # the name of each distinct query
+        self._sql: dict[Stage, str] = {}
+        for stage in needed:
+            if stage.rows:
+                name = self.table_name(stage)
+            else:
+                self._sql[stage] = self.step_sql(stage)
+                name = self.steps.setdefault(self._sql[stage], self.step_name(len(self.steps)))
+            stage.table.set("this", verbatim(name))
+        if dialect.expansion:
+            self._check_expansion(dialect.expansion)
 
-    def version(self) -> str:
+    def _check_expansion(self, limit: int) -> None:
+        sizes: dict[Stage, int] = {}
+        for stage, sql in self._sql.items():
+            sizes[stage] = len(sql) + sum(sizes.get(each, 0) for each in stage.reads)
+            if sizes[stage] > limit:
+                raise Refusal(
+                    f"{self.dialect.name} copies a subquery for each use, and the layers up to this rule"
+                    f" would grow to over {limit // 1_000_000} MB: use fewer layers, or postgres or duckdb",
+                    stage.where,
+                )
+
+    def version(self, needed: Sequence[Stage]) -> str:
         """A later export of the same predicates replaces the tables. Another model's leaves them be."""
         return digest(*sorted(view.name for view in self.views))
 
@@ -54,31 +76,24 @@ class Script:
     def table_name(self, stage: Stage) -> str:
         return self.dialect.identifier(self.tables[stage])
 
+    def step_name(self, number: int) -> str:
+        return f"pyneuro_s{number}"
+
+    def step_sql(self, stage: Stage) -> str:
+        return printed(stage.query)
+
     def listed(self, names: Sequence[str]) -> str:
         return ", ".join(map(self.dialect.string, names)) or "NULL"
 
-    def query(self, select: str) -> str:
+    def query(self, select: Node) -> str:
         """With its stages, each once."""
-        names: dict[int, str] = {}
-        definitions: dict[str, str] = {}
-        for stage in self.stages.below(select):
-            if stage.rows:
-                names[stage.number] = self.table_name(stage)
-            else:
-                sql = with_names(stage.sql, names.__getitem__)
-                names[stage.number] = definitions.setdefault(sql, f"pyneuro_s{len(definitions)}")
-        common = ",\n".join(f"{name} AS MATERIALIZED ({sql})" for sql, name in definitions.items())
-        return f"{f'WITH {common}' * bool(common)}\n{marked(with_names(select, names.__getitem__))}"
+        steps = dict.fromkeys(self._sql[stage] for stage in below(select) if not stage.rows)
+        common = ",\n".join(f"{self.steps[sql]} AS MATERIALIZED ({sql})" for sql in steps)
+        return f"WITH {common}\n{marked(select)}" if common else marked(select)
 
     def column_type(self, kind: str, longest: int = 191) -> str:
-        if self.dialect.name != "mysql":
-            return getattr(self.dialect, kind)
-        text = f"VARCHAR({max(longest, 1)})" if longest <= 191 else "TEXT"
-        return {
-            "text": f"{text} CHARACTER SET utf8mb4 {MYSQL_COLLATION}",
-            "integer": self.dialect.integer if self.dialect.wide else "BIGINT",
-            "float": "DOUBLE",
-        }[kind]
+        """`longest` is the length of its longest text."""
+        return self.dialect.type_name(kind)
 
     def constants(self, stage: Stage, name: str) -> Iterator[str]:
         types = [
@@ -98,7 +113,7 @@ class Script:
         """The user fills these, so they are never dropped."""
         for view in self.views:
             if view.questions:
-                types = [self.column_type(sql_type(kind)) for kind in view.types]
+                types = [self.column_type(kind) for kind in view.types]
                 columns = ", ".join(
                     f"{name} {kind}" for name, kind in zip(view.arguments, types, strict=True)
                 )
@@ -116,8 +131,8 @@ class Script:
         return [*(view.name for view in self.views), *self.tables.values()]
 
 
-def marked(select: str) -> str:
-    return f"SELECT * FROM ({select}) AS {MARK}"
+def marked(query: Node) -> str:
+    return printed(select_all(subquery(query), MARK))
 
 
 class Sqlite(Script):

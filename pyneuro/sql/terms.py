@@ -1,147 +1,106 @@
-"""Prolog terms whose leaves may be SQL expressions."""
+"""Prolog terms whose leaves may be SQL expressions, and the errors of a translation."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 from pyneuro.errors import ExportError
+from pyneuro.ir.terms import Compound, Constant, Term, Variable, variables_in
+from pyneuro.sql.nodes import Node
+
+NIL = Constant("other", "[]")
+ANY = Constant("other", "_")  # an argument that is not given: it matches everything
+NUMBERS = ("integer", "float", "date", "number")
 
 
 class Refusal(ExportError):
-    """Something has no exact translation. The innermost rule or clause adds its place."""
+    """Something has no exact translation."""
 
     def __init__(self, cause: str, where: str | None = None) -> None:
         super().__init__(cause if where is None else f"{where}: cannot export to SQL: {cause}")
         self.cause, self.where = cause, where
 
-    def at(self, where: str) -> "Refusal":
-        return self if self.where else type(self)(self.cause, where)
+
+class NeedsArguments(Refusal):
+    """A refusal that may go away if the caller gives more arguments."""
 
 
-class Stuck(Refusal):
-    """A refusal that may go away once more variables are bound."""
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Variable:
-    name: str = "_"
-
-
-@dataclass(frozen=True, slots=True)
-class Constant:
-    type: str  # text, integer, float; or other, for [], strings and rationals, with their text as the value
-    value: Any
+@contextmanager
+def located(where: str) -> Iterator[None]:
+    """A refusal gets the place of the innermost rule or clause."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise (refusal if refusal.where else type(refusal)(refusal.cause, where)) from None
 
 
 @dataclass(frozen=True, slots=True)
-class Dynamic:
-    """An atom or number that only the database knows."""
+class Dynamic(Variable):
+    """A variable that the database binds, to an atom or a number."""
 
+    number: int = field(default=-1, init=False, compare=False)
+    name: str = field(default="_", init=False, compare=False)
     # text, integer or float; date, an integer if it is whole and else a float; number, which may be either
     type: str
-    sql: str
+    sql: Node
 
 
-@dataclass(frozen=True, slots=True)
-class Compound:
-    name: str
-    arguments: tuple["Term", ...]
+Cell = Constant | Dynamic  # a leaf of a bound term
 
 
-Term = Variable | Constant | Dynamic | Compound
-
-NIL = Constant("other", "[]")
-TRUE = Constant("text", "true")
-NUMBERS = ("integer", "float", "date", "number")
-
-
-def constant(value: str | int | float) -> Constant:
-    return Constant({str: "text", int: "integer", float: "float"}[type(value)], value)
-
-
-def compound(name: str, *arguments: Term) -> Compound:
-    return Compound(name, arguments)
-
-
-def bundle(terms: Sequence[Term]) -> Compound:
+def bundle(terms: Iterable[Term]) -> Compound:
     return Compound("", tuple(terms))
 
 
-def decode(encoded: Any, variables: dict[int, Variable]) -> Term:
-    """A term as prolog/pyneuro/databases/sql.pl gives it. New `variables` make a new copy."""
-    match encoded:
-        case ["variable", number, name]:
-            return variables.setdefault(number, Variable(name))
-        case ["compound", name, *parts]:
-            return Compound(name, tuple(decode(part, variables) for part in parts))
-        case ["other", written]:
-            return Constant("other", written)
-    return constant(encoded)
+def leaves(term: Term) -> Iterator[Cell]:
+    """Those of a bound term, from left to right."""
+    if isinstance(term, Compound):
+        for argument in term.arguments:
+            yield from leaves(argument)
+    else:
+        assert isinstance(term, Cell)
+        yield term
 
 
-def encode(term: Term, numbers: dict[Variable, int]) -> Any:
-    match term:
-        case Variable():
-            return ["variable", numbers.setdefault(term, len(numbers))]
-        case Compound(name, arguments):
-            return ["compound", name, *(encode(argument, numbers) for argument in arguments)]
-    assert isinstance(term, Constant)
-    return ["other", term.value] if term.type == "other" else term.value
-
-
-def leaves(*terms: Term) -> Iterator[Term]:
-    for term in terms:
-        if isinstance(term, Compound):
-            yield from leaves(*term.arguments)
-        else:
-            yield term
-
-
-def map_leaves(term: Term, change: Callable[[Any], Term]) -> Term:
+def map_leaves(term: Term, change: Callable[[Cell], Term]) -> Term:
     if isinstance(term, Compound):
         return Compound(term.name, tuple(map_leaves(argument, change) for argument in term.arguments))
+    assert isinstance(term, Cell)
     return change(term)
 
 
-def variables_of(*terms: Term) -> list[Variable]:
-    return list(dict.fromkeys(leaf for leaf in leaves(*terms) if isinstance(leaf, Variable)))
-
-
 def is_static(*terms: Term) -> bool:
-    return all(isinstance(leaf, Constant) for leaf in leaves(*terms))
+    return not any(variables_in(*terms))
 
 
-def arguments_of(goal: Term) -> tuple[Term, ...]:
-    return goal.arguments if isinstance(goal, Compound) else ()
+def is_bound(*terms: Term) -> bool:
+    return all(isinstance(variable, Dynamic) for variable in variables_in(*terms))
+
+
+def arguments_of(term: Term) -> tuple[Term, ...]:
+    return term.arguments if isinstance(term, Compound) else ()
 
 
 def key_of(goal: Term) -> str:
-    """As in `edge/2`; empty for what cannot be called."""
-    if isinstance(goal, Compound):
-        return f"{goal.name}/{len(goal.arguments)}"
-    return f"{goal.value}/0" if isinstance(goal, Constant) and goal.type == "text" else ""
+    """As in `edge/2`."""
+    return f"{goal.value if isinstance(goal, Constant) else goal.name}/{len(arguments_of(goal))}"
 
 
 def elements(term: Term) -> list[Term] | None:
     """The elements of a proper list."""
     found = []
-    while isinstance(term, Compound) and key_of(term) == "[|]/2":
-        first, term = term.arguments
+    while key_of(term) == "[|]/2":
+        first, term = arguments_of(term)
         found.append(first)
     return found if term == NIL else None
 
 
 def shown(term: Term) -> str:
     """For messages."""
-    match term:
-        case Variable(name):
-            return name
-        case Constant(_, value):
-            return str(value)
-        case Compound(name, (left, right)) if name == "is" or not (name[:1].isalpha() or name == "[|]"):
-            return f"{shown(left)} {name} {shown(right)}"
-        case Compound(name, arguments):
-            items = elements(term)
-            listed = ", ".join(map(shown, arguments if items is None else items))
-            return f"{name}({listed})" if items is None else f"[{listed}]"
-    return "_"
+    if not isinstance(term, Compound):
+        return str(term.value) if isinstance(term, Constant) else term.name
+    if (items := elements(term)) is not None:
+        return f"[{', '.join(map(shown, items))}]"
+    parts = [shown(argument) for argument in term.arguments]
+    is_infix = len(parts) == 2 and (term.name == "is" or not term.name[:1].isalpha())
+    return f" {term.name} ".join(parts) if is_infix else f"{term.name}({', '.join(parts)})"

@@ -8,27 +8,30 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pyneuro.ir.program import Shape
-from pyneuro.sql.branches import Branch, Relation, partition
-from pyneuro.sql.logic import Logic, located
+from pyneuro.ir.terms import Term, Variable
+from pyneuro.sql.branches import Branch
+from pyneuro.sql.logic import Logic
+from pyneuro.sql.nodes import Node, column, function, is_filled, named, select, subquery, union, verbatim
 from pyneuro.sql.predicates import Predicates
+from pyneuro.sql.relations import Relation, column_leaves, keys_in
 from pyneuro.sql.scalars import apply, compute
-from pyneuro.sql.tensors import each
+from pyneuro.sql.stages import key_columns
+from pyneuro.sql.tensors import Tensors, each
 from pyneuro.sql.terms import (
-    Compound,
-    Constant,
+    ANY,
+    Cell,
     Dynamic,
+    NeedsArguments,
     Refusal,
-    Stuck,
-    Term,
-    Variable,
     arguments_of,
     bundle,
-    constant,
-    variables_of,
+    leaves,
+    located,
 )
-from pyneuro.sql.weights import Weights, columns_of
+from pyneuro.sql.weights import ExportedWeights, columns_of
 
 _LONGEST_NAME = 63  # bytes
+_MIXED = ("mixed", "number")  # the types of a column whose cells differ in type
 _PROBABILITY = (
     "CASE WHEN {0} BETWEEN 0 AND 1 THEN {0} WHEN {0} BETWEEN -1e-4 AND 1.0001e0 THEN ROUND({0}) END"
 )
@@ -40,10 +43,10 @@ class View:
     name: str  # unquoted, as is `questions`
     types: list[str]  # of the arguments
     values: list[str]  # the names of the other columns
-    select: str
+    select: Node
     questions: str | None = None  # the table of the atoms to score, where the rules cannot list them
     # On PostgreSQL: for some positions, the query for the arguments $1, $2, ... at those positions.
-    given: dict[tuple[int, ...], str] = field(default_factory=dict)
+    given: dict[tuple[int, ...], Node] = field(default_factory=dict)
     unproved: list[float] | None = None
 
     @property
@@ -52,12 +55,12 @@ class View:
 
 
 class Views:
-    def __init__(self, logic: Logic, weights: Weights, prefix: str) -> None:
+    def __init__(self, logic: Logic, weights: ExportedWeights, prefix: str) -> None:
         self.logic, self.weights, self.prefix = logic, weights, prefix
         self.program, self.stages, self.dialect = logic.program, logic.stages, logic.stages.dialect
         self.public = [key for key, each in self.program.predicates.items() if not each.hidden]
         self.left_out: dict[str, str] = {}  # and why
-        self._computed: dict[str, list[Relation]] = {}  # for any view so far
+        self._computed: dict[str, dict[Node, Relation]] = {}  # for any view so far, by their stage
 
     def make(self, keys: Sequence[str], *, required: bool) -> list[View]:
         """Unless all are `required`, an inner predicate may go without."""
@@ -66,14 +69,16 @@ class Views:
             with located(self._where(key)):
                 try:
                     views[key] = self._listed(key, required=required)
-                except Stuck as error:
+                except NeedsArguments as error:
                     stuck[key] = error
         for key in sorted(stuck, key=lambda key: key not in self.program.outputs):
             with located(self._where(key)):
                 if key in self.program.outputs and (types := self._label_types(key)):
                     views[key] = self._asked(key, types)
                 elif key in self._computed and key not in self.program.outputs:
-                    views[key] = self._view(key, self._computed[key], required=required, repeats=True)
+                    views[key] = self._view(
+                        key, list(self._computed[key].values()), required=required, repeats=True
+                    )
                 else:
                     raise stuck[key]
         return [view for key in keys if (view := views[key])]
@@ -84,41 +89,35 @@ class Views:
     def _relations(
         self, key: str, start: Branch, arguments: Sequence[Term], *, eager: bool = True
     ) -> list[Relation]:
-        predicates, name = Predicates(self.logic, self.weights, eager=eager), key.rpartition("/")[0]
-        relations = predicates.call(start, Compound(name, tuple(arguments)) if arguments else constant(name))
+        predicates = Predicates(self.logic, self.weights, eager=eager)
+        relations = predicates.ask(start, key, arguments)
         for instance in predicates.instances.values() if eager else ():
-            known = self._computed.setdefault(instance.key, [])
-            known += [
-                each for each in instance.relations if all(each.source is not old.source for old in known)
-            ]
+            known = self._computed.setdefault(instance.key, {})
+            known.update({each.source: each for each in instance.relations if each.source not in known})
         return relations
 
     def _listed(self, key: str, *, required: bool) -> View | None:
-        arguments = [Variable() for _ in range(int(key.rpartition("/")[2]))]
-        view = self._view(key, self._relations(key, Branch(self.dialect), arguments), required=required)
+        view = self._view(
+            key, self._relations(key, Branch(self.dialect), [ANY] * _arity(key)), required=required
+        )
         return view and self._with_function(view)
 
     def _label_types(self, key: str) -> list[str] | None:
-        for clause in self.logic.clauses.computed.get(key, ()):
-            _, head, body = clause.copy()
-            for branch in self.logic.solve(Branch(self.dialect), body, frozenset(variables_of(head))):
-                arguments = arguments_of(branch.resolve(head))
-                if all(isinstance(each, Dynamic | Constant) for each in arguments):
-                    return [each.type for each in arguments]  # type: ignore[union-attr]
-        return None
+        free = [Variable(n) for n in range(_arity(key))]
+        labels = self.logic.by_clauses(Branch(self.dialect), key, free)
+        found = (_types_of(label.resolve(bundle(free))) for label in labels)
+        return next((types for types in found if "other" not in types), None)
 
     def _asked(self, key: str, types: list[str]) -> View | None:
         table = self._name(key, "_queries")
-        cells = [self.dialect.cast(f"t.arg{n + 1}", kind) for n, kind in enumerate(types)]
-        filled = " AND ".join(f"{cell} IS NOT NULL" for cell in cells)
-        rows = (
-            f"SELECT {self.stages.columns(cells)} FROM {self.dialect.identifier(table)} AS t WHERE {filled}"
+        cells = [self.dialect.typed(column(f"arg{n + 1}", "t"), kind) for n, kind in enumerate(types)]
+        source = named(verbatim(self.dialect.identifier(table)), "t")
+        stage = self.stages.add(
+            [select(self.stages.columns(cells), source, where=list(map(is_filled, cells)))]
         )
-        pattern = bundle([Dynamic(kind, f"k{n}") for n, kind in enumerate(types)])
-        arguments = [Variable() for _ in types]
-        start = Branch(self.dialect).join(Relation(self.stages.add([rows]), pattern), bundle(arguments))
-        assert start is not None
-        view = self._view(key, self._relations(key, start, arguments), required=True, types=types)
+        asked = Relation(stage.table, bundle(column_leaves(types)))
+        relations = self._relations(key, Branch.over(self.dialect, asked), arguments_of(asked.row("t0")))
+        view = self._view(key, relations, required=True, types=types)
         assert view is not None
         view.questions = table
         return self._with_function(view)
@@ -130,15 +129,13 @@ class Views:
         # Each choice is another copy of the model, so most are answered by filtering a wider one.
         for positions in [every, *([(0,)] if view.key in self.program.outputs and len(every) > 1 else [])]:
             arguments = [
-                Dynamic(kind, f"${n + 1}")
-                if n in positions and kind in ("text", "integer", "float", "date")
-                else Variable()
+                Dynamic(kind, verbatim(f"${n + 1}")) if n in positions and kind not in _MIXED else ANY
                 for n, kind in enumerate(view.types)
             ]
             if any(isinstance(each, Dynamic) for each in arguments):
                 try:
                     relations = self._relations(view.key, Branch(self.dialect), arguments, eager=False)
-                except Stuck:
+                except NeedsArguments:
                     continue
                 view.given[positions] = self._select(view.key, relations, view.types)
         return view
@@ -167,71 +164,70 @@ class Views:
         repeats: bool = False,
         types: list[str] | None = None,
     ) -> View | None:
-        rows = [arguments_of(relation.pattern) for relation in relations]
-        if any(getattr(each, "type", "other") == "other" for row in rows for each in row):
+        rows = [_types_of(relation.pattern) for relation in relations]
+        if any("other" in row for row in rows):
             if required or key in self.program.outputs:
                 raise Refusal(
                     f"an argument of {key} is a compound term, a string or [], which no column can hold"
                 )
             self.left_out[key] = "it has compound arguments"
             return None
-        arity = int(key.rpartition("/")[2])
-        types = types or [_common({row[n].type for row in rows}) for n in range(arity)]  # type: ignore[union-attr]
+        types = types or [_common({row[n] for row in rows}) for n in range(_arity(key))]
         view = View(key, self._name(key), types, self._values(key), self._select(key, relations, types))
-        if repeats:
-            columns = [*view.arguments, *(f"MIN({name}) AS {name}" for name in view.values)]
-            view.select = (
-                f"SELECT {', '.join(columns)} FROM ({view.select}) AS t GROUP BY {', '.join(view.arguments)}"
-            )
+        if repeats:  # an atom may be in several of the relations
+            keys = [column(name) for name in view.arguments]
+            values = [named(function("MIN", column(name)), name) for name in view.values]
+            view.select = select([*keys, *values], named(subquery(view.select), "t"), group_by=keys)
         if key in self.program.outputs and (score := self.program.outputs[key].unproved) is not None:
             view.unproved = np.ravel(score).tolist()
         return view
 
-    def _select(self, key: str, relations: list[Relation], types: list[str]) -> str:
+    def _select(self, key: str, relations: list[Relation], types: list[str]) -> Node:
         dialect, values = self.dialect, self._values(key)
-        names = [*(f"arg{n + 1}" for n in range(len(types))), *values]
-        kinds = [*map(sql_type, types), *["float"] * len(values)]
+        kinds = {f"arg{n + 1}": kind for n, kind in enumerate(types)} | dict.fromkeys(values, "float")
 
-        def columns(cells: Sequence[str]) -> str:
-            return ", ".join(
-                f"{dialect.cast(cell, kind)} AS {name}"
-                for cell, kind, name in zip(cells, kinds, names, strict=True)
-            )
-
-        selects = []
-        for relation in relations:
-            cells = [
-                f"t.{each.sql}" if isinstance(each, Dynamic) else dialect.value(each)
-                for each in arguments_of(relation.pattern)
+        def columns(cells: Sequence[Node]) -> list[Node]:
+            return [
+                named(dialect.typed(cell, kinds[name]), name) for cell, name in zip(cells, kinds, strict=True)
             ]
-            scores = [f"t.v{n}" for n in range(len(values))]
-            selects.append(f"SELECT {columns(cells + scores)} FROM {self._scored(key, relation)} AS t")
-        return "\nUNION ALL ".join(selects) or Branch(dialect).where("1 = 0").select(
-            columns(["NULL"] * len(names))
-        )
 
-    def _scored(self, key: str, relation: Relation) -> object:
+        if not relations:
+            return Branch(dialect).where(verbatim("1 = 0")).select(columns([verbatim("NULL")] * len(kinds)))
+        scores = [column(f"v{n}", "t") for n in range(len(values))]
+        selects = [
+            select(
+                columns([*map(dialect.value, leaves(each.row("t"))), *scores]),
+                named(self._scored(key, each), "t"),
+            )
+            for each in relations
+        ]
+        return union(selects, distinct=False)
+
+    def _scored(self, key: str, relation: Relation) -> Node:
+        """The stage with an output's scores, or else the relation's own."""
         task = self.program.outputs[key].task if key in self.program.outputs else "regression"
         if task == "regression":
             return relation.source
-        predicates = Predicates(self.logic, self.weights, eager=True)
-        branch, keys = predicates.reading(
-            [relation.source], len(partition([(None, relation.pattern)])[0].rows[0][1])
-        )
         value = columns_of("t0", self._shape(key))
         if task == "probability":
             score = each(lambda number: apply(_PROBABILITY, number), value)
         else:
-            score = predicates.tensors.call("sigmoid" if task == "binary" else "softmax", [value])
-        return compute(self.stages, branch, keys, score.ravel().tolist(), group=False)
+            score = Tensors(self.dialect).call("sigmoid" if task == "binary" else "softmax", [value])
+        rows, keys = self.stages.reading(relation.source), key_columns(len(keys_in(relation.pattern)))
+        return compute(self.stages, rows, keys, score.ravel().tolist(), group=False).table
+
+
+def _arity(key: str) -> int:
+    return int(key.rpartition("/")[2])
+
+
+def _types_of(arguments: Term) -> list[str]:
+    """The type of each in a bundle; `other` where no column can hold it."""
+    return [each.type if isinstance(each, Cell) else "other" for each in arguments_of(arguments)]
 
 
 def _common(types: set[str]) -> str:
-    """The type of a column of all these. No call can be told that it has one of the mixed ones."""
+    """The type of a column that holds all these."""
     if len(types) <= 1:
         return next(iter(types), "text")
     return "date" if types == {"date", "integer"} else "mixed" if "text" in types else "number"
-
-
-def sql_type(kind: str) -> str:
-    return {"mixed": "text", "date": "float", "number": "float"}.get(kind, kind)

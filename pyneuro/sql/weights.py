@@ -1,28 +1,27 @@
 """A model's weights as constants, and its families as tables."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
 from pyneuro.arrays import Array
-from pyneuro.ir.program import Member, Shape, Slot
-from pyneuro.sql.branches import Branch, Relation, partition
-from pyneuro.sql.clauses import parsed
+from pyneuro.ir.program import Member, Program, Shape, Slot
+from pyneuro.ir.terms import Constant, Term, constant
+from pyneuro.runtime.weights import Weights
+from pyneuro.sql.branches import Branch
+from pyneuro.sql.prolog import parsed
+from pyneuro.sql.relations import Relation, keys_in, pattern_of
 from pyneuro.sql.scalars import Scalar
 from pyneuro.sql.stages import Stages
 from pyneuro.sql.tensors import Chosen, Value, array
-from pyneuro.sql.terms import Dynamic, Refusal, Term, constant, is_static, leaves
-
-if TYPE_CHECKING:
-    from pyneuro.model.model import Model
+from pyneuro.sql.terms import Dynamic, Refusal, is_static, leaves
 
 
-class Weights:
-    def __init__(self, model: "Model", stages: Stages) -> None:
-        model.weights.require_fixed()
-        self.weights, self.declarations, self.stages = model.weights, model.program.weights, stages
+class ExportedWeights:
+    def __init__(self, program: Program, weights: Weights, stages: Stages) -> None:
+        weights.require_fixed()
+        self.weights, self.declarations, self.stages = weights, program.weights, stages
         self._members: dict[int, dict[Term, Array]] = {}
 
     def _read(self, name: str) -> Array:
@@ -30,10 +29,8 @@ class Weights:
         if not torch.isfinite(tensor).all():
             raise Refusal(f"the weight {name} is not finite")
         # The shortest decimal of a single-precision number is half as long, and as good.
-        single = tensor.dtype == torch.float32
-        return np.asarray(tensor.numpy().astype(str) if single else tensor.double().numpy()).astype(
-            np.float64
-        )
+        numbers = tensor.numpy().astype(str) if tensor.dtype == torch.float32 else tensor.double().numpy()
+        return np.asarray(numbers).astype(np.float64)
 
     def member(self, member: Member) -> Array:
         if self.weights.is_missing(member):
@@ -54,23 +51,18 @@ class Weights:
         members = {key: value for number in slot.weights for key, value in self._of(number).items()}
         if is_static(name):
             return branch, members.get(name, np.zeros(shape))
-        members = {key: value for key, value in members.items() if branch.unify(name, key)}
+        members = {key: value for key, value in members.items() if branch.match(name, key)}
         if not members:
             return branch, np.zeros(shape)
-        kinds = list(leaves(name))
         # A matrix for each row would soon pass the limit on columns.
         by_number = len(shape) > 1 and (len(members) <= 32 or math.prod(shape) > 256)
-        rows = tuple(
-            (
-                *(cell for cell, kind in zip(leaves(key), kinds, strict=True) if isinstance(kind, Dynamic)),
-                *map(constant, [number] if by_number else value.ravel().tolist()),
-            )
-            for number, (key, value) in enumerate(members.items())
-        )
-        (part,) = partition([(None, name)])
-        table = self.stages.constants(rows, len(part.rows[0][1]))  # type: ignore[arg-type]
-        alias, joined = branch.next_alias, branch.join(Relation(table, part.pattern), name, optional=True)
-        assert joined is not None
+        rows = []
+        for number, (key, value) in enumerate(members.items()):
+            pairs = zip(leaves(key), leaves(name), strict=True)
+            keys = [cell for cell, read in pairs if isinstance(cell, Constant) and isinstance(read, Dynamic)]
+            rows.append((*keys, *map(constant, [number] if by_number else value.ravel().tolist())))
+        stage, alias = self.stages.constants(tuple(rows), len(keys_in(name))), branch.next_alias
+        (joined,) = branch.join(name, Relation(stage.table, pattern_of(name)), optional=True)
         if by_number:
             return joined, Chosen(Scalar(f"{alias}.v0"), np.stack(list(members.values())))
         return joined, columns_of(alias, shape, "COALESCE({}, 0e0)")

@@ -6,9 +6,12 @@
 
 % The kinds of the steps of h/1's one rule, with those of each branch inside an `either`.
 kinds(Text, Mode, Kinds) :-
+    kinds(Text, Mode, planned, Kinds).
+
+kinds(Text, Mode, Order, Kinds) :-
     string_concat(":- input(e/2). ", Text, Whole),
     model(Whole, M),
-    bodies(M, rules, 'h/1', [Mode], [[_, _, Steps, _]]),
+    bodies(M, rules, h/1, [Mode], Order, [[_, _, Steps, _]]),
     maplist(kind, Steps, Kinds).
 
 kind([either, Branches, _], Kinds) :- !, findall(Own, ( member([_, Steps], Branches), maplist(kind, Steps, Own) ), Kinds).
@@ -27,8 +30,24 @@ test(a_helper_that_depends_on_its_order_is_not_reordered, Kinds == [stuck]) :-
     kinds("p(X) :- \\+ e(X, X), e(X, _). h(X) <= p(X).", free, Kinds).
 test(recursion_and_cuts_are_calls, Kinds == [call(opaque), call(recursive)]) :-
     kinds("f(X) :- e(X, _), !. r(X) :- e(X, Y), r(Y). h(X) <= f(X), r(X).", bound, Kinds).
+test(a_directive_makes_a_helper_opaque, Kinds == [call(opaque)]) :-
+    kinds(":- dynamic p/1. p(a). :- assertz(p(b)). h(X) <= p(X).", free, Kinds).
+test(nested_alternatives_are_one_step, Kinds == [[[scan], [scan], [match]]]) :-
+    kinds("p(X) :- e(X, _) ; e(_, X) ; X = a. h(X) <= p(X).", free, Kinds).
+test(a_helper_that_only_leaves_variables_free_waits, Kinds == [scan, [[match], [scan]]]) :-
+    kinds("p(X, X). p(X, Y) :- e(X, Y). h(X) <= p(X, Y), e(Y, _).", free, Kinds).
+test(but_not_if_it_also_tests_them, Kinds == [stuck]) :-
+    kinds("p(X, Y) :- X = Y, X \\== a. h(X) <= p(X, Y), e(Y, _).", free, Kinds).
+test(a_recursion_through_a_neural_atom_is_unfolded, Kinds == [[[scan, ask]]]) :-
+    kinds("p(X) :- e(X, Y), h(Y). h(X) <= p(X).", bound, Kinds).
+test(conditions_first, Planned-First == [ask, scan]-[scan, ask]) :-
+    Text = "g(X, Y) <= e(X, Y). h(X) <= g(X, Y), e(Y, _).",
+    kinds(Text, bound, planned, Planned),
+    kinds(Text, bound, conditions_first, First).
+test(conditions_first_leaves_a_stuck_goal_in_its_branch, Kinds == [[[filter, stuck], [scan]]]) :-
+    kinds("p(X) :- X > 1, !. p(X) :- e(X, _). h(X) <= p(X).", bound, conditions_first, Kinds).
 test(facts, Rows == [[1, a], [2, b]]) :-
     model("p(1, a). p(2, b). p(1, a). p(X, X). h(X) <= p(X, _).", M),
-    written_facts(M, 'p/2', Rows).
+    written_facts(M, p/2, Rows).
 
 :- end_tests(steps).

@@ -40,16 +40,14 @@ is_test(M, Goal) :-
     (   ( Goal = (A, B) ; Goal = (A ; B) ; Goal = (A -> B) )
     ->  is_test(M, A),
         is_test(M, B)
-    ;   test(Key)
+    ;   comparison_or_type_test(Goal)
+    ->  true
+    ;   memberchk(Key, [(\=)/2, forall/2, (\+)/1, not/1, true/0, fail/0, false/0])
     ).
 
-test(Key) :-
-    comparison_or_type_test(Key).
-test(Key) :-
-    memberchk(Key, [(\=)/2, forall/2, (\+)/1, not/1, true/0, fail/0, false/0]).
-
-%!  comparison_or_type_test(+Key) is semidet.
-comparison_or_type_test(Name/Arity) :-
+%!  comparison_or_type_test(+Goal) is semidet.
+comparison_or_type_test(Goal) :-
+    functor(Goal, Name, Arity),
     (   Arity =:= 2
     ->  memberchk(Name, [==, \==, <, >, =<, >=, =:=, =\=, @<, @>, @=<, @>=, =@=, \=@=, dif])
     ;   Arity =:= 1,
@@ -82,6 +80,7 @@ pure_library_goal(Goal, Modes) :-
 
 % These stay where they are written, as a goal to their left often keeps a wrong type from them.
 unmoved_modes(memberchk(Element, List), [Element-List]).
+unmoved_modes(between(Low, High, Number), [Number-Low-High]).
 unmoved_modes(numlist(Low, High, _), [Low-High]).
 unmoved_modes(atom_concat(Front, Back, Whole), [Whole, Front-Back]).
 unmoved_modes(atom_length(Atom, _), [Atom]).

@@ -1,47 +1,39 @@
-:- module(pyneuro_steps, [bodies/5, written_facts/3]).
+:- module(pyneuro_steps, [bodies/6, written_facts/3]).
 :- use_module('../errors').
 :- use_module('../store').
+:- use_module('../variables').
 :- use_module(encoding).
 :- use_module(unfolding).
 
 /** <module> The steps of a predicate's bodies as plain lists, for pyneuro/ir/steps.py */
 
-%!  bodies(+M, +Kind, +KeyText, +Mode, -Bodies) is det.
+%!  bodies(+M, +Kind, +Key, +Mode, +Order, -Bodies) is det.
 %   Bodies has [Place, Head, Steps, Slots] for each of a predicate's `rules` or `clauses`.
-%   Mode has `bound` or `free` for each argument.
-bodies(M, Kind, KeyText, Mode, Bodies) :-
-    text_key(KeyText, Key),
-    findall(Body, body(Kind, M, Key, Mode, Body), Bodies).
+%   Mode has `bound` or `free` for each argument. Order is `planned` or `conditions_first`.
+bodies(M, Kind, Key, Mode, Order, Bodies) :-
+    findall(Body,
+            ( written_body(Kind, M, Key, Place, Head, Items, Slots),
+              given_arguments(Head, Mode, Given),
+              once(body_steps(M, Key, Order, Place, Items, Given, [Head|Slots], Steps)),
+              exported_body(Place, Head, Steps, Slots, Body)
+            ),
+            Bodies).
 
-body(rules, M, Key, Mode, Body) :-
+written_body(rules, M, Key, place(Where, Names), Head, Items, Terms) :-
     rule(M, _, Key, rule(Head, Items, Slots, _, Names), Where),
-    maplist(slot_term, Slots, Terms, Columns),
-    findall(Column, nth0(Column, Slots, _), Columns),
-    given_arguments(Head, Mode, Given),
-    rule_steps(M, Key, place(Where, Names), Items, Given, Head-Terms, Steps),
-    exported_body(place(Where, Names), Head, Steps, Terms, Body).
-body(clauses, M, Key, Mode, Body) :-
+    foldl(numbered_slot, Slots, Terms, 0, _).
+written_body(clauses, M, Key, Place, Head, [goal({Goal}, Shared)], [Value]) :-
     defining_clause(M, Key, Value, Head, Goal, Place),
-    given_arguments(Head, Mode, Given),
-    clause_steps(M, Key, Place, Goal, Given, Head-Value, Steps),
-    exported_body(Place, Head, Steps, [Value], Body).
+    shared_variables(Goal, Head-Value, Shared).
 
-slot_term(slot(_, Term, Column), Term, Column).
+numbered_slot(slot(_, Term, Number), Term, Number, Next) :-
+    Next is Number + 1.
 
-%!  written_facts(+M, +KeyText, -Rows) is det.
+%!  written_facts(+M, +Key, -Rows) is det.
 %   Rows has the arguments of each distinct ground fact of an ordinary predicate.
-written_facts(M, KeyText, Rows) :-
-    text_key(KeyText, Key),
+written_facts(M, Key, Rows) :-
     findall(Row, ( written_fact(M, Key, Fact), exported_arguments([]-[], Fact, Row) ), Found),
     list_to_set(Found, Rows).
-
-text_key(Text, Name/Arity) :-
-    sub_atom(Text, Before, 1, After, /),
-    sub_atom(Text, _, After, 0, Digits),
-    atom_number(Digits, Arity),
-    \+ sub_atom(Digits, _, _, _, /),
-    !,
-    sub_atom(Text, 0, Before, _, Name).
 
 exported_body(place(Where, Names), Head, Steps, Slots, [Place, Arguments, Exported, Terms]) :-
     term_variables(Head-Steps-Slots, Variables),
@@ -76,7 +68,7 @@ step_list(call(Kind, Goal, Binds, Reads, Cause, Where), Naming, [call, Kind, Ter
     exported_terms(Naming, [Goal|Binds], [Term|Variables]),
     maplist(key_text, Reads, Keys),
     where_text(Where, Place).
-step_list(stuck(Cause, Where), _, [stuck, Cause, Place]) :-
+step_list(stuck(_, Cause, Where), _, [stuck, Cause, Place]) :-
     where_text(Where, Place).
 
 exported_branch(Naming, branch(Where, Steps), [Place, Exported]) :-

@@ -1,4 +1,5 @@
-:- module(pyneuro_unfolding, [rule_steps/7, clause_steps/7, defining_clause/6, written_fact/3]).
+:- module(pyneuro_unfolding, [body_steps/8, defining_clause/6, written_fact/3]).
+:- use_module(library(record)).
 :- use_module('../errors').
 :- use_module('../language/goals').
 :- use_module('../store').
@@ -8,179 +9,188 @@
 
 /** <module> A body as typed steps, with its pure helpers unfolded
 
-pyneuro/ir/steps.py says what each step means, and has an example. As terms, they are
+pyneuro/ir/steps.py says what each step and each order means, and has an example. As terms, the steps are
 
     scan(Atom, Use)  ask(Atom, Use)  filter(Test)  compute(Result, Expression)  match(Pattern, Known)
-    negate(Steps)  either(Branches, Binds)  call(Kind, Goal, Binds, Reads, Cause, Where)  stuck(Cause, Where)
+    negate(Steps)  either(Branches, Binds)  call(Kind, Goal, Binds, Reads, Cause, Where)  stuck(Why, Cause, Where)
 
-Below, Bound is a term whose variables are ground at that point, and a goal's Shared variables are those that
-something outside it sees. What cannot be unfolded throws cannot(Why, Where), where Why is stuck(Text),
-opaque(Text) or recursive(Key). The goal of the body that led there then becomes a call, or is stuck.
+A goal is stuck for one of three reasons, the worst first:
+
+  - `opaque`: only Prolog can run it, as with a cut.
+  - `unbound`: it reads a variable that is free, as `X > 1` may.
+  - `open`: it leaves a variable free, as `X = Y` may. It has the same answers if it runs later, so it waits.
+
+Below, Bound is a term whose variables are ground at that point. A goal's Shared variables are those that
+something outside it sees.
 */
+
+% Key and Order are the body's own. Where and Names are those of the clause being unfolded.
+% Depth is `body` for the body's own items, and `inner` for the goals inside them.
+:- record scope(module, key, order, where, names, depth=body, unfolded=count(0)).
 
 % Unfolding can grow exponentially.
 max_clauses(2000).
 
-%!  rule_steps(+M, +Key, +Place, +Items, +Given, +Wanted, -Steps) is det.
-%   Steps runs the Items of a rule of Key when Given is ground, and binds the variables of Wanted.
-rule_steps(M, Key, Place, Items, Given, Wanted, Steps) :-
-    body_steps(scope(M, Key, Place, [], count(0)), Items, Given, Wanted, Steps).
+%!  body_steps(+M, +Key, +Order, +Place, +Items, +Given, +Wanted, -Steps) is det.
+%   Steps runs the Items of a rule or clause of Key when Given is ground, and binds the list of terms Wanted.
+body_steps(M, Key, Order, place(Where, Names), Items, Given, Wanted, Steps) :-
+    make_scope([module(M), key(Key), order(Order), where(Where), names(Names)], Scope),
+    ordered(Order, Items, Scope, Given, Ordered),
+    sequence(Ordered, Scope, Given, Wanted, Steps).
 
-%!  clause_steps(+M, +Key, +Place, +Goal, +Given, +Wanted, -Steps) is det.
-%   The same for the body of a clause, which is unfolded whole or is one call.
-clause_steps(M, Key, Place, Goal, Given, Wanted, Steps) :-
-    shared_variables(Goal, Wanted, Shared),
-    body_steps(scope(M, Key, Place, [], count(0)), [goal({Goal}, Shared)], Given, Wanted, Steps).
-
-body_steps(Scope, Items, Given, Wanted, Steps) :-
-    in_order(Scope, Items, Given, Ordered),
-    phrase(outer_items(Ordered, Scope, Given, Wanted), Steps).
-
-outer_items([], Scope, Bound, Wanted) -->
-    (   { catch(require_bound(Scope, Wanted, Bound, none), cannot(stuck(Cause), Where), true), nonvar(Cause) }
-    ->  [ stuck(Cause, Where) ]
-    ;   []
-    ).
-outer_items([First|Others], Scope, Bound, Wanted) -->
-    { next_item([First|Others], Scope, Bound, Item, Rest),
-      catch(phrase(item(Item, Scope, Bound), Steps), cannot(Why, Where), left_to_prolog(Why, Where, Item, Scope, Bound, Steps))
-    },
-    Steps,
-    (   { Steps = [stuck(_, _)] }
-    ->  []
-    ;   { item_variables(Item, Variables) },
-        outer_items(Rest, Scope, Bound-Variables, Wanted)
-    ).
-
-left_to_prolog(stuck(Cause), Where, _, _, _, [stuck(Cause, Where)]).
-left_to_prolog(opaque(Cause), Where, Item, Scope, Bound, [Call]) :-
-    arg(1, Item, Goal),
-    item_variables(Item, Shared),
-    call_step(opaque, Goal, Shared, Scope, Bound, Cause, Where, Call).
-
-call_step(Kind, Goal, Shared, scope(M, _, _, _, _), Bound, Cause, Where, call(Kind, Goal, Binds, Reads, Cause, Where)) :-
-    other_variables(Shared, Bound, Binds),
-    translate_goal(M, Goal, _, Calls),
-    findall(Key,
-            ( member(_-Called, Calls),
-              key(Called, First),
-              ( Key = First ; reaches(M, values, First, Key) ),
-              declared(M, Key)
-            ),
-            Found),
-    sort(Found, Reads).
-
-item_variables(atom(Atom, _), Variables) :- term_variables(Atom, Variables).
-item_variables(goal(_, Shared), Shared).
-
-in_order(scope(M, Key, _, _, _), Items, Given, Ordered) :-
-    ordered_steps(M, Key, Items, Given, Steps),
+ordered(planned, Items, Scope, Bound, Ordered) :-
+    scope_module(Scope, M),
+    scope_key(Scope, Key),
+    ordered_steps(M, Key, Items, Bound, Steps),
     convlist(written_item(Items), Steps, Ordered).
+ordered(conditions_first, Items0, Scope, Bound, Ordered) :-
+    scope_module(Scope, M),
+    exclude(is_also_read(Items0), Items0, Items),
+    partition(is_read(M), Items, Reads, Conditions),
+    ordered(planned, Reads, Scope, Bound-Conditions, Last),
+    append(Conditions, Last, Ordered).
 
 written_item(Items, step(item(Position, _, _, _, _), _, _), Item) :-
     nth1(Position, Items, Item).
 
-% A test that order.pl could not place waits, as it does when Prolog runs the rule.
-next_item(Items, scope(M, _, _, _, _), Bound, Item, Rest) :-
-    (   select(Item, Items, Rest), is_ready(Item, M, Bound) -> true ; Items = [Item|Rest] ).
+is_read(M, atom(Atom, Use)) :-
+    ( Use == holds -> key(Atom, Key), neural(M, Key) ; true ).
 
-is_ready(atom(_, _), _, _).
-is_ready(goal(Goal, Shared), M, Bound) :-
-    goal_kind(M, Goal, Shared, Kind),
+is_also_read(Items, atom(Atom, holds)) :-
+    member(atom(Same, value(_)), Items),
+    Same == Atom.
+
+sequence([], Scope, Bound, Wanted, Steps) :-
+    (   member(Term, Wanted), lacks(Term, Bound, open, Term, Scope, Stuck) -> Steps = [Stuck] ; Steps = [] ).
+sequence([First|Others], Scope, Bound, Wanted, [Step|Steps]) :-
+    next_item([First|Others], Scope, Bound, Item, Found),
+    final_step(Found, Item, Scope, Bound, Step),
+    (   ( Step = stuck(_, _, _) ; Step = either([], _), scope_depth(Scope, inner) )
+    ->  Steps = []
+    ;   once(( select(Same, [First|Others], Rest), Same == Item )),
+        item_variables(Item, Variables),
+        sequence(Rest, Scope, Bound-Variables, Wanted, Steps)
+    ).
+
+% The first item that need not wait, or else the first. A goal that is left to Prolog passes no open one.
+next_item(Items, Scope, Bound, Item, Step) :-
+    include(is_ready(Scope, Bound), Items, Ready),
+    once(( Ready = [First|_] ; Items = [First|_] )),
+    (   once(( member(Item, Ready), item_step(Item, Scope, Bound, Step), \+ is_open(Step) )),
+        ( Item == First ; \+ left_whole(Step, Scope, _) )
+    ->  true
+    ;   Item = First,
+        item_step(Item, Scope, Bound, Step)
+    ).
+
+% A test in a rule's body waits for its variables. One inside a goal runs where it stands, as in Prolog.
+is_ready(Scope, Bound, goal(Goal, Shared)) :-
+    scope_depth(Scope, body),
+    !,
+    scope_module(Scope, M),
+    (   scope_order(Scope, conditions_first), key(Goal, Key), \+ helper(M, Key, _, _), pure_library_goal(Goal, Modes)
+    ->  Kind = pure(Modes)
+    ;   goal_kind(M, Goal, Shared, Kind)
+    ),
     ready(Kind, Bound).
+is_ready(_, _, _).
 
-item(atom(Atom, Use), Scope, Bound) -->
-    { Scope = scope(M, _, _, _, _), key(Atom, Key) },
-    (   { \+ derived(M, Key) }
-    ->  [ scan(Atom, Use) ]
-    ;   { neural(M, Key) ; Use \== holds }
-    ->  [ ask(Atom, Use) ]
-    ;   { term_variables(Atom, Shared) },
-        defined(Atom, Shared, Scope, Bound)
-    ).
-item(goal(Goal, Shared), Scope, Bound) -->
-    { Scope = scope(M, _, _, _, _) },
-    (   { \+ callable(Goal) }
-    ->  { cannot(Scope, opaque, 'a goal is a variable', []) }
-    ;   { key(Goal, Key), helper(M, Key, _, _) }
-    ->  defined(Goal, Shared, Scope, Bound)
-    ;   built_in(Goal, Shared, Scope, Bound)
+is_open(Step) :-
+    worst_stuck(Step, stuck(Why, _, _)),
+    Why == open.
+
+worst_stuck(Step, stuck(Why, Cause, Where)) :-
+    once(( member(Why, [opaque, unbound, open]), within(Step, stuck(Why, Cause, Where)) )).
+
+within(Step, Step).
+within(negate(Steps), Inner) :- member(Step, Steps), within(Step, Inner).
+within(either(Branches, _), Inner) :- member(branch(_, Steps), Branches), member(Step, Steps), within(Step, Inner).
+
+% In the planned order, an item with a stuck part is a call of Prolog, or is stuck as a whole.
+left_whole(Step, Scope, Stuck) :-
+    scope_order(Scope, planned),
+    scope_depth(Scope, body),
+    worst_stuck(Step, Stuck).
+
+final_step(Found, Item, Scope, Bound, Step) :-
+    (   left_whole(Found, Scope, Stuck)
+    ->  (   Stuck = stuck(opaque, Cause, Where)
+        ->  once(( Item = goal(Goal, _) ; Item = atom(Goal, _) )),
+            item_variables(Item, Shared),
+            call_step(opaque, Goal, Shared, Scope, Bound, Cause-Where, Step)
+        ;   Step = Stuck
+        )
+    ;   Step = Found
     ).
 
-built_in(true, _, _, _) --> !.
-built_in(Goal, Shared, _, Bound) -->
-    { memberchk(Goal, [fail, false]) },
-    !,
-    { other_variables(Shared, Bound, Binds) },
-    [ either([], Binds) ].
-built_in({Goal}, Shared, Scope, Bound) -->
-    !,
-    alternatives([Goal], Shared, Scope, Bound).
-built_in((A, B), Shared, Scope, Bound) -->
-    !,
-    alternatives([(A, B)], Shared, Scope, Bound).
-built_in((Left ; Else), Shared, Scope, Bound) -->
-    { nonvar(Left), Left = (If -> Then) },
-    !,
-    % No back end but Prolog has a first answer, so the condition may bind nothing that is used.
-    { shared_variables(If, Shared-Then, Used),
-      catch(require_bound(Scope, Used, Bound, If), cannot(stuck(Cause), Where), throw(cannot(opaque(Cause), Where))),
-      copy_term(Bound-If, Bound-Again)
-    },
-    alternatives([(If, Then), (\+ Again, Else)], Shared, Scope, Bound).
-built_in((A ; B), Shared, Scope, Bound) -->
-    { \+ subsumes_term((_ *-> _), A) },
-    !,
-    alternatives([A, B], Shared, Scope, Bound).
-built_in((If -> Then), Shared, Scope, Bound) -->
-    !,
-    built_in((If -> Then ; fail), Shared, Scope, Bound).
-built_in(once(Goal), Shared, Scope, Bound) -->
-    !,
-    built_in((Goal -> true ; fail), Shared, Scope, Bound).
-built_in(Goal, Shared, Scope, Bound) -->
-    { negated(Goal, Inner) },
-    !,
-    { require_bound(Scope, Shared, Bound, Goal),
-      conjunction_steps([], Inner, [], Scope, Bound, Steps)
-    },
-    [ negate(Steps) ].
-built_in(A = B, _, Scope, Bound) -->
-    !,
-    (   { all_in(A, Bound) }
-    ->  [ match(B, A) ]
-    ;   { require_bound(Scope, B, Bound, A = B) },
-        [ match(A, B) ]
+item_variables(atom(Atom, _), Variables) :- term_variables(Atom, Variables).
+item_variables(goal(_, Shared), Shared).
+
+item_step(atom(Atom, Use), Scope, Bound, Step) :-
+    scope_module(Scope, M),
+    key(Atom, Key),
+    (   \+ derived(M, Key) -> Step = scan(Atom, Use)
+    ;   is_read(M, atom(Atom, Use)) -> Step = ask(Atom, Use)
+    ;   term_variables(Atom, Shared), defined(Atom, Shared, Scope, Bound, Step)
     ).
-built_in(Result is Expression, _, Scope, Bound) -->
-    !,
-    { require_bound(Scope, Expression, Bound, Result is Expression) },
-    [ compute(Result, Expression) ].
-built_in(Goal, _, Scope, Bound) -->
-    { key(Goal, Key), comparison_or_type_test(Key) },
-    !,
-    { require_bound(Scope, Goal, Bound, Goal),
-      ( Goal = dif(A, B) -> Test = (A \== B) ; Test = Goal )
-    },
-    [ filter(Test) ].
-built_in(Goal, Shared, Scope, Bound) -->
-    { ( Goal = member(Element, List) ; Goal = memberchk(Element, List), all_in(Element, Bound) ),
-      is_list(List),
-      \+ ground(List)
-    },
-    !,
-    { require_bound(Scope, List, Bound, Goal), maplist(equation(Element), List, Equations) },
-    alternatives(Equations, Shared, Scope, Bound).
-built_in(Goal, Shared, Scope, Bound) -->
-    { pure_library_goal(Goal, Modes) },
-    !,
-    { (   ready(pure(Modes), Bound) -> true ; Modes = [Needs|_], require_bound(Scope, Needs, Bound, Goal) ),
-      Scope = scope(_, _, place(Where, _), _, _),
-      call_step(library, Goal, Shared, Scope, Bound, '', Where, Call)
-    },
-    [ Call ].
-built_in(Goal, _, Scope, _) -->
-    { key(Goal, Name/Arity), cannot(Scope, opaque, '~w/~w has no translation', [Name, Arity]) }.
+item_step(goal(Goal, Shared), Scope, Bound, Step) :-
+    scope_module(Scope, M),
+    key(Goal, Key),
+    (   helper(M, Key, _, _) -> defined(Goal, Shared, Scope, Bound, Step)
+    ;   once(built_in(Goal, Shared, Scope, Bound, Found)), Step = Found
+    ).
+
+% The first clause that applies gives the step.
+built_in(Goal, Shared, Scope, Bound, Step) :-
+    disjuncts(Goal, Goals),
+    alternatives(Goals, Shared, Scope, Bound, Step).
+built_in(Goal, Shared, Scope, Bound, Step) :-
+    if_then_else(Goal, If, Then, Else),
+    % Only Prolog has a first answer, so the condition may bind nothing that is used.
+    shared_variables(If, Shared-Then, Used),
+    (   lacks(Used, Bound, opaque, If, Scope, Step)
+    ;   copy_term(Bound-If, Bound-Again),
+        alternatives([(If, Then), (\+ Again, Else)], Shared, Scope, Bound, Step)
+    ).
+built_in(A = B, _, Scope, Bound, Step) :-
+    (   all_in(A, Bound) -> Step = match(B, A)
+    ;   all_in(B, Bound) -> Step = match(A, B)
+    ;   lacks(B, Bound, open, A = B, Scope, Step)
+    ).
+built_in(Goal, Shared, Scope, Bound, Stuck) :-
+    needs(Goal, Shared, Bound, Needs),
+    lacks(Needs, Bound, unbound, Goal, Scope, Stuck).
+built_in(Goal, _, Scope, Bound, negate(Steps)) :-
+    negated(Goal, Inner),
+    inner_steps([Inner], [], Scope, Bound, Steps).
+built_in(Result is Expression, _, _, _, compute(Result, Expression)).
+built_in(dif(A, B), _, _, _, filter(A \== B)).
+built_in(Goal, _, _, _, filter(Goal)) :-
+    comparison_or_type_test(Goal).
+built_in(Goal, Shared, Scope, Bound, Step) :-
+    ( Goal = member(Element, List) ; Goal = memberchk(Element, List) ),
+    is_list(List),
+    \+ ground(List),
+    maplist(equation(Element), List, Equations),
+    alternatives(Equations, Shared, Scope, Bound, Step).
+built_in(Goal, Shared, Scope, Bound, Step) :-
+    pure_library_goal(Goal, _),
+    scope_where(Scope, Where),
+    call_step(library, Goal, Shared, Scope, Bound, ''-Where, Step).
+built_in(Goal, _, Scope, _, Stuck) :-
+    key(Goal, Name/Arity),
+    stuck(opaque, '~w/~w has no translation', [Name, Arity], Scope, Stuck).
+
+disjuncts(fail, []).
+disjuncts(false, []).
+disjuncts(true, [true]).
+disjuncts({Goal}, [Goal]).
+disjuncts((A, B), [(A, B)]).
+disjuncts((A ; B), [A, B]) :- \+ subsumes_term((_ -> _), A).
+
+if_then_else((If -> Then ; Else), If, Then, Else).
+if_then_else((If -> Then), If, Then, fail).
+if_then_else(once(If), If, true, fail).
 
 negated(\+ Goal, Goal).
 negated(not(Goal), Goal).
@@ -189,140 +199,142 @@ negated(forall(Condition, Goal), (Condition, \+ Goal)).
 
 equation(A, B, A = B).
 
-alternatives(Goals, Shared, Scope, Bound) -->
-    { Scope = scope(_, _, place(Where, _), _, _),
-      maplist(alternative(Where, Shared, Scope, Bound), Goals, Branches),
-      other_variables(Shared, Bound, Binds)
-    },
-    [ either(Branches, Binds) ].
+% What must be ground before Goal runs.
+needs(Goal, Shared, _, Shared) :- negated(Goal, _).
+needs(_ is Expression, _, _, Expression).
+needs(Goal, _, _, Goal) :- comparison_or_type_test(Goal).
+needs(Goal, _, Bound, Needs) :- pure_library_goal(Goal, [Needs|Others]), \+ ready(pure(Others), Bound).
 
-alternative(Where, Shared, Scope, Bound, Goal, branch(Where, Steps)) :-
-    conjunction_steps([], Goal, Shared, Scope, Bound, Steps).
+call_step(Kind, Goal, Shared, Scope, Bound, Cause-Where, call(Kind, Goal, Binds, Reads, Cause, Where)) :-
+    scope_module(Scope, M),
+    other_variables(Shared, Bound, Binds),
+    translate_goal(M, Goal, _, Calls),
+    findall(Key,
+            ( member(_-Called, Calls), key(Called, First), ( Key = First ; reaches(M, values, First, Key) ), declared(M, Key) ),
+            Found),
+    sort(Found, Reads).
 
-% A call of an ordinary predicate, or of a computed input whose value is not read.
-defined(Goal, Shared, Scope, Bound) -->
-    { Scope = scope(M, _, place(Where, _), Callers, _), key(Goal, Key) },
-    (   { memberchk(Key, Callers) }
-    ->  { throw(cannot(recursive(Key), Where)) }
-    ;   { \+ input(M, Key, _, _), \+ as_written(M, Key) }
-    ->  { Key = Name/Arity, cannot(Scope, opaque, 'a directive changes the clauses or the answers of ~w/~w', [Name, Arity]) }
-    ;   { \+ defining_clause(M, Key, _, _, _, _) }
-    ->  [ scan(Goal, holds) ]
-    ;   { catch(unfolded(Goal, Shared, Scope, Bound, Step),
-                cannot(recursive(Key), _),
-                call_step(recursive, Goal, Shared, Scope, Bound, '', Where, Step))
-        },
-        [ Step ]
-    ).
+alternatives(Goals, Shared, Scope, Bound, Step) :-
+    maplist(alternative(Shared, Scope, Bound), Goals, Branches),
+    either(Branches, Shared, Bound, Step).
 
-unfolded(Goal, Shared, Scope, Bound, either(Branches, Binds)) :-
-    Scope = scope(M, _, place(Where, _), _, _),
-    key(Goal, Key),
-    findall(clause(Head, Body, Place), defining_clause(M, Key, _, Head, Body, Place), Clauses),
-    convlist(clause_branch(Goal, Shared, Scope, Bound), Clauses, Unfolded),
-    (   ( input(M, Key, _, _) ; written_fact(M, Key, _) )
-    ->  Branches = [branch(Where, [scan(Goal, holds)])|Unfolded]
-    ;   Branches = Unfolded
-    ),
+alternative(Shared, Scope, Bound, Goal, branch(Where, Steps)) :-
+    scope_where(Scope, Where),
+    inner_steps([Goal], Shared, Scope, Bound, Steps).
+
+% A branch that is just one disjunction gives way to that one's branches.
+either(Branches, Shared, Bound, either(Flat, Binds)) :-
+    maplist(own_branches, Branches, Lists),
+    append(Lists, Flat),
     other_variables(Shared, Bound, Binds).
 
-% Fails if the clause's head cannot match. It binds the clause's variables, and none of the goal's.
-clause_branch(Goal, Shared, Scope, Bound, clause(Head, Body, Place), branch(Where, Steps)) :-
-    Scope = scope(M, Caller, _, Callers, Counter),
-    Place = place(Where, _),
-    count_clause(Scope),
-    key(Goal, Key),
-    phrase(head_equations(Head, Goal, Goal), Equations),
-    conjunction_steps(Equations, Body, Shared, scope(M, Caller, Place, [Key|Callers], Counter), Bound, Steps).
+own_branches(Branch, Branches) :-
+    ( Branch = branch(_, [either(Inner, _)]) -> Branches = Inner ; Branches = [Branch] ).
 
-count_clause(Scope) :-
-    Scope = scope(_, _, _, _, Counter),
-    Counter = count(Count),
+% A call of an ordinary predicate, or of a computed input whose value is not read.
+defined(Goal, Shared, Scope, Bound, Step) :-
+    scope_module(Scope, M),
+    scope_where(Scope, Where),
+    key(Goal, Key),
+    Key = Name/Arity,
+    findall(clause(Head, Body, Place), defining_clause(M, Key, _, Head, Body, Place), Clauses),
     max_clauses(Most),
-    (   Count < Most
-    ->  Next is Count + 1,
-        nb_setarg(1, Counter, Next)
-    ;   cannot(Scope, opaque, 'it unfolds to over ~D clauses', [Most])
+    (   \+ input(M, Key, _, _), \+ as_written(M, Key)
+    ->  stuck(opaque, 'a directive changes the clauses or the answers of ~w/~w', [Name, Arity], Scope, Step)
+    ;   Clauses == []
+    ->  Step = scan(Goal, holds)
+    ;   calls_itself(M, Key)
+    ->  call_step(recursive, Goal, Shared, Scope, Bound, ''-Where, Step)
+    ;   count_unfolded(Scope, Clauses, Count), Count > Most
+    ->  stuck(opaque, 'it unfolds to over ~D clauses', [Most], Scope, Step)
+    ;   convlist(clause_branch(Goal, Shared, Scope, Bound), Clauses, Unfolded),
+        (   ( input(M, Key, _, _) ; written_fact(M, Key, _) )
+        ->  Branches = [branch(Where, [scan(Goal, holds)])|Unfolded]
+        ;   Branches = Unfolded
+        ),
+        either(Branches, Shared, Bound, Step)
     ).
 
-head_equations(Pattern, Argument, Goal) -->
+% Unfolding stops at a neural atom, so a cycle through one does not count.
+calls_itself(M, Key) :-
+    recursive(M, Key),
+    findall(Caller-Callee, ( calls(M, Caller, Callee, _, _), \+ neural(M, Callee) ), Edges),
+    vertices_edges_to_ugraph([Key], Edges, Graph),
+    reachable(Key, Graph, Reached),
+    once(( member(Last, Reached), calls(M, Last, Key, _, _) )).
+
+count_unfolded(Scope, Clauses, Count) :-
+    scope_unfolded(Scope, Counter),
+    Counter = count(Before),
+    length(Clauses, More),
+    Count is Before + More,
+    nb_setarg(1, Counter, Count).
+
+% Fails if the clause's head cannot match. It binds the clause's variables, and none of the goal's.
+clause_branch(Goal, Shared, Outer, Bound, clause(Head, Body, place(Where, Names)), branch(Where, Steps)) :-
+    phrase(head_equations(Goal, Head, Goal), Goals, [Body]),
+    set_scope_fields([where(Where), names(Names)], Outer, Scope),
+    inner_steps(Goals, Shared, Scope, Bound, Steps).
+
+head_equations(Goal, Pattern, Argument) -->
     (   { var(Pattern), \+ all_in(Pattern, Goal) }
     ->  { Pattern = Argument }
     ;   { var(Pattern) ; var(Argument) }
     ->  ( { Pattern == Argument } -> [] ; [ Argument = Pattern ] )
-    ;   { Pattern =.. [Name|Patterns], Argument =.. [Other|Arguments], Name == Other, same_length(Patterns, Arguments) },
-        each_equation(Patterns, Arguments, Goal)
+    ;   { Pattern =.. [Name|Patterns], Argument =.. [Name|Arguments] },
+        foldl(head_equations(Goal), Patterns, Arguments)
     ).
 
-each_equation([], [], _) --> [].
-each_equation([Pattern|Patterns], [Argument|Arguments], Goal) -->
-    head_equations(Pattern, Argument, Goal),
-    each_equation(Patterns, Arguments, Goal).
-
-% Prolog runs these goals as they are written. They may be reordered only if that gives each what it needs.
-conjunction_steps(Equations, Body, Shared, Scope, Bound, Steps) :-
-    Scope = scope(M, _, _, _, _),
-    phrase(conjuncts(Body), Goals),
-    append(Equations, Goals, All),
-    items(All, [], M, Shared-Bound, Items),
-    check_written_order(Items, [], Scope, Bound),
-    in_order(Scope, Items, Bound, Ordered),
-    phrase(inner_items(Ordered, Scope, Bound, Shared), Steps).
+% Prolog runs inner goals as they are written. The planned order moves them only if they are pure that way.
+inner_steps(Bodies, Shared, Outer, Bound, Steps) :-
+    set_depth_of_scope(inner, Outer, Scope),
+    scope_module(Scope, M),
+    foldl(conjuncts, Bodies, Goals, []),
+    inner_items(Goals, M, Shared-Bound, Items),
+    (   scope_order(Scope, planned), foldl(is_pure(M), Items, Bound, _)
+    ->  ordered(planned, Items, Scope, Bound, Ordered)
+    ;   Ordered = Items
+    ),
+    sequence(Ordered, Scope, Bound, Shared, Steps).
 
 conjuncts(Body) -->
-    (   { nonvar(Body), Body = (First, Rest) } -> conjuncts(First), conjuncts(Rest) ; [ Body ] ).
+    (   { var(Body) } -> [ call(Body) ]
+    ;   { Body = (First, Rest) } -> conjuncts(First), conjuncts(Rest)
+    ;   { Body == true } -> []
+    ;   [ Body ]
+    ).
 
-items([], _, _, _, []).
-items([Goal|Goals], Before, M, Outside, [Item|Items]) :-
-    (   callable(Goal), key(Goal, Key), declared(M, Key)
+inner_items([], _, _, []).
+inner_items([Goal|Goals], M, Outside, [Item|Items]) :-
+    (   key(Goal, Key), declared(M, Key)
     ->  Item = atom(Goal, holds)
-    ;   shared_variables(Goal, Outside-Before-Goals, Shared),
+    ;   shared_variables(Goal, Outside-Goals, Shared),
         Item = goal(Goal, Shared)
     ),
-    items(Goals, [Goal|Before], M, Outside, Items).
+    inner_items(Goals, M, Outside-Goal, Items).
 
-% Waiting are the equations so far that had neither side bound.
-check_written_order([], _, _, _).
-check_written_order([Item|Items], Waiting0, Scope, Bound0) :-
-    Scope = scope(M, _, _, _, _),
-    (   Item = goal(Goal, _), subsumes_term(_ = _, Goal)
-    ->  settled([Goal|Waiting0], Bound0, Waiting, Bound)
-    ;   ( is_ready(Item, M, Bound0) -> true ; phrase(item(Item, Scope, Bound0), _) ),
-        item_variables(Item, Variables),
-        settled(Waiting0, Bound0-Variables, Waiting, Bound)
-    ),
-    check_written_order(Items, Waiting, Scope, Bound).
+is_pure(M, atom(Atom, _), Bound, Bound-Atom) :-
+    key(Atom, Key),
+    once(( neural(M, Key) ; pure_definition(M, Key) )).
+is_pure(M, goal(Goal, Shared), Bound, Bound-Shared) :-
+    goal_kind(M, Goal, Shared, Kind),
+    Kind \== opaque,
+    ready(Kind, Bound).
 
-settled(Equations, Bound0, Waiting, Bound) :-
-    (   select(A = B, Equations, Rest), ready(unify(A, B), Bound0)
-    ->  settled(Rest, Bound0-A-B, Waiting, Bound)
-    ;   Waiting = Equations,
-        Bound = Bound0
+% Term has a free variable, and Stuck says so of Goal.
+lacks(Term, Bound, Why, Goal, Scope, Stuck) :-
+    other_variables(Term, Bound, [Free|_]),
+    scope_names(Scope, Names),
+    shown(Free, Names, Variable),
+    shown(Goal, Names, Text),
+    (   var(Goal)
+    ->  stuck(Why, 'nothing binds ~w', [Variable], Scope, Stuck)
+    ;   stuck(Why, 'nothing binds ~w in ~w', [Variable, Text], Scope, Stuck)
     ).
 
-inner_items([], Scope, Bound, Shared) -->
-    { require_bound(Scope, Shared, Bound, none) }.
-inner_items([First|Others], Scope, Bound, Shared) -->
-    { next_item([First|Others], Scope, Bound, Item, Rest), item_variables(Item, Variables) },
-    item(Item, Scope, Bound),
-    (   { Item = goal(Goal, _), ( Goal == fail ; Goal == false ) }
-    ->  []
-    ;   inner_items(Rest, Scope, Bound-Variables, Shared)
-    ).
-
-require_bound(Scope, Term, Bound, Goal) :-
-    (   other_variables(Term, Bound, [Free|_])
-    ->  Scope = scope(_, _, place(_, Names), _, _),
-        shown(Free, Names, Variable),
-        ( Goal == none -> In = "" ; shown(Goal, Names, Text), string_concat(" in ", Text, In) ),
-        cannot(Scope, stuck, 'nothing binds ~w~w', [Variable, In])
-    ;   true
-    ).
-
-cannot(scope(_, _, place(Where, _), _, _), Kind, Format, Arguments) :-
-    format(string(Cause), Format, Arguments),
-    Why =.. [Kind, Cause],
-    throw(cannot(Why, Where)).
+stuck(Why, Format, Arguments, Scope, stuck(Why, Cause, Where)) :-
+    scope_where(Scope, Where),
+    format(string(Cause), Format, Arguments).
 
 %!  defining_clause(+M, +Key, -Value, -Head, -Body, -Place) is nondet.
 %   A clause that computes an input or a label, or one of an ordinary predicate that is no ground fact.

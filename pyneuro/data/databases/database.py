@@ -61,7 +61,7 @@ class DatabaseReader(Reader):
     def _table(self, name: str) -> Table:
         label = f"{self.database.label}, table {name}"
         with self.database.worded(label):
-            table = _Rows(self, name, label, self.session.quoted(name), self._columns(name))
+            table = DatabaseTable(self, name, label, self.session.quoted(name), self._columns(name))
             keys = self.session.rows(self.session.KEYS, name)
         for _, rows in groupby(keys, key=lambda row: row[0]):
             _, columns, parents, references = zip(*rows, strict=True)
@@ -74,7 +74,7 @@ class DatabaseReader(Reader):
     def query(self, sql: str, label: str) -> Table:
         rows = f"({sql}\n) AS q"
         with self.database.worded(label):
-            return _Rows(self, "", label, rows, self._completed(self.session.query_columns(rows), sql))
+            return DatabaseTable(self, "", label, rows, self._completed(self.session.query_columns(rows), sql))
 
     def _columns(self, table: str) -> list[Any]:
         if table not in self._known:
@@ -113,7 +113,7 @@ class DatabaseReader(Reader):
         return _WHOLE if is_any_number(given) and self.session.kind(found) == "integer" else given or found
 
 
-class _Rows(Table):
+class DatabaseTable(Table):
     """A table, or with no name a query."""
 
     def __init__(self, reader: DatabaseReader, name: str, label: str, rows: str, columns: list[Any]) -> None:
