@@ -81,12 +81,31 @@ def test_goals_that_need_what_a_later_goal_or_an_atom_binds(build, database):
         sign(X, S) :- ( edge(X, _) -> S = 1 ; S = -1 ).
         count(0, _, 0).
         count(K, X, N) :- K > 0, n(X, I), J is K - 1, count(J, X, M), N is M + sign(I).
+        hops(0, X, X).
+        hops(K, X, Z) :- K > 0, J is K - 1, hops(J, X, Y), edge(Y, Z).
+        chain([_]).
+        chain([X, Y | Rest]) :- edge(X, Y), chain([Y | Rest]).
+        far(X) <= sum(x(Y)), hops(2, X, Y).
+        ends(X) <= sum(x(Z)), chain([X, _, Z]).
         around(X) <= sum(x(Y)), near(X, Y).
         signed(X) <= x(X) * S, sign(X, S).
         counted(X) <= x(X) * N, count(2, X, N).
         """
     )
-    assert database.check(model) == 12
+    assert database.check(model) == 18
+
+
+def test_an_atom_waits_for_the_one_that_binds_what_its_helper_needs(build, sqlite):
+    graph(sqlite)
+    rules = """
+        older(X, T) :- n(X, I), I < T.
+        before(X, T) <= older(X, T).
+        through(X, T) <= before(X, T).
+        moment(X, T) <= n(X, T).
+        h(T) <= sum(through(_, T)), moment(_, T).
+    """
+    sqlite.deploy(build(GRAPH + rules), only=["h"])
+    assert sqlite.view("h/1") == {(0,): [2], (7,): [3], (2_000_000_000,): [4]}
 
 
 def test_a_tabled_closure(build, database):

@@ -1,4 +1,4 @@
-:- module(pyneuro_order, [ordered_steps/5, item_written/2, step_variables/2]).
+:- module(pyneuro_order, [ordered_steps/5, mode_after/3, item_written/2, step_variables/2]).
 :- use_module('../language/goals').
 :- use_module('../store').
 :- use_module('../variables').
@@ -158,6 +158,7 @@ generates(context(M, _, Assumed), Atom, Bound) :-
         Answer == true
     ).
 
+%!  mode_after(+Bound, +Argument, -Mode) is det.
 mode_after(Bound, Argument, Mode) :-
     ( all_in(Argument, Bound) -> Mode = bound ; Mode = free ).
 

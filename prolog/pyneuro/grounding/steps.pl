@@ -1,9 +1,9 @@
 :- module(pyneuro_steps, [bodies/6, written_facts/3]).
 :- use_module('../errors').
 :- use_module('../store').
-:- use_module('../variables').
 :- use_module(encoding).
 :- use_module(unfolding).
+:- use_module(written).
 
 /** <module> The steps of a predicate's bodies as plain lists, for pyneuro/ir/steps.py */
 
@@ -11,23 +11,7 @@
 %   Bodies has [Place, Head, Steps, Slots] for each of a predicate's `rules` or `clauses`.
 %   Mode has `bound` or `free` for each argument. Order is `planned` or `conditions_first`.
 bodies(M, Kind, Key, Mode, Order, Bodies) :-
-    findall(Body,
-            ( written_body(Kind, M, Key, Place, Head, Items, Slots),
-              given_arguments(Head, Mode, Given),
-              once(body_steps(M, Key, Order, Place, Items, Given, [Head|Slots], Steps)),
-              exported_body(Place, Head, Steps, Slots, Body)
-            ),
-            Bodies).
-
-written_body(rules, M, Key, place(Where, Names), Head, Items, Terms) :-
-    rule(M, _, Key, rule(Head, Items, Slots, _, Names), Where),
-    foldl(numbered_slot, Slots, Terms, 0, _).
-written_body(clauses, M, Key, Place, Head, [goal({Goal}, Shared)], [Value]) :-
-    defining_clause(M, Key, Value, Head, Goal, Place),
-    shared_variables(Goal, Head-Value, Shared).
-
-numbered_slot(slot(_, Term, Number), Term, Number, Next) :-
-    Next is Number + 1.
+    findall(Body, ( unfolded_body(M, Kind, Key, Mode, Order, Unfolded), exported_body(Unfolded, Body) ), Bodies).
 
 %!  written_facts(+M, +Key, -Rows) is det.
 %   Rows has the arguments of each distinct ground fact of an ordinary predicate.
@@ -35,7 +19,7 @@ written_facts(M, Key, Rows) :-
     findall(Row, ( written_fact(M, Key, Fact), exported_arguments([]-[], Fact, Row) ), Found),
     list_to_set(Found, Rows).
 
-exported_body(place(Where, Names), Head, Steps, Slots, [Place, Arguments, Exported, Terms]) :-
+exported_body(body(place(Where, Names), Head, Steps, Slots), [Place, Arguments, Exported, Terms]) :-
     term_variables(Head-Steps-Slots, Variables),
     where_text(Where, Place),
     exported_arguments(Variables-Names, Head, Arguments),
@@ -68,6 +52,8 @@ step_list(call(Kind, Goal, Binds, Reads, Cause, Where), Naming, [call, Kind, Ter
     exported_terms(Naming, [Goal|Binds], [Term|Variables]),
     maplist(key_text, Reads, Keys),
     where_text(Where, Place).
+step_list(early(Step), Naming, Exported) :-
+    step_list(Step, Naming, Exported).
 step_list(stuck(_, Cause, Where), _, [stuck, Cause, Place]) :-
     where_text(Where, Place).
 

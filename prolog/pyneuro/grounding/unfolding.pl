@@ -1,4 +1,4 @@
-:- module(pyneuro_unfolding, [body_steps/8, defining_clause/6, written_fact/3]).
+:- module(pyneuro_unfolding, [unfolded_body/6]).
 :- use_module(library(record)).
 :- use_module('../errors').
 :- use_module('../language/goals').
@@ -6,6 +6,7 @@
 :- use_module('../variables').
 :- use_module(order).
 :- use_module(purity).
+:- use_module(written).
 
 /** <module> A body as typed steps, with its pure helpers unfolded
 
@@ -20,6 +21,9 @@ A goal is stuck for one of three reasons, the worst first:
   - `unbound`: it reads a variable that is free, as `X > 1` may.
   - `open`: it leaves a variable free, as `X = Y` may. It has the same answers if it runs later, so it waits.
 
+early(Step) is an ask or a recursive call whose own bodies are stuck in this mode. It waits too, but if nothing
+else can run it is exported as Step: constants may rule those bodies out.
+
 Below, Bound is a term whose variables are ground at that point. A goal's Shared variables are those that
 something outside it sees.
 */
@@ -31,12 +35,13 @@ something outside it sees.
 % Unfolding can grow exponentially.
 max_clauses(2000).
 
-%!  body_steps(+M, +Key, +Order, +Place, +Items, +Given, +Wanted, -Steps) is det.
-%   Steps runs the Items of a rule or clause of Key when Given is ground, and binds the list of terms Wanted.
-body_steps(M, Key, Order, place(Where, Names), Items, Given, Wanted, Steps) :-
+%!  unfolded_body(+M, +Kind, +Key, +Mode, +Order, -Body) is nondet.
+%   Body is body(Place, Head, Steps, Slots), for each of Key's `rules` or `clauses`.
+unfolded_body(M, Kind, Key, Mode, Order, body(place(Where, Names), Head, Steps, Slots)) :-
+    written_body(Kind, M, Key, place(Where, Names), Head, Items, Slots),
+    given_arguments(Head, Mode, Given),
     make_scope([module(M), key(Key), order(Order), where(Where), names(Names)], Scope),
-    ordered(Order, Items, Scope, Given, Ordered),
-    sequence(Ordered, Scope, Given, Wanted, Steps).
+    once(( ordered(Order, Items, Scope, Given, Ordered), sequence(Ordered, Scope, Given, [Head|Slots], Steps) )).
 
 ordered(planned, Items, Scope, Bound, Ordered) :-
     scope_module(Scope, M),
@@ -96,8 +101,7 @@ is_ready(Scope, Bound, goal(Goal, Shared)) :-
 is_ready(_, _, _).
 
 is_open(Step) :-
-    worst_stuck(Step, stuck(Why, _, _)),
-    Why == open.
+    ( worst_stuck(Step, stuck(Why, _, _)) -> Why == open ; once(within(Step, early(_))) ).
 
 worst_stuck(Step, stuck(Why, Cause, Where)) :-
     once(( member(Why, [opaque, unbound, open]), within(Step, stuck(Why, Cause, Where)) )).
@@ -130,7 +134,7 @@ item_step(atom(Atom, Use), Scope, Bound, Step) :-
     scope_module(Scope, M),
     key(Atom, Key),
     (   \+ derived(M, Key) -> Step = scan(Atom, Use)
-    ;   is_read(M, atom(Atom, Use)) -> Step = ask(Atom, Use)
+    ;   is_read(M, atom(Atom, Use)) -> marked_early(ask(Atom, Use), Atom, Scope, Bound, Step)
     ;   term_variables(Atom, Shared), defined(Atom, Shared, Scope, Bound, Step)
     ).
 item_step(goal(Goal, Shared), Scope, Bound, Step) :-
@@ -243,8 +247,9 @@ defined(Goal, Shared, Scope, Bound, Step) :-
     ->  stuck(opaque, 'a directive changes the clauses or the answers of ~w/~w', [Name, Arity], Scope, Step)
     ;   Clauses == []
     ->  Step = scan(Goal, holds)
-    ;   calls_itself(M, Key)
-    ->  call_step(recursive, Goal, Shared, Scope, Bound, ''-Where, Step)
+    ;   calls_itself(M, Key), \+ takes_apart(Goal, Scope, Bound)
+    ->  call_step(recursive, Goal, Shared, Scope, Bound, ''-Where, Call),
+        ( scope_depth(Scope, inner) -> marked_early(Call, Goal, Scope, Bound, Step) ; Step = Call )
     ;   count_unfolded(Scope, Clauses, Count), Count > Most
     ->  stuck(opaque, 'it unfolds to over ~D clauses', [Most], Scope, Step)
     ;   convlist(clause_branch(Goal, Shared, Scope, Bound), Clauses, Unfolded),
@@ -255,13 +260,34 @@ defined(Goal, Shared, Scope, Bound, Step) :-
         either(Branches, Shared, Bound, Step)
     ).
 
-% Unfolding stops at a neural atom, so a cycle through one does not count.
-calls_itself(M, Key) :-
-    recursive(M, Key),
-    findall(Caller-Callee, ( calls(M, Caller, Callee, _, _), \+ neural(M, Callee) ), Edges),
-    vertices_edges_to_ugraph([Key], Edges, Graph),
-    reachable(Key, Graph, Reached),
-    once(( member(Last, Reached), calls(M, Last, Key, _, _) )).
+% No mode describes an argument such as [X, Y] with Y free, so a recursion over it is unfolded until it ends.
+takes_apart(Goal, Scope, Bound) :-
+    scope_order(Scope, conditions_first),
+    scope_module(Scope, M),
+    key(Goal, Key),
+    \+ tabled(M, Key),
+    Goal =.. [_|Arguments],
+    once(( member(Argument, Arguments), compound(Argument), \+ all_in(Argument, Bound) )).
+
+marked_early(Found, Atom, Scope, Bound, Step) :-
+    scope_module(Scope, M),
+    key(Atom, Key),
+    Atom =.. [_|Arguments],
+    maplist(mode_after(Bound), Arguments, Mode),
+    (   scope_order(Scope, conditions_first),
+        memberchk(free, Mode),
+        memoized(M, needs_more(Key, Mode), Answer, ( needs_more(M, Key, Mode) -> Answer = true ; Answer = false )),
+        Answer == true
+    ->  Step = early(Found)
+    ;   Step = Found
+    ).
+
+% An ordinary predicate may be moved only if it is open. Nothing is early in the planned order, which ends the search.
+needs_more(M, Key, Mode) :-
+    ( neural(M, Key) -> Kind = rules ; Kind = clauses ),
+    ( recursive(M, Key) -> Order = planned ; Order = conditions_first ),
+    findall(branch(Key, Steps), unfolded_body(M, Kind, Key, Mode, Order, body(_, _, Steps, _)), Branches),
+    ( is_open(either(Branches, [])) ; declared(M, Key), worst_stuck(either(Branches, []), _) ).
 
 count_unfolded(Scope, Clauses, Count) :-
     scope_unfolded(Scope, Counter),
@@ -335,19 +361,3 @@ lacks(Term, Bound, Why, Goal, Scope, Stuck) :-
 stuck(Why, Format, Arguments, Scope, stuck(Why, Cause, Where)) :-
     scope_where(Scope, Where),
     format(string(Cause), Format, Arguments).
-
-%!  defining_clause(+M, +Key, -Value, -Head, -Body, -Place) is nondet.
-%   A clause that computes an input or a label, or one of an ordinary predicate that is no ground fact.
-defining_clause(M, Key, Value, Head, Body, place(Where, Names)) :-
-    (   computed(M, Key, clause(Value, Head, Body, Names), Where)
-    ;   helper(M, Key, clause(Head, Body, Names), Where),
-        \+ ( Body == true, ground(Head) ),
-        Value = 1
-    ).
-
-%!  written_fact(+M, +Key, -Fact) is nondet.
-%   A ground fact of an ordinary predicate.
-written_fact(M, Key, Fact) :-
-    helper(M, Key, clause(Fact, Body, _), _),
-    Body == true,
-    ground(Fact).
