@@ -12,10 +12,10 @@ and A given, the steps of h's rule are
 Each step leaves all its variables bound to ground terms, but for those that are local to a Negate, to a
 branch of an Either or to a Call. The answers of a step are a set: none comes twice.
 
-There are two orders. `planned` is the one in which Prolog proves the rule. `conditions_first` suits a database,
-which plans its own joins: the conditions as they are written, each waiting only for what it needs, and then the
-atoms that are neural or whose values are read. It has no opaque Call. A goal that cannot run is Stuck where it
-stands, even inside a branch, since constants may rule that branch out.
+There are two orders. `planned` is the one in which Prolog proves the rule. `conditions_first` suits a
+database, which plans its own joins: the conditions as they are written, each waiting only for what it needs,
+and then the atoms that are neural or whose values are read. It has no opaque Call. A goal that cannot run is
+Stuck where it stands, even inside a branch, since constants may rule that branch out.
 """
 
 from dataclasses import dataclass

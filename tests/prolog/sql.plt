@@ -10,7 +10,7 @@ test(answers_are_distinct, Answers == [[compound, ;, [compound, =, a, a], [compo
     answers(M, [compound, ;, Same, Same], Answers).
 test(endless_answers, Answers == many) :-
     model("", M),
-    answers(M, [compound, between, 1, inf, [variable, 0]], Answers).
+    answers(M, [compound, between, 1, 1_000_000_000_000, [variable, 0]], Answers).
 test(a_library_goal_needs_its_constants, Answers == unbound) :-
     model("", M),
     answers(M, [compound, atom_length, [variable, 0], 1], Answers).

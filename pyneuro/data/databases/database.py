@@ -74,7 +74,9 @@ class DatabaseReader(Reader):
     def query(self, sql: str, label: str) -> Table:
         rows = f"({sql}\n) AS q"
         with self.database.worded(label):
-            return DatabaseTable(self, "", label, rows, self._completed(self.session.query_columns(rows), sql))
+            return DatabaseTable(
+                self, "", label, rows, self._completed(self.session.query_columns(rows), sql)
+            )
 
     def _columns(self, table: str) -> list[Any]:
         if table not in self._known:
