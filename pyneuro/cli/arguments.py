@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import gc
 import importlib
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from pyneuro.cli.networks import given_networks
 from pyneuro.console.loading import ONLY_TRAIN_AND_TEST, load_data, load_weights
 from pyneuro.console.printing import note
 from pyneuro.errors import DataError, ModelError, WeightsError
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from pyneuro.model.graph import Graph
     from pyneuro.model.model import Model
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Command = Callable[..., None]
 
 
 class _File(click.Path):
@@ -35,10 +35,15 @@ class _File(click.Path):
 
 EXISTING_FILE = _File(exists=True, dir_okay=False, path_type=Path)
 
-model_argument = click.argument("model_path", metavar="MODEL", type=EXISTING_FILE)
-data_argument = click.argument("data_paths", metavar="[DATA]...", nargs=-1)
 goals_option = click.option(
     "-q", "--query", "goals", metavar="GOAL", multiple=True, required=True, help="May be repeated."
+)
+network_option = click.option(
+    "--network",
+    "networks",
+    metavar="NAME=FILE.py:OBJECT",
+    multiple=True,
+    help="A torch module, or a class or function that makes one, for a declared network. May be repeated.",
 )
 untrained_option = click.option(
     "--untrained", is_flag=True, help="Do without --weights, even if they are random."
@@ -51,6 +56,24 @@ progress_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**63 - 1), default=0, help="Seeds everything that is random."
 )
+
+
+def model_command(run: Command) -> click.Command:
+    """A command with the arguments MODEL and DATA. `run` takes its `Inputs`, and then its other options."""
+
+    @click.command()
+    @click.argument("model_path", metavar="MODEL", type=EXISTING_FILE)
+    @click.argument("data_paths", metavar="[DATA]...", nargs=-1)
+    @functools.wraps(run)
+    def command(**given: Any) -> None:
+        read = {field.name: given.pop(field.name) for field in fields(Inputs) if field.name in given}
+        run(Inputs(**read), **given)
+
+    return command
+
+
+def computing_options(command: Command) -> Command:
+    return seed_option(device_option(progress_option(json_option(command))))
 
 
 def weights_options(command: Command) -> Command:
@@ -78,28 +101,31 @@ class Inputs:
     weights: Path | None = None
     reuse: bool = False
     seed: int = 0
+    networks: tuple[str, ...] = ()
 
     def files(self) -> list[str | Path | None]:
         return [self.model_path, *self.data_paths, self.weights]
 
     def model(self) -> Model:
+        from pyneuro.cli.networks import given_networks
         from pyneuro.model.model import Model
 
         if is_tensor_file(path := self.model_path):
             raise ModelError(f"{path}: this is not a model file, and {ONLY_TRAIN_AND_TEST}")
-        return Model(path, self.seed, given_networks(self.seed))
+        return Model(path, self.seed, given_networks(self.networks, self.seed))
 
     def data(self) -> Data | None:
         return load_data(self.data_paths)
 
     def labelled(self) -> tuple[Model, Data | Graph | None]:
         """A saved grounding may be the data. If it stands for the model too, Prolog never starts."""
+        from pyneuro.cli.networks import given_networks
         from pyneuro.model.model import Model
 
         saved = [path for path in (str(self.model_path), *self.data_paths) if is_tensor_file(path)]
         if saved and not self.data_paths:
-            graph = _load_grounding(saved[0])
-            return Model.from_graph(graph, self.seed, given_networks(self.seed), fix_members=False), graph
+            graph, networks = _load_grounding(saved[0]), given_networks(self.networks, self.seed)
+            return Model.from_graph(graph, self.seed, networks, fix_members=False), graph
         if saved and (len(self.data_paths) > 1 or is_tensor_file(self.model_path)):
             raise DataError(f"{saved[0]}: a saved grounding must be the only DATA")
         divert_prolog_output()
@@ -135,11 +161,6 @@ def divert_prolog_output() -> None:
     """Until the command ends, what a model's own clauses print goes to standard error."""
     from pyneuro.bridge import engine
 
-    def write_to(descriptor: int) -> None:
-        engine.call(
-            "stream_property(_S, file_no(N)), set_stream(_S, alias(user_output)), set_output(_S)",
-            N=descriptor,
-        )
-
-    write_to(2)
-    click.get_current_context().call_on_close(lambda: write_to(1))
+    goal = "stream_property(_S, file_no(N)), set_stream(_S, alias(user_output)), set_output(_S)"
+    engine.call(goal, N=2)
+    click.get_current_context().call_on_close(lambda: engine.call(goal, N=1))

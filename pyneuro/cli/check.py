@@ -3,7 +3,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -16,9 +16,7 @@ if TYPE_CHECKING:
     from pyneuro.model.graph import Graph
 
 
-@click.command()
-@arguments.model_argument
-@arguments.data_argument
+@arguments.model_command
 @click.option(
     "-q", "--query", "goals", metavar="GOAL", multiple=True, help="Ground this in place of the labels."
 )
@@ -28,18 +26,17 @@ if TYPE_CHECKING:
 @force_option
 @arguments.progress_option
 def check(
+    inputs: arguments.Inputs,
     goals: tuple[str, ...],
     plan: bool,
     expand: bool,
     dot: Path | None,
     force: bool,
     progress: bool,
-    **given: Any,
 ) -> None:
     """Print MODEL's shapes and weights; with DATA, the facts read and the groundings of each rule."""
     from pyneuro.display.summary import declarations
 
-    inputs = arguments.Inputs(**given)
     outputs = Outputs(inputs.files(), force=force)
     outputs.reserve(dot, DIAGRAM)
     model = inputs.model()

@@ -1,4 +1,5 @@
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ def _options(_context: click.Context, _parameter: click.Parameter, given: tuple[
 
 @click.command()
 @click.argument("method", metavar="METHOD", type=click.Choice(METHODS))
-@click.argument("data_paths", metavar="DATA...", nargs=-1, required=True)
+@click.argument("paths", metavar="DATA...", nargs=-1, required=True)
 @click.option("--out", required=True, type=NEW_FILE, help="The model file to write.")
 @click.option("--known", type=arguments.EXISTING_FILE, help="A Prolog file of rules to start from.")
 @click.option(
@@ -45,15 +46,7 @@ def _options(_context: click.Context, _parameter: click.Parameter, given: tuple[
 @arguments.progress_option
 @arguments.json_option
 def discover(
-    method: str,
-    data_paths: tuple[str, ...],
-    out: Path,
-    known: Path | None,
-    options: dict[str, Any],
-    force: bool,
-    seed: int,
-    progress: bool,
-    as_json: bool,
+    method: str, paths: Sequence[str], out: Path, known: Path | None, force: bool, as_json: bool, **given: Any
 ) -> None:
     """Find rules that explain the labels in DATA, and write them as a model.
 
@@ -62,12 +55,13 @@ def discover(
     """
     from pyneuro import discovery
 
-    outputs = Outputs([*data_paths, known], force=force)
+    outputs = Outputs([*paths, known], force=force)
     outputs.reserve(out, RULES)
     start = None if known is None else read_text(known, ModelError)
-    data = loading.load_data(data_paths)
+    data = loading.load_data(paths)
     assert data is not None
-    found = discovery.discover(method, data, seed=seed, known=start, progress=progress, **options)
+    options = given.pop("options") | given  # the method's own, with the seed and the progress bars
+    found = discovery.discover(method, data, known=start, **options)
     outputs.write(out, RULES, found.text.encode())
     if as_json:
         rules = [{"text": r.text, "confidence": r.confidence, "support": r.support} for r in found.rules]

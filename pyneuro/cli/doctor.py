@@ -9,8 +9,7 @@ _WIDTH = 12
 
 @click.command()
 @arguments.json_option
-@click.pass_context
-def doctor(context: click.Context, as_json: bool) -> None:
+def doctor(as_json: bool) -> None:
     """Show which Python, Prolog, Janus and torch are in use, and train a tiny model with them.
 
     The exit status is 1 if something is missing or broken, and the report says what to install.
@@ -27,7 +26,6 @@ def doctor(context: click.Context, as_json: bool) -> None:
             click.echo("".join(f"{'':<{_WIDTH}}{line}\n" for line in lines), nl=False)
     well = not any(finding.problem for finding in findings.values())
     if as_json:
-        print_json(
-            {"ok": well, **{name: {**each.facts, "problem": each.problem} for name, each in findings.items()}}
-        )
-    context.exit(0 if well else UNWELL)
+        parts = {name: {**each.facts, "problem": each.problem} for name, each in findings.items()}
+        print_json({"ok": well, **parts})
+    click.get_current_context().exit(0 if well else UNWELL)

@@ -1,11 +1,9 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
 from pyneuro.cli import arguments
-from pyneuro.cli.networks import network_option
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
 from pyneuro.console.printing import note, note_missing_members, print_json
 from pyneuro.explain import text
@@ -15,10 +13,8 @@ from pyneuro.outputs import DIAGRAM, PAGE
 _STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
 
 
-@click.command()
-@arguments.model_argument
-@arguments.data_argument
-@network_option
+@arguments.model_command
+@arguments.network_option
 @arguments.goals_option
 @arguments.weights_options
 @click.option("--example", metavar="ID", help="Ask in this world alone.")
@@ -32,6 +28,7 @@ _STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
 @arguments.seed_option
 @arguments.json_option
 def explain(
+    inputs: arguments.Inputs,
     goals: tuple[str, ...],
     example: str | None,
     component: str | None,
@@ -42,10 +39,8 @@ def explain(
     dot: Path | None,
     force: bool,
     as_json: bool,
-    **given: Any,
 ) -> None:
     """Print the proof behind each answer of GOAL, and the facts by influence; or why it has no proof."""
-    inputs = arguments.Inputs(**given)
     outputs = Outputs(inputs.files(), force=force)
     outputs.reserve(html, PAGE)
     outputs.reserve(dot, DIAGRAM)
@@ -59,8 +54,7 @@ def explain(
     model = inputs.model()
     inputs.load_weights(model)
     bound = bind_data(model.source, inputs.data(), model.provenance.column_types)
-    printed: list[Explanation | Failure] = []
-    paged: list[Explanation | Failure] = []
+    found: list[Sequence[Explanation | Failure]] = []  # each in the size for text, and last in that for HTML
     sizes = [steps] if steps else [_STEPS_IN_TEXT, _STEPS_IN_HTML] if html else [_STEPS_IN_TEXT]
     for goal in goals:
         answers = proved_answers(model.source, bound, goal, example)
@@ -71,17 +65,14 @@ def explain(
                 f"{goal} has {len(answers):,} answers. These are the first {most}: raise --answers for more."
             )
         if not answers:
-            printed.append(failure(model.source, bound, goal, example))
-            paged.append(printed[-1])
-        for answer in answers[:most]:
-            sized = explanations(model, bound, answer, component, sizes)
-            printed.append(sized[0])
-            paged.append(sized[-1])
+            found.append([failure(model.source, bound, goal, example)])
+        found += [explanations(model, bound, answer, component, sizes) for answer in answers[:most]]
+    printed = [sized[0] for sized in found]
     _print(printed, facts, as_json)
     if html is not None:
         from pyneuro.display.html import page
 
-        outputs.write(html, PAGE, page(paged).encode())
+        outputs.write(html, PAGE, page([sized[-1] for sized in found]).encode())
     if dot is not None:
         outputs.write(dot, DIAGRAM, "".join(each.to_dot() for each in printed).encode())
 
@@ -92,8 +83,6 @@ def _print(items: Sequence[Explanation | Failure], facts: int, as_json: bool) ->
     for position, item in enumerate(items):
         if as_json:
             print_json({"proved": isinstance(item, Explanation), **item.to_dict()})
-        else:
-            shown = (
-                text.of_explanation(item, facts) if isinstance(item, Explanation) else text.of_failure(item)
-            )
-            click.echo(f"\n{shown}" if position else shown)
+            continue
+        shown = text.of_explanation(item, facts) if isinstance(item, Explanation) else text.of_failure(item)
+        click.echo(f"\n{shown}" if position else shown)

@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -9,16 +8,13 @@ from pyneuro.console.printing import note
 from pyneuro.outputs import GROUNDING
 
 
-@click.command()
-@arguments.model_argument
-@arguments.data_argument
+@arguments.model_command
 @click.option("--out", type=NEW_FILE, required=True, help="The file to write.")
 @force_option
 @click.option("--snapshot", is_flag=True, help="Let the file open even after DATA has changed.")
 @arguments.progress_option
-def ground(out: Path, force: bool, snapshot: bool, progress: bool, **given: Any) -> None:
+def ground(inputs: arguments.Inputs, out: Path, force: bool, snapshot: bool, progress: bool) -> None:
     """Prove the labelled atoms of DATA, and save their proofs for `train` and `test`."""
-    inputs = arguments.Inputs(**given)
     outputs = Outputs(inputs.files(), force=force)
     outputs.reserve(out, GROUNDING)
     from pyneuro.training.trainer import require_labels

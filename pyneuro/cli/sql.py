@@ -1,13 +1,9 @@
-from typing import Any
-
 import click
 
 from pyneuro.cli import arguments
 
 
-@click.command()
-@arguments.model_argument
-@arguments.data_argument
+@arguments.model_command
 @click.option(
     "--dialect",
     type=click.Choice(["postgres", "mysql", "sqlite", "duckdb"]),
@@ -21,13 +17,17 @@ from pyneuro.cli import arguments
     "--run", "running", is_flag=True, help="Run the script on DATA's database instead of printing it."
 )
 def sql(
-    dialect: str | None, untrained: bool, only: tuple[str, ...], prefix: str, running: bool, **given: Any
+    inputs: arguments.Inputs,
+    dialect: str | None,
+    untrained: bool,
+    only: tuple[str, ...],
+    prefix: str,
+    running: bool,
 ) -> None:
     """Print a script that makes the model's predicates views of DATA's tables."""
     from pyneuro.data import Data
     from pyneuro.sql import export, run
 
-    inputs = arguments.Inputs(**given)
     arguments.divert_prolog_output()
     model, data = inputs.model(), inputs.data() or Data()
     inputs.require_weights(model, untrained=untrained or not running)

@@ -1,31 +1,24 @@
-from typing import Any
-
 import click
 
 from pyneuro.cli import arguments
-from pyneuro.cli.networks import network_option
 from pyneuro.console.printing import print_result
 
 
-@click.command()
-@arguments.model_argument
-@arguments.data_argument
-@network_option
+@arguments.model_command
+@arguments.network_option
 @arguments.weights_options
 @arguments.untrained_option
 @click.option(
     "--all", "all_labels", is_flag=True, help="Measure every label, also those that were trained on."
 )
-@arguments.seed_option
-@arguments.device_option
-@arguments.progress_option
-@arguments.json_option
-def test(untrained: bool, all_labels: bool, device: str, progress: bool, as_json: bool, **given: Any) -> None:
+@arguments.computing_options
+def test(
+    inputs: arguments.Inputs, untrained: bool, all_labels: bool, device: str, progress: bool, as_json: bool
+) -> None:
     """Measure MODEL on the test part of DATA, or else on its labels that the weights were not trained on."""
     from pyneuro.runtime.devices import find_device
     from pyneuro.training import evaluate
 
-    inputs = arguments.Inputs(**given)
     find_device(device)
     model, data = inputs.labelled()
     inputs.require_weights(model, untrained=untrained)

@@ -4,7 +4,6 @@ from typing import Any
 import click
 
 from pyneuro.cli import arguments
-from pyneuro.cli.networks import network_option
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
 from pyneuro.console import rescue
 from pyneuro.console.printing import print_result
@@ -12,15 +11,11 @@ from pyneuro.errors import WeightsError
 from pyneuro.outputs import CHECKPOINT, PLOT, WEIGHTS
 
 
-@click.command()
-@arguments.model_argument
-@arguments.data_argument
-@network_option
+@arguments.model_command
+@arguments.network_option
 @click.option("--out", type=NEW_FILE, help="Where to write the weights.")
 @click.option(
-    "--checkpoint",
-    type=NEW_FILE,
-    help="Keep the run's state in this file, and resume from it if it exists.",
+    "--checkpoint", type=NEW_FILE, help="Keep the run's state in this file, and resume from it if it exists."
 )
 @click.option("--plot", type=NEW_FILE, help="Draw the losses in a .png, .svg or .pdf file.")
 @force_option
@@ -32,19 +27,9 @@ from pyneuro.outputs import CHECKPOINT, PLOT, WEIGHTS
 @click.option("--holdout", type=float, help="The share of the labels kept for the test.  [default: 0.2]")
 @click.option("--folds", type=int, help="Cross-validate over this many folds.")
 @click.option("--sample", type=int, metavar="K", help="In a step, keep K groundings of a rule for each atom.")
-@arguments.seed_option
-@arguments.device_option
-@arguments.progress_option
-@arguments.json_option
+@arguments.computing_options
 def train(
-    model_path: Path,
-    data_paths: tuple[str, ...],
-    out: Path | None,
-    plot: Path | None,
-    force: bool,
-    folds: int | None,
-    as_json: bool,
-    **given: Any,
+    inputs: arguments.Inputs, out: Path | None, plot: Path | None, force: bool, as_json: bool, **given: Any
 ) -> None:
     """Train MODEL on the labels in DATA, and measure it on held-out ones.
 
@@ -61,23 +46,25 @@ def train(
     from pyneuro.training.splits import declared_folds
     from pyneuro.training.trainer import sharded_graph
 
+    folds = given.pop("folds")
+    given["seed"] = inputs.seed
     options = {name: value for name, value in given.items() if value is not None}
     settings = Settings(**options)
     find_device(given["device"])
     leads = distributed.rank() == 0  # under torchrun, the others neither print nor write
-    outputs, checkpoint = Outputs([model_path, *data_paths], force=force), given["checkpoint"]
+    outputs, checkpoint = Outputs(inputs.files(), force=force), given["checkpoint"]
     if leads:
         if plot is not None:
             require_plotting(plot)
         outputs.reserve(checkpoint, CHECKPOINT)
         outputs.reserve(out, WEIGHTS)
         outputs.reserve(plot, PLOT)
-    model, data = arguments.Inputs(model_path, data_paths, seed=settings.seed).labelled()
+    model, data = inputs.labelled()
     graph = sharded_graph(model, data, progress=settings.progress)
     if leads and force and checkpoint and CHECKPOINT.would_destroy(checkpoint):
         outputs.write(checkpoint, CHECKPOINT, b"")  # an empty one starts afresh
 
-    named = out or Path(f"{model_path.stem}.safetensors")
+    named = out or Path(f"{inputs.model_path.stem}.safetensors")
     if out is None and (folds is not None or declared_folds(graph)):
         result = training.cross_validate(model, graph, folds=folds, **options)
     elif not leads:
