@@ -9,32 +9,8 @@ from typing import Any
 import numpy as np
 
 from pyneuro.errors import ModelError
-from pyneuro.ir.program import (
-    SCALARS,
-    Aggregate,
-    Attend,
-    Call,
-    Column,
-    Expression,
-    FactPredicate,
-    Fixpoint,
-    Input,
-    Member,
-    Network,
-    Number,
-    Output,
-    Predicate,
-    Program,
-    Read,
-    Rule,
-    Shape,
-    Slot,
-    TableSource,
-    Weight,
-    parts,
-    shape_text,
-    value_text,
-)
+from pyneuro.ir import program as ir
+from pyneuro.ir.reach import reachable
 from pyneuro.language.functions.definition import Mismatch
 from pyneuro.language.functions.registry import find_function
 from pyneuro.language.shapes import Shapes, check_size
@@ -42,20 +18,22 @@ from pyneuro.language.shapes import Shapes, check_size
 _BYTES_TO_START_A_WEIGHT = 20  # for each number: it is drawn as a double, rounded, and widened again
 
 
-def build_program(description: dict[str, Any]) -> Program:
+def build_program(description: dict[str, Any]) -> ir.Program:
     inputs = {
-        entry["key"]: Input(
+        entry["key"]: ir.Input(
             None if entry["shape"] is None else tuple(entry["shape"]),
             entry["computed"],
             entry["where"],
-            tuple(Member(*member) for member in entry["statistics"]),
+            tuple(ir.Member(*member) for member in entry["statistics"]),
             optional=entry.get("optional", False),
             read_by_rules=entry.get("reader") == "rules",
             only_for_labels=entry.get("reader") == "labels",
         )
         for entry in description["inputs"]
     }
-    weights = tuple(Weight(**{**entry, "shape": tuple(entry["shape"])}) for entry in description["weights"])
+    weights = tuple(
+        ir.Weight(**{**entry, "shape": tuple(entry["shape"])}) for entry in description["weights"]
+    )
     for declared in inputs.values():
         check_size(declared.shape or (), declared.where)
     for weight in weights:
@@ -73,7 +51,7 @@ def build_program(description: dict[str, Any]) -> Program:
     for group in groups:
         shapes.settle({key: rules_of[key] for key in group})
     predicates = {
-        key: Predicate(
+        key: ir.Predicate(
             shapes.known[key] or (),
             shapes.joined[key],
             activations[key],
@@ -87,19 +65,19 @@ def build_program(description: dict[str, Any]) -> Program:
     outputs = {
         entry["key"]: _output(entry, predicates[entry["key"]].shape) for entry in description["outputs"]
     }
-    return Program(
+    return ir.Program(
         inputs,
         outputs,
         weights,
         predicates,
         rules,
         groups,
-        {name: Network(tuple(shape), where) for name, shape, where in description["networks"]},
+        {name: ir.Network(tuple(shape), where) for name, shape, where in description["networks"]},
         {entry["key"]: _source(entry) for entry in description["sources"]},
         frozenset((key, position) for key, position in description["label_columns"]),
         {(key, position): where for key, position, where in description["read_columns"]},
         frozenset(description.get("unused", ())),
-        tuple(FactPredicate(*entry) for entry in description.get("fact_predicates", ())),
+        tuple(ir.FactPredicate(*entry) for entry in description.get("fact_predicates", ())),
         description["splits"],
         description["fingerprint"],
         description["context"],
@@ -107,23 +85,23 @@ def build_program(description: dict[str, Any]) -> Program:
     )
 
 
-def _fixpoint(setting: Sequence[Any] | None) -> Fixpoint | None:
+def _fixpoint(setting: Sequence[Any] | None) -> ir.Fixpoint | None:
     if setting is None:
         return None
     (tolerance, max_steps, bound), where = setting
-    return Fixpoint(float(tolerance), int(max_steps), None if bound == "none" else float(bound), where)
+    return ir.Fixpoint(float(tolerance), int(max_steps), None if bound == "none" else float(bound), where)
 
 
-def _column(name: str, kind: Any, default: str | int | float | None = None) -> Column:
-    return Column(name, kind, default=default)
+def _column(name: str, kind: Any, default: str | int | float | None = None) -> ir.Column:
+    return ir.Column(name, kind, default=default)
 
 
-def _source(entry: Mapping[str, Any]) -> TableSource:
+def _source(entry: Mapping[str, Any]) -> ir.TableSource:
     columns, values, example = (
         tuple(_column(*each) for each in entry[k]) for k in ("columns", "values", "example")
     )
     flags = entry.get("flags", ())
-    return TableSource(
+    return ir.TableSource(
         entry["kind"],
         entry["name"],
         columns,
@@ -136,33 +114,35 @@ def _source(entry: Mapping[str, Any]) -> TableSource:
     )
 
 
-def _rule(entry: Mapping[str, Any]) -> Rule:
-    slots = tuple(Slot(**{**slot, "weights": tuple(slot["weights"])}) for slot in entry["slots"])
+def _rule(entry: Mapping[str, Any]) -> ir.Rule:
+    slots = tuple(ir.Slot(**{**slot, "weights": tuple(slot["weights"])}) for slot in entry["slots"])
     values = tuple(_expression(value, entry["where"]) for value in entry["values"])
-    return Rule(entry["head"], entry["where"], entry["text"], slots, values)
+    return ir.Rule(entry["head"], entry["where"], entry["text"], slots, values)
 
 
-def _expression(term: Sequence[Any], where: str) -> Expression:
+def _expression(term: Sequence[Any], where: str) -> ir.Expression:
     match term:
         case ["number", value]:
-            return Number(value)
+            return ir.Number(value)
         case ["slot", column]:
-            return Read(column)
+            return ir.Read(column)
         case ["weight", name, declaration]:
-            return Member(name, declaration)
+            return ir.Member(name, declaration)
         case ["aggregate", kind, inner]:
-            return Aggregate(kind, _expression(inner, where))
+            return ir.Aggregate(kind, _expression(inner, where))
         case ["network", name, shape, written]:
-            return Call("network", tuple(_expression(each, where) for each in written), (name, tuple(shape)))
+            return ir.Call(
+                "network", tuple(_expression(each, where) for each in written), (name, tuple(shape))
+            )
         case ["attend", inner]:
-            return Attend(_expression(inner, where))
+            return ir.Attend(_expression(inner, where))
     _, name, written = term
     try:
         split = len(written) - find_function(name, len(written)).constants
     except Mismatch:
         raise ModelError(f"{where}: the function {name} is not registered") from None
     arguments = tuple(_expression(argument, where) for argument in written[:split])
-    return Call(name, arguments, tuple(_constant(argument, name, where) for argument in written[split:]))
+    return ir.Call(name, arguments, tuple(_constant(argument, name, where) for argument in written[split:]))
 
 
 def _constant(term: Sequence[Any], function: str, where: str) -> Any:
@@ -175,11 +155,11 @@ def _constant(term: Sequence[Any], function: str, where: str) -> Any:
 
 
 def _activations(
-    description: Mapping[str, Any], entries: Mapping[str, Any], rules_of: Mapping[str, Sequence[Rule]]
+    description: Mapping[str, Any], entries: Mapping[str, Any], rules_of: Mapping[str, Sequence[ir.Rule]]
 ) -> dict[str, str]:
     def uses_weight(key: str) -> bool:
         return any(
-            any(isinstance(part, Member) for value in rule.values for part in parts(value))
+            any(isinstance(part, ir.Member) for value in rule.values for part in ir.parts(value))
             or any(
                 slot.kind == "weight" or (entries.get(slot.key, {}).get("hidden") and uses_weight(slot.key))
                 for slot in rule.slots
@@ -208,45 +188,40 @@ def _activation(setting: Sequence[str] | None) -> str | None:
     raise ModelError(f"{where}: unknown activation {name}: name a function of one value, such as relu")
 
 
-def _groups(rules_of: Mapping[str, Sequence[Rule]]) -> tuple[tuple[str, ...], ...]:
+def _groups(rules_of: Mapping[str, Sequence[ir.Rule]]) -> tuple[tuple[str, ...], ...]:
     reads = {
         key: {slot.key for rule in rules for slot in rule.slots if slot.key in rules_of}
         for key, rules in rules_of.items()
     }
     groups: dict[frozenset[str], list[str]] = {}
     for key in rules_of:
-        reached, agenda = {key}, [key]
-        while agenda:
-            new = reads[agenda.pop()] - reached
-            reached |= new
-            agenda += new
-        groups.setdefault(frozenset(reached), []).append(key)
+        groups.setdefault(frozenset(reachable([key], reads.__getitem__)), []).append(key)
     # A group reaches more than any group that it reads.
     return tuple(tuple(groups[reached]) for reached in sorted(groups, key=len))
 
 
-def _output(entry: Mapping[str, Any], shape: Shape) -> Output:
+def _output(entry: Mapping[str, Any], shape: ir.Shape) -> ir.Output:
     key, task, where = entry["key"], entry["task"], entry["where"]
     classes = tuple(tuple(cell) if isinstance(cell, list) else cell for cell in entry["classes"])
     if task == "classes":
-        wanted: Shape = (len(classes),)
+        wanted: ir.Shape = (len(classes),)
     else:
-        shape = () if shape in SCALARS else shape
+        shape = () if shape in ir.SCALARS else shape
         wanted = shape if task == "regression" else ()
     if shape != wanted:
         raise ModelError(
-            f"{where}: shape mismatch: the task {task} needs {key} to have the shape {shape_text(wanted)},"
-            f" but its rules give {shape_text(shape)}"
+            f"{where}: shape mismatch: the task {task} needs {key} to have the shape {ir.shape_text(wanted)},"
+            f" but its rules give {ir.shape_text(shape)}"
         )
     unproved = entry["unproved"]
     if unproved is not None:
         unproved = _unproved_score(unproved, classes, shape, bounded=task != "regression")
         if unproved is None:
-            raise ModelError(f"{where}: unproved({value_text(entry['unproved'])}) is not a score of {key}")
-    return Output(task, classes, unproved, shape, where)
+            raise ModelError(f"{where}: unproved({ir.value_text(entry['unproved'])}) is not a score of {key}")
+    return ir.Output(task, classes, unproved, shape, where)
 
 
-def _unproved_score(written: Any, classes: Sequence[Any], shape: Shape, *, bounded: bool) -> Any:
+def _unproved_score(written: Any, classes: Sequence[Any], shape: ir.Shape, *, bounded: bool) -> Any:
     names = [list(name) if isinstance(name, tuple) else name for name in classes]
     chosen = list(written) if isinstance(written, tuple) else written
     if chosen in names:

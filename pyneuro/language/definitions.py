@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 
 from pyneuro.ir.program import Call, Member, Program, Weight, parts
+from pyneuro.ir.reach import reachable
 
 
 def definitions(program: Program, outputs: Iterable[str] = ()) -> dict[str, str]:
@@ -12,7 +13,9 @@ def definitions(program: Program, outputs: Iterable[str] = ()) -> dict[str, str]
 
     Without outputs, anything may have been trained.
     """
-    return _digests(program, _reached(program, [*outputs] or _trainable_predicates(program)))
+    written = _written(program)
+    roots = [key for key in [*outputs] or _trainable_predicates(program) if key in written]
+    return _digests(program, reachable(roots, lambda key: written[key][1]))
 
 
 def changed(program: Program, stored: Mapping[str, str]) -> list[str]:
@@ -30,16 +33,6 @@ def inits(program: Program) -> dict[str, str]:
 def _written(program: Program) -> dict[str, tuple[str, list[str]]]:
     """Each predicate's digest and the keys that it uses. The first release's groundings have none."""
     return {key: (clauses, uses) for key, clauses, uses in program.description.get("definitions", ())}
-
-
-def _reached(program: Program, roots: Iterable[str]) -> list[str]:
-    written = _written(program)
-    reached = [key for key in roots if key in written]
-    known = set(reached)
-    for key in reached:  # which grows
-        reached += [used for used in written[key][1] if used not in known]
-        known.update(written[key][1])
-    return reached
 
 
 def _digests(program: Program, keys: Iterable[str]) -> dict[str, str]:

@@ -15,6 +15,7 @@ from pyneuro.data.tables.dates import is_date, parse_dates
 from pyneuro.data.tables.numbers import is_number
 from pyneuro.data.tables.text import Unreadable
 from pyneuro.errors import DataError
+from pyneuro.ir.reach import reachable
 
 Origin = tuple[Any, ...]  # as prolog/pyneuro/language/joins.pl describes; a constant also has its type
 Origins = frozenset[Origin]
@@ -77,11 +78,7 @@ class _Flows:
         return bound
 
     def _ends(self, origins: Origins) -> Origins:
-        reached, agenda = set(origins), list(origins)
-        while agenda:
-            new = self.given.get(agenda.pop(), frozenset()) - reached
-            reached |= new
-            agenda += new
+        reached = reachable(origins, lambda origin: self.given.get(origin, ()))
         return frozenset(origin for origin in reached if origin[0] != "variable")
 
 

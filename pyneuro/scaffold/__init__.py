@@ -20,6 +20,8 @@ from pyneuro.scaffold.writer import Writer
 
 __all__ = ["first_model"]
 
+Tables = Mapping[str, Table]
+
 _log = logging.getLogger(__name__)
 
 
@@ -82,28 +84,24 @@ def first_model(
             f"there is nothing to predict {column.title} from: {table.name} has no other usable column, "
             "and no key leads to a row that may be used. Give a missing key as --key table.column=table"
         )
-    dated = find_dated(wanted, walk, clocks, _named(tables, timeless, "timeless column"), barred)
+    dated = find_dated(walk, _named(tables, timeless, "timeless column"), barred)
     doubtful = [each for each in dated if not each.harmless]
     passed = _named(tables, known, "known column")
     passed |= {each.table for each in doubtful if not each.looked_up}  # their time may yet clear them
-    leaks = LeakFinder(wanted, clocks, features, passed).leaks(walk.root)
+    leaks = LeakFinder(walk, passed).leaks(walk.root)
     if doubtful or leaks:
         raise DataError(remarks.reasons_to_stop(wanted, doubtful, leaks))
-    for remark in (
-        *remarks.about_classes(wanted),
-        *remarks.about_columns(features, walk.encoded),
-        *remarks.about_tables(walk, tables.values(), clocks),
-        *remarks.about_dates(dated),
-    ):
+    said = remarks.about_classes(wanted) + remarks.about_columns(walk) + remarks.about_tables(walk)
+    for remark in said + remarks.about_dates(dated):
         _log.warning("%s", remark)
-    return Writer(wanted, walk, clocks, features, width).text()
+    return Writer(walk, width).text()
 
 
 def _several(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _find(tables: Mapping[str, Table], name: str, what: str) -> tuple[Table, Column]:
+def _find(tables: Tables, name: str, what: str) -> tuple[Table, Column]:
     """Either part of `table.column` may hold dots, so whole names are compared."""
     known = {f"{t.name}.{c.name}": (t, c) for t in tables.values() for c in t.columns.values()}
     alike = [title for title in known if title.casefold() == name.casefold()]
@@ -115,15 +113,13 @@ def _find(tables: Mapping[str, Table], name: str, what: str) -> tuple[Table, Col
     raise DataError(f"the {what} is written table.column, and there is no {name}. {hint}")
 
 
-def _named(tables: Mapping[str, Table], names: str | Iterable[str], what: str) -> set[Table | Column]:
+def _named(tables: Tables, names: str | Iterable[str], what: str) -> set[Table | Column]:
     """Each name is a table's or a column's."""
     whole = {name.casefold(): table for name, table in tables.items()}
     return {whole.get(name.casefold()) or _find(tables, name, what)[1] for name in _several(names)}
 
 
-def _times(
-    tables: Mapping[str, Table], names: list[str], barred: Mapping[Column, str]
-) -> dict[Table, Column]:
+def _times(tables: Tables, names: list[str], barred: Mapping[Column, str]) -> dict[Table, Column]:
     times: dict[Table, Column] = {}
     for table, column in (_find(tables, name, "time") for name in names):
         if column in barred:
@@ -136,10 +132,7 @@ def _times(
 
 
 def _find_keys(
-    tables: Mapping[str, Table],
-    given: Mapping[str, str],
-    barred: Mapping[Column, str],
-    times: Mapping[Table, Column],
+    tables: Tables, given: Mapping[str, str], barred: Mapping[Column, str], times: Mapping[Table, Column]
 ) -> None:
     excluded = {*barred, *times.values()}
     infer_primary_keys(tables, excluded)
@@ -165,5 +158,5 @@ def _reads(key: Key, barred: Mapping[Column, str]) -> bool:
     return any(column in barred for column in ends)
 
 
-def _uses(table: Table, tables: Mapping[str, Table]) -> int:
+def _uses(table: Table, tables: Tables) -> int:
     return sum(child.rows for child in tables.values() for key in child.keys if key.parent is table)

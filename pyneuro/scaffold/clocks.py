@@ -7,7 +7,8 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.errors import DataError
-from pyneuro.scaffold.survey import Column, Key, Table, reachable
+from pyneuro.ir.reach import reachable
+from pyneuro.scaffold.survey import Column, Key, Table
 
 DAY = 86400
 RECENT = 16  # a window holds about this many rows, which bounds the groundings of a prediction

@@ -43,11 +43,8 @@ class ClassJudge:
         return ClassJudge(self._labels[kept], self._weights[kept])
 
     def by_mark(self, marked: Array, allowed: float = ERRORS_OF_A_MARK) -> bool:
-        return any(
-            self._tells(members, guessed, allowed)
-            for members in self._classes
-            for guessed in (marked, ~marked)
-        )
+        guesses = marked, ~marked
+        return any(self._tells(members, each, allowed) for members in self._classes for each in guesses)
 
     def by_filling(self, filled: Array) -> bool:
         """As `by_mark`, or something is there for most rows of one class, and for no other row."""
@@ -94,8 +91,7 @@ class ClassJudge:
             inside = (levels >= edges[start + 1]) & (levels <= edges[end])
             # Between the last value inside and the first outside, any threshold fits as well.
             unsure = (levels > edges[start]) & (levels < edges[end + 1])
-            guessed: Array = np.where(levels == filled, gains[filled] > 0, inside | (unsure & members))
-            return guessed
+            return np.where(levels == filled, gains[filled] > 0, inside | (unsure & members))
 
         return guess
 
@@ -202,14 +198,12 @@ def places_in_class(labels: Array) -> Array:
 def _ranks(values: Array) -> Array:
     """Centred on 0. Equal values share their mean rank."""
     _, levels, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Array = (counts.cumsum() - counts / 2 - len(values) / 2)[levels]
-    return ranks
+    return (counts.cumsum() - counts / 2 - len(values) / 2)[levels]
 
 
 def _is_usual(values: Array) -> Array:
     distinct, counts = np.unique(values, return_counts=True)
-    usual: Array = values == distinct[counts.argmax()]
-    return usual
+    return values == distinct[counts.argmax()]
 
 
 def _is_varied(cells: Array) -> bool:

@@ -73,12 +73,9 @@ def _primary_key(table: Table, tables: Mapping[str, Table], barred: set[Column])
     others = [other for other in tables.values() if other is not table]
     if first not in unique or any(_letters_named(first.name, other.name) for other in others):
         return None
-    mentioned = any(first.name in other.columns or _mentions(other, table) for other in others)
+    theirs = [name for other in others for name in other.columns]
+    mentioned = first.name in theirs or any(_letters_named(name, table.name) for name in theirs)
     return first if is_id(first.name) or first.kind == "text" or mentioned else None
-
-
-def _mentions(table: Table, other: Table) -> bool:
-    return any(_letters_named(name, other.name) for name in table.columns)
 
 
 def _parent(table: Table, column: Column, parents: Sequence[Table]) -> Table | None:
@@ -107,8 +104,5 @@ def _is_hinted(column: Column, primary: Column) -> bool:
     """Without the table's name. Small integers are in every key, so only texts are evidence by themselves."""
     same_name = words(column.name) == words(primary.name) and bool(_stem(primary.name))
     hierarchy = column.table == primary.table and "".join(_stem(column.name)).startswith(HIERARCHY)
-    return (
-        same_name
-        or hierarchy
-        or (column.kind == primary.kind == "text" and len(column.values) >= FEWEST_TEXTS)
-    )
+    many_texts = column.kind == primary.kind == "text" and len(column.values) >= FEWEST_TEXTS
+    return same_name or hierarchy or many_texts

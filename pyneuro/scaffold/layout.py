@@ -15,11 +15,11 @@ from pyneuro.prolog_text import (
     long_directive,
     term,
 )
-from pyneuro.scaffold.clocks import Clock
 from pyneuro.scaffold.features import Features
 from pyneuro.scaffold.names import Names, shown
 from pyneuro.scaffold.remarks import about_key, unused_columns
 from pyneuro.scaffold.survey import Key, Table
+from pyneuro.scaffold.walk import Walk
 
 Binding = dict[str, str]  # a variable for some of a table's columns
 NOW, THEN, AGE = "Now", "Then", "Age"
@@ -33,22 +33,14 @@ def variables() -> Names:
 class Layout:
     """A row with a NULL gives no fact, and any cell of a new row may be NULL.
 
-    So a column has a default, or is an input of its own, unless it is `essential` to the row's use.
+    So a column has a default, or is an input of its own, unless it is essential to the row's use.
     """
 
-    def __init__(
-        self,
-        table: Table,
-        name: str,
-        features: Features,
-        clock: Clock | None,
-        joined: Collection[str],
-        essential: Collection[str],
-        names: Names,
-    ) -> None:
-        self.table, self.features, self.clock, self._names = table, features, clock, names
+    def __init__(self, table: Table, name: str, walk: Walk, names: Names) -> None:
+        self.table, self.name, self.clock, self._names = table, name, walk.clocks.get(table), names
+        self.features = features = walk.features[table] if table in walk.encoded else Features()
         self.identity = table.identity or (ROWID,)
-        self.name = name
+        joined, essential = walk.joined(table), walk.essential(table)
         self._called: dict[str, str] = {}
         others = [name for name in table.columns if name not in self.identity]
         together = {*essential, *(column.name for column in features.categories)}
@@ -58,7 +50,7 @@ class Layout:
         self._dense = [column.name for column in features.numbers if column in features.defaults]
         self._sparse = [column.name for column in features.numbers if column not in features.defaults]
         # Whole numbers among these are read as floats, since a later row may have a fraction.
-        self.amounts = {column.name for column in features.numbers} - {*joined}
+        self.amounts = {column.name for column in features.numbers} - joined
 
     def called(self, part: str) -> str:
         """The name of a predicate or weight that belongs to this table."""

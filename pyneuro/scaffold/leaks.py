@@ -1,28 +1,20 @@
 """The columns that give the target away. Each is looked at as the model would see it, along every path."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pyneuro.arrays import Array
-from pyneuro.scaffold.clocks import Clock
 from pyneuro.scaffold.features import Features
 from pyneuro.scaffold.judges import ClassJudge, Judge, NumberJudge, places_in_class
 from pyneuro.scaffold.survey import Column, Table
-from pyneuro.scaffold.target import Target
-from pyneuro.scaffold.walk import Node, Step
+from pyneuro.scaffold.walk import Node, Step, Walk
 
 MOST_LABELS = 10_000
 MOST_PAIRS = 500_000  # along one path; fewer labels are judged where each has many rows
 FEWEST_FOR_A_COPY = 8  # labels
 FILLED = 0.25  # a column is also judged on just the labels that have a cell in it, if this fraction do
-
-
-@dataclass(frozen=True, slots=True)
-class Leak:
-    name: str  # what to give to --ignore or --known
-    cause: str
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -50,25 +42,21 @@ class Reach:
 
 
 class LeakFinder:
-    def __init__(
-        self,
-        target: Target,
-        clocks: Mapping[Table, Clock],
-        features: Mapping[Table, Features],
-        known: Collection[Table | Column],
-    ) -> None:
-        self._target, self._clocks, self._features, self._known = target, clocks, features, known
-        self._found: dict[str, Leak] = {}
+    def __init__(self, walk: Walk, known: Collection[Table | Column]) -> None:
+        target = self._target = walk.target
+        self._clocks, self._features, self._known = walk.clocks, walk.features, known
+        self._found: dict[str, str] = {}
         self._judges: dict[int, Judge] = {}
         rows = np.random.default_rng(0).permutation(np.flatnonzero(target.labelled))
         if target.task != "regression":  # the classes take turns, so that a rare one is in any first part
             rows = rows[np.argsort(places_in_class(target.column.codes[rows]), kind="stable")]
         self._sample = rows[:MOST_LABELS]
 
-    def leaks(self, root: Node) -> list[Leak]:
+    def leaks(self, root: Node) -> dict[str, str]:
+        """Each name to give to --ignore or --known, with how it tells the target."""
         count = len(self._sample)
         self._visit(root, Reach(count, np.arange(count), self._sample, single=True), passed=())
-        return list(self._found.values())
+        return self._found
 
     def _judge(self, labels: int) -> Judge:
         if labels not in self._judges:
@@ -92,7 +80,7 @@ class LeakFinder:
                 continue
             for view, which in zip(views, ("", " in the latest row"), strict=False):
                 if cause := self._cause(column, self._features[table], view):
-                    self._found[column.title] = Leak(column.title, cause + which)
+                    self._found[column.title] = cause + which
                     break
         for step in () if table in passed else node.steps:
             further = self._follow(step, node.table, reach)
@@ -137,7 +125,7 @@ class LeakFinder:
         if key.child not in self._known and pointer not in self._known:
             name = pointer.title if step.up or key.child is self._target.table else key.child.name
             through = "" if step.up else f", through {pointer.title}"
-            self._found.setdefault(name, Leak(name, f"tells it by {cause}{through}"))
+            self._found.setdefault(name, f"tells it by {cause}{through}")
         return True
 
     def _follow(self, step: Step, table: Table, reach: Reach) -> Reach:
@@ -158,8 +146,7 @@ class LeakFinder:
 
     def _ages(self, table: Table, reach: Reach) -> Array:
         now = self._clocks[self._target.table].times[self._sample[reach.owners]]
-        ages: Array = now - self._clocks[table].times[reach.rows]
-        return ages
+        return now - self._clocks[table].times[reach.rows]
 
 
 def _by_value(judge: Judge, column: Column, features: Features, reach: Reach) -> str | None:

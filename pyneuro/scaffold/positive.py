@@ -51,12 +51,8 @@ def _agreement(value: str, name: str) -> int:
     """1 if they say the same (`churned`, `is_churn`), -1 if the opposite (`no churn`), and else 0."""
     ours, theirs = _words(value), _words(name)
     sign = (-1) ** sum(word in NEGATING_WORDS for word in ours + theirs)
-    signs = [
-        _word_agreement(one, other)
-        for one in ours
-        for other in theirs
-        if one not in NEGATING_WORDS and other not in NEGATING_WORDS
-    ]
+    ours, theirs = ([word for word in each if word not in NEGATING_WORDS] for each in (ours, theirs))
+    signs = [_word_agreement(one, other) for one in ours for other in theirs]
     if not any(signs):
         return 0
     return -sign if -1 in signs else sign

@@ -4,17 +4,15 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 
 from pyneuro.prolog_text import constant
-from pyneuro.scaffold.clocks import Clock
 from pyneuro.scaffold.features import Features
-from pyneuro.scaffold.leaks import Leak
 from pyneuro.scaffold.names import shown
-from pyneuro.scaffold.survey import Key, Table
+from pyneuro.scaffold.survey import Key
 from pyneuro.scaffold.target import Target
 from pyneuro.scaffold.undated import Dated
 from pyneuro.scaffold.walk import Walk
 
 
-def reasons_to_stop(target: Target, dated: Sequence[Dated], leaks: Sequence[Leak]) -> str:
+def reasons_to_stop(target: Target, dated: Sequence[Dated], leaks: Mapping[str, str]) -> str:
     lines = []
     if dated:
         lines.append(
@@ -30,12 +28,11 @@ def reasons_to_stop(target: Target, dated: Sequence[Dated], leaks: Sequence[Leak
             f"    to leave it out: {_options('ignore', [title if each.looked_up else each.table.name])}",
         ]
     if leaks:
-        names = [leak.name for leak in leaks]
         lines += [
             f"the target {target.column.title} is given away, so a model would test well and fail in use.",
-            *(f"  {leak.name} {leak.cause}" for leak in leaks),
-            f"Leave out what is only known after the outcome: {_options('ignore', names)}",
-            f"Keep what is really known when a prediction is made: {_options('known', names)}",
+            *(f"  {name} {cause}" for name, cause in leaks.items()),
+            f"Leave out what is only known after the outcome: {_options('ignore', leaks)}",
+            f"Keep what is really known when a prediction is made: {_options('known', leaks)}",
         ]
     return "\n".join(lines)
 
@@ -51,11 +48,11 @@ def about_classes(target: Target) -> list[str]:
     return [f"Class 1 is {target.column.title} = {positive}, not {negative}: a score is its probability."]
 
 
-def about_tables(walk: Walk, tables: Iterable[Table], clocks: Mapping[Table, Clock]) -> list[str]:
+def about_tables(walk: Walk) -> list[str]:
     said = []
-    if clocks and (timeless := [shown(table.name) for table in walk.tables if table not in clocks]):
+    if walk.clocks and (timeless := [shown(table.name) for table in walk.tables if table not in walk.clocks]):
         said.append(f"Without a time, and so taken as always known: {', '.join(timeless)}.")
-    if unused := [shown(table.name) for table in tables if table not in walk.tables]:
+    if unused := [shown(table.name) for table in walk.features if table not in walk.tables]:
         said.append(f"Not used, as no message comes from them: {', '.join(unused)}.")
     for (key, layer), rows in walk.costly.items():
         step = f"{shown(key.child.name)}.{about_key(key)}"
@@ -69,17 +66,15 @@ def about_dates(harmless: Sequence[Dated]) -> list[str]:
     return [remark] if harmless else []
 
 
-def about_columns(features: Mapping[Table, Features], tables: Iterable[Table]) -> list[str]:
-    said = ((table, unused_columns(features[table], ("the target", "the splits"))) for table in tables)
+def about_columns(walk: Walk) -> list[str]:
+    obvious = "the target", "the splits"
+    said = ((table, unused_columns(walk.features[table], obvious)) for table in walk.encoded)
     return [f"Left out of {shown(table.name)}: {columns}." for table, columns in said if columns]
 
 
 def unused_columns(features: Features, obvious: Sequence[str] = ()) -> str:
-    return "; ".join(
-        f"{', '.join(map(shown, names))} ({why})"
-        for why, names in features.unused.items()
-        if why not in obvious
-    )
+    said = {why: names for why, names in features.unused.items() if why not in obvious}
+    return "; ".join(f"{', '.join(map(shown, names))} ({why})" for why, names in said.items())
 
 
 def about_key(key: Key) -> str:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from pyneuro.data.tables.table import Cells, Kind
 from pyneuro.data.tables.text import Unreadable
 from pyneuro.errors import DataError
 from pyneuro.tables import read, schema
-
-T = TypeVar("T")
 
 
 @dataclass(slots=True, eq=False)
@@ -32,9 +30,8 @@ class Column:
     def of(table: str, name: str, cells: Cells) -> Column:
         numbers: dict[Any, int] = {}
         codes = np.full(len(cells.null), -1, np.int32)
-        codes[~cells.null] = [
-            numbers.setdefault(cell, len(numbers)) for cell in cells.values[~cells.null].tolist()
-        ]
+        present = cells.values[~cells.null].tolist()
+        codes[~cells.null] = [numbers.setdefault(cell, len(numbers)) for cell in present]
         return Column(table, name, cells.kind, list(numbers), codes)
 
     @property
@@ -116,9 +113,8 @@ class Key:
     @cached_property
     def pointers(self) -> Array:
         """[child rows] a row of the parent, or -1."""
-        rows = {
-            cells: row for row, cells in enumerate(self.parent.cells(self.references)) if None not in cells
-        }
+        referred = self.parent.cells(self.references)
+        rows = {cells: row for row, cells in enumerate(referred) if None not in cells}
         return np.array([rows.get(cells, -1) for cells in self.child.cells(self.columns)], np.int64)
 
     @cached_property
@@ -129,8 +125,7 @@ class Key:
 
     def child_counts(self, rows: Array) -> Array:
         """How many rows point to each of these rows of the parent."""
-        counts: Array = np.diff(self._children[1])[rows]
-        return counts
+        return np.diff(self._children[1])[rows]
 
     def follow(self, rows: Array, *, up: bool) -> tuple[Array, Array]:
         """Each link from `rows`, which are the child's if `up`: its position in `rows`, and its far row."""
@@ -140,14 +135,6 @@ class Key:
         order, offsets = self._children
         positions, spans = take_segments(offsets, rows)
         return owners_of(spans), order[positions]
-
-
-def reachable(starts: Iterable[T], following: Callable[[T], Iterable[T]]) -> list[T]:
-    """The starts and all that follows from them, breadth first, each once."""
-    found = list(starts)
-    for each in found:  # which grows
-        found += [other for other in dict.fromkeys(following(each)) if other not in found]
-    return found
 
 
 def survey(data: Data, ignored: Collection[str]) -> tuple[dict[str, Table], list[str]]:

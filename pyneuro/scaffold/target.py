@@ -16,10 +16,7 @@ MOST_INTEGER_CLASSES = 10
 PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("valid", "val", "validation", "dev"), "valid"
 )
-CUTS = (
-    0.7,
-    0.85,
-)  # the fractions of the labels that come before the validation part, and before the test part
+CUTS = 0.7, 0.85  # the fractions of the labels that come before the validation part, and before the test part
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -9,10 +9,10 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.data.tables.dates import is_date
 from pyneuro.errors import DataError
+from pyneuro.ir.reach import reachable
 from pyneuro.scaffold.clocks import DAY, Clock
 from pyneuro.scaffold.names import words
-from pyneuro.scaffold.survey import Column, Key, Table, reachable, seconds_in
-from pyneuro.scaffold.target import Target
+from pyneuro.scaffold.survey import Column, Key, Table, seconds_in
 from pyneuro.scaffold.walk import Walk
 
 # The last word of a name. With one of the first, numbers are dates; with the others, they may be durations.
@@ -32,21 +32,16 @@ class Dated:
     looked_up: bool  # the target's rows point to it, so the date is an attribute that can be left out
 
 
-def find_dated(
-    target: Target,
-    walk: Walk,
-    clocks: Mapping[Table, Clock],
-    timeless: Collection[Table | Column],
-    barred: Collection[Column],
-) -> list[Dated]:
+def find_dated(walk: Walk, timeless: Collection[Table | Column], barred: Collection[Column]) -> list[Dated]:
     """The columns of dates in the tables that bear on the model and have no time column."""
+    target, clocks = walk.target, walk.clocks
     if not clocks:
         return []
     now = clocks[target.table].times[target.labelled]
     events = {s.key.child for s in walk.steps if not s.up and _has_siblings(s.key)}
     looked_up = reachable([target.table], lambda table: (key.parent for key in table.keys))
     found = []
-    for table, first_uses in _first_uses(target, walk, clocks).items():
+    for table, first_uses in _first_uses(walk).items():
         if _has_own_time(table, clocks) or table in timeless:
             continue
         for column in table.columns.values():
@@ -67,8 +62,9 @@ def _has_own_time(table: Table, clocks: Mapping[Table, Clock]) -> bool:
     return table in clocks and clocks[table].column is not None
 
 
-def _first_uses(target: Target, walk: Walk, clocks: Mapping[Table, Clock]) -> dict[Table, Array]:
+def _first_uses(walk: Walk) -> dict[Table, Array]:
     """For each row, a time before which no prediction reads it, or a row that it could date."""
+    target, clocks = walk.target, walk.clocks
     uses = {target.table: np.where(target.labelled, clocks[target.table].times, np.inf)}
 
     def spread(key: Key, up: bool, tested: bool) -> None:

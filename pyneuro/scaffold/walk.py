@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 
 from pyneuro.arrays import Array
+from pyneuro.ir.reach import reachable
 from pyneuro.scaffold.clocks import Clock, parent_times, window
 from pyneuro.scaffold.features import Features
-from pyneuro.scaffold.survey import Key, Table, reachable
+from pyneuro.scaffold.survey import Key, Table
 from pyneuro.scaffold.target import Target
 
 # A step may look at this many rows, or this many for each row of its two ends, whichever is more.
@@ -45,25 +46,25 @@ class Step:
     window: float | None
 
 
+@dataclass(eq=False)
 class Walk:
-    def __init__(
-        self,
-        target: Target,
-        clocks: Mapping[Table, Clock],
-        features: Mapping[Table, Features],
-        seen: Mapping[Table, Array],
-        layers: int,
-    ) -> None:
-        self._target, self._clocks, self._features, self._seen = target, clocks, features, seen
-        self._keys = [key for table in features for key in table.keys]
+    target: Target
+    clocks: Mapping[Table, Clock]
+    features: Mapping[Table, Features]  # of every table
+    seen: Mapping[Table, Array]
+    layers: int
+
+    def __post_init__(self) -> None:
+        target, clocks = self.target, self.clocks
+        self._keys = [key for table in self.features for key in table.keys]
         self.dates = any(clock.column and clock.column.kind == "date" for clock in clocks.values())
         self.costly: dict[tuple[Key, int], int] = {}  # the steps left out, and the rows they would look at
         rows = np.flatnonzero(target.labelled)
         times = clocks[target.table].times[rows] if clocks else np.zeros(len(rows))
         self._moments, moments = np.unique(times, return_inverse=True)
-        self.root = Node(target.table, layers, np.stack([rows, moments]), present=bool(clocks))
+        self.root = Node(target.table, self.layers, np.stack([rows, moments]), present=bool(clocks))
         levels = [[self.root]]
-        for _ in range(layers):
+        for _ in range(self.layers):
             senders: dict[Table, Node] = {}
             for node in levels[-1]:
                 self._expand(node, senders)
@@ -83,16 +84,16 @@ class Walk:
         keys = [*(step.key for step in self.steps), *self.time_keys]
         names = {name for key in keys if key.child is table for name in key.columns}
         names |= {name for key in keys if key.parent is table for name in key.references}
-        clock = self._clocks.get(table)
+        clock = self.clocks.get(table)
         return names | ({clock.column.name} if clock and clock.column else set())
 
     def essential(self, table: Table) -> set[str]:
         """Those of them without which a row could not be used anyway: its time, and the only way to it."""
         nodes = [node for node in self.nodes if node.table is table]
-        if table is self._target.table or any(node.present for node in nodes):
+        if table is self.target.table or any(node.present for node in nodes):
             return set()
         names: set[str] = set()
-        if clock := self._clocks.get(table):
+        if clock := self.clocks.get(table):
             names = {clock.column.name} if clock.column else {n for key in clock.sources for n in key.columns}
         ways = {way for node in nodes for way in node.entered}
         ways |= {(key, True) for key in self.time_keys if key.parent is table}
@@ -109,7 +110,7 @@ class Walk:
             test = self._test(node, key, up)
             span = None
             if test and not up:
-                span = window(key, self._clocks[table].times, self._seen[table], self.dates)
+                span = window(key, self.clocks[table].times, self.seen[table], self.dates)
             visits = self._visits(node, key, up, test, span)
             if not visits.size:
                 continue
@@ -118,7 +119,7 @@ class Walk:
                 visits[1] = 0  # so each row is proved once
             pairs = np.unique(np.concatenate([sender.visits, visits], axis=1).T @ [len(self._moments), 1])
             sender.visits = np.stack(np.divmod(pairs, len(self._moments)))
-            sender.present |= node.present and test is None and table in self._clocks
+            sender.present |= node.present and test is None and table in self.clocks
             sender.entered.add((key, up))
             node.steps.append(Step(key, up, sender, test, span))
 
@@ -126,44 +127,44 @@ class Walk:
         if up:
             return node.entered != {(key, False)}  # that would only lead back to the same row
         # The rows of a bare table of predictions say only that somebody asked.
-        bare = key.child is self._target.table and not self._features[key.child] and len(key.child.keys) == 1
+        bare = key.child is self.target.table and not self.features[key.child] and len(key.child.keys) == 1
         return not bare or key.parent is key.child
 
     def _test(self, node: Node, key: Key, up: bool) -> TimeTest:
-        if key.far(up) not in self._clocks:
+        if key.far(up) not in self.clocks:
             return None
-        child = self._clocks[key.child]
+        child = self.clocks[key.child]
         if not up:
             return None if child.sources == (key,) and not node.present else "before"
         if key in child.sources:
             return None
         # Comparing with the receiver's own time is as safe, and is done once for all predictions.
-        times = parent_times(key, self._clocks)
+        times = parent_times(key, self.clocks)
         in_order = (times <= child.times).sum() >= MOSTLY * (~np.isnan(times + child.times)).sum()
         return "no later" if in_order and not node.present else "before"
 
     def _visits(self, node: Node, key: Key, up: bool, test: TimeTest, span: float | None) -> Array:
         rows, moments = node.visits
         total = 0 if up else int(key.child_counts(rows).sum())
-        if total > max(BUDGET, BUDGET_PER_ROW * (key.child.rows + self._target.table.rows)):
+        if total > max(BUDGET, BUDGET_PER_ROW * (key.child.rows + self.target.table.rows)):
             self.costly[key, node.layer] = total
             return node.visits[:, :0]
         starts, far = key.follow(rows, up=up)
         visits = np.stack([far, moments[starts]])
         if test != "before":
             return visits
-        ages = self._moments[visits[1]] - self._clocks[key.far(up)].times[visits[0]]
+        ages = self._moments[visits[1]] - self.clocks[key.far(up)].times[visits[0]]
         return visits[:, (ages > 0) & (ages <= (span or np.inf))]
 
     def _reaches_time(self, table: Table, layers: int) -> bool:
         near = {table}
         for _ in range(layers):
             near |= {end for k in self._keys if {k.child, k.parent} & near for end in (k.child, k.parent)}
-        return layers > 0 and any(each in self._clocks for each in near)
+        return layers > 0 and any(each in self.clocks for each in near)
 
     def _settle(self, node: Node) -> None:
         """Drop the lookups that bring nothing. Rows that point here can at least be counted."""
-        node.steps = [s for s in node.steps if not s.up or s.sender.steps or self._features[s.sender.table]]
+        node.steps = [s for s in node.steps if not s.up or s.sender.steps or self.features[s.sender.table]]
         node.timed = any(step.test == "before" or step.sender.timed for step in node.steps)
 
 

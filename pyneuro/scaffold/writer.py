@@ -1,18 +1,16 @@
 """The model file: its tables, its layers of messages, and its readout."""
 
 import re
-from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
 from pyneuro.language.functions.registry import vocabulary
 from pyneuro.prolog_text import OPERATORS, clause, comment, constant, directives, enclosed, listed, term
-from pyneuro.scaffold.clocks import DAY, Clock, time_columns
-from pyneuro.scaffold.features import Features, centre_and_scale
+from pyneuro.scaffold.clocks import DAY, time_columns
+from pyneuro.scaffold.features import centre_and_scale
 from pyneuro.scaffold.layout import AGE, NOW, THEN, Binding, Layout, join, timed_goals, variables
 from pyneuro.scaffold.names import Names, words
 from pyneuro.scaffold.remarks import about_classes, about_tables
-from pyneuro.scaffold.survey import Key, Table
-from pyneuro.scaffold.target import PARTS, Target
+from pyneuro.scaffold.target import PARTS
 from pyneuro.scaffold.walk import Node, Step, Walk
 
 # Each family's arguments, its shape for a width of W, its first values, and what it is for.
@@ -34,29 +32,16 @@ PLAIN_LABELS = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"])
 
 
 class Writer:
-    def __init__(
-        self,
-        target: Target,
-        walk: Walk,
-        clocks: Mapping[Table, Clock],
-        features: Mapping[Table, Features],
-        width: int,
-    ) -> None:
-        self._target, self._walk, self._clocks, self._width = target, walk, clocks, width
-        self._tables = list(features)
+    def __init__(self, walk: Walk, width: int) -> None:
+        target = self._target = walk.target
+        self._walk, self._width = walk, width
         # A table would give its rows to an input or an output of the same name.
-        taken = [table.name.lower() for table in features] + [str(name) for name, *_ in vocabulary()]
-        self._names = names = Names([*RESERVED, *taken])
+        taken = [table.name.lower() for table in walk.features] + [str(name) for name, *_ in vocabulary()]
+        names = Names([*RESERVED, *taken])
         plain = "_".join(words(target.column.name))
         self._output = names.predicate(target.table.name if plain in names else "", plain or "target")
-        self._layouts: dict[Table, Layout] = {}
         prefixes = Names(OPERATORS)
-        for table in walk.tables:
-            own = features[table] if table in walk.encoded else Features()
-            joined, essential = walk.joined(table), walk.essential(table)
-            self._layouts[table] = Layout(
-                table, prefixes.predicate(table.name), own, clocks.get(table), joined, essential, names
-            )
+        self._layouts = {t: Layout(t, prefixes.predicate(t.name), walk, names) for t in walk.tables}
         self._root = self._layouts[target.table]
         if target.task == "regression":
             self._root.amounts.add(target.column.name)
@@ -77,11 +62,11 @@ class Writer:
     def _heading(self) -> list[str]:
         lines = comment(f"Predicts {self._target.column.title}. Written by `pyneuro init`, to be edited.")
         lines += comment("TABLE_0 encodes a row's own columns, and TABLE_K adds the rows up to K keys away.")
-        if self._clocks:
+        if self._walk.clocks:
             lines += comment(
                 f"{NOW} is the time of the prediction. Other rows count only if they are earlier."
             )
-        for remark in about_tables(self._walk, self._tables, self._clocks):
+        for remark in about_tables(self._walk):
             lines += comment(remark)
         return lines
 
@@ -101,7 +86,7 @@ class Writer:
 
     def _prediction_times(self) -> list[str]:
         lines = comment("The times at which a prediction can be made.")
-        columns = time_columns(self._target.table, self._clocks)
+        columns = time_columns(self._target.table, self._walk.clocks)
         for table, column in columns:
             layout = self._layouts[table]
             name = layout.called("times") if len(columns) > 1 else "prediction_time"
@@ -153,19 +138,17 @@ class Writer:
             goals += [*found, f"{then} < {NOW}" if step.test == "before" else f"{then} =< {own_time}"]
         if self._takes_time(node):
             goals.insert(0, term("prediction_time", NOW))
-        weight = f"({self._key_name(step.key)}, {node.layer})"
+        key_name = self._layouts[step.key.child].of_column("_".join(step.key.columns))
+        weight = f"({key_name}, {node.layer})"
         if step.up:
             return clause(head, "<=", [f"up{weight} * {value}", *goals])
         if step.window is None:
             summary = [f"mean({value})", f"max({value})", "log(sum(1))"]
-            return clause(head, "<=", _weighted(f"down{weight}", summary), goals)
+            return clause(head, "<=", enclosed(f"down{weight} * concat(", summary, ")"), goals)
         recent = f"sum(attend(-{RECENCY} * {AGE}) * {value})"
         summary = [f"mean({value})", recent, f"min({AGE})", "log(sum(1))"]
         age = [f"{AGE} is ({NOW} - {then}) / {self._span(step.window)}", f"{AGE} =< 1"]
-        return clause(head, "<=", _weighted(f"past{weight}", summary), goals + age)
-
-    def _key_name(self, key: Key) -> str:
-        return self._layouts[key.child].of_column("_".join(key.columns))
+        return clause(head, "<=", enclosed(f"past{weight} * concat(", summary, ")"), goals + age)
 
     def _span(self, window: float) -> str:
         if self._walk.dates and window % DAY == 0:
@@ -181,9 +164,8 @@ class Writer:
         size = len(classes) if target.task == "classes" else 1
         lines = comment(" ".join(["The readout, and its labels.", *about_classes(target)]))
         lines += directives(term("output", f"{self._output}/{len(layout.identity)}", task))
-        lines += directives(
-            f"weight(readout, [{size},{self._width}])", f"weight(offset, [{size}], [init(zeros)])"
-        )
+        readout = f"weight(readout, [{size},{self._width}])"
+        lines += directives(readout, f"weight(offset, [{size}], [init(zeros)])")
         value = f"readout * {self._atom(self._walk.root, binding)} + offset"
         if target.task == "regression":
             centre, scale = centre_and_scale(target.column.numbers()[target.training])
@@ -235,8 +217,3 @@ class Writer:
             return f"{time:g}"
         moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=time)
         return f"{moment:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
-
-
-def _weighted(weight: str, parts: list[str]) -> list[str]:
-    """`weight * concat(parts)`, in pieces between which a line may break."""
-    return enclosed(f"{weight} * concat(", parts, ")")
