@@ -114,9 +114,7 @@ def read_columns(
     """One relation. Without `titles`, a message names a column by its number."""
     titles = titles or [str(k + 1) for k in range(len(columns))]
     source = f"the columns of {name}"
-    cells = [
-        cells_of(column, f"column {title} of {name}") for column, title in zip(columns, titles, strict=True)
-    ]
+    cells = [cells_of(each, f"column {title} of {name}") for each, title in zip(columns, titles, strict=True)]
     tensor = values if hasattr(values, "detach") and values.is_floating_point() else None
     if values is not None:
         values = _array(values).copy()

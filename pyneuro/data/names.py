@@ -18,9 +18,8 @@ def spelling(name: str, known: Collection[str], what: str) -> str | None:
         return name
     found = [other for other in known if folded(other) == folded(name)]
     if len(found) > 1:
-        raise DataError(
-            f"{what} {name} could be {' or '.join(map(repr, found))}: quote the one that you mean"
-        )
+        either = " or ".join(map(repr, found))
+        raise DataError(f"{what} {name} could be {either}: quote the one that you mean")
     return found[0] if found else None
 
 

@@ -100,9 +100,8 @@ def files_read(argument: AnyPath) -> list[Path]:
     if path is None:
         return []
     entries = folder_entries(path) if is_folder(path) else [path]
-    return [
-        file for each in entries for file in (sorted(each.rglob("*.parquet")) if each.is_dir() else [each])
-    ]
+    parts = (sorted(each.rglob("*.parquet")) if each.is_dir() else [each] for each in entries)
+    return list(chain.from_iterable(parts))
 
 
 def table_format(path: Path) -> tuple[str, Format | None]:
@@ -127,8 +126,7 @@ def _is_read(path: Path) -> bool:
 
 def passed_over(folder: Path) -> list[Path]:
     """What is not read with a folder, though it may be data."""
-    others = sorted(set(_visible(folder)) - set(folder_entries(folder)))
-    return [path for path in others if _may_be_data(path)]
+    return [path for path in _visible(folder) if not _is_read(path) and _may_be_data(path)]
 
 
 def _may_be_data(path: Path) -> bool:

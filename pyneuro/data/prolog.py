@@ -50,16 +50,7 @@ def collect(file: str, chunks: Iterable[Any]) -> Reading:
         for name, _, rows in groups:
             lines, names, values, *cells = zip(*rows, strict=True)
             worlds = np.array([examples.setdefault(n, len(examples)) if n else COMMON for n in names])
-            valued = values.count(None) < len(values)
-            relations.append(
-                Relation(
-                    name,
-                    tuple(map(column_of, cells)),
-                    worlds,
-                    objects(values) if valued else None,
-                    file,
-                    np.array(lines),
-                    origin="text",
-                )
-            )
+            given = objects(values) if values.count(None) < len(values) else None
+            columns = tuple(map(column_of, cells))
+            relations.append(Relation(name, columns, worlds, given, file, np.array(lines), origin="text"))
     return Reading(relations, list(examples))

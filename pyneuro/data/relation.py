@@ -115,14 +115,11 @@ def codes(column: Array) -> Array:
     """Small non-negative integers that are equal exactly where the cells are."""
     if column.dtype != object:
         bits = column.view(np.int64)
-        return bits if len(bits) and bits.min() >= 0 and bits.max() < 1 << 31 else _ranks(bits)
+        are_small = len(bits) and bits.min() >= 0 and bits.max() < 1 << 31
+        return bits if are_small else np.unique(bits, return_inverse=True)[1]
     seen: dict[Any, int] = {}
     keys = map(exact_cell, column.tolist())
     return np.fromiter((seen.setdefault(key, len(seen)) for key in keys), dtype=np.int64, count=len(column))
-
-
-def _ranks(numbers: Array) -> Array:
-    return np.unique(numbers, return_inverse=True)[1]
 
 
 def atom_codes(columns: Sequence[Array], count: int) -> Array:

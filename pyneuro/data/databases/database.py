@@ -108,11 +108,9 @@ class DatabaseReader(Reader):
         if len(types) != len(columns):
             return columns
         return [
-            (name, self._settled(given, found)) for (name, given), found in zip(columns, types, strict=True)
+            (name, _WHOLE if is_any_number(given) and self.session.kind(own) == "integer" else given or own)
+            for (name, given), own in zip(columns, types, strict=True)
         ]
-
-    def _settled(self, given: str, found: str) -> str:
-        return _WHOLE if is_any_number(given) and self.session.kind(found) == "integer" else given or found
 
 
 class DatabaseTable(Table):
@@ -124,14 +122,12 @@ class DatabaseTable(Table):
         if len(self.types) < len(columns):
             raise DataError(f"{label}: two of its columns have one name: rename one with AS")
         super().__init__(name, label, {c: self.session.kind(type_) for c, type_ in self.types.items()})
+        self.has_own_rowid = bool(name)
 
     def kind(self, column: str) -> Kind:
         # SQLite stores 3.0 as 3 in a bare NUMERIC, but people also keep dates there, as text.
-        if (
-            column not in self._kinds
-            and self.declared.get(column) is None
-            and is_any_number(self.types.get(column, ""))
-        ):
+        is_open = column not in self._kinds and self.declared.get(column) is None
+        if is_open and is_any_number(self.types.get(column, "")):
             cells = self.raw(column)
             if cells.dtype != object or str not in set(map(type, cells)):
                 self.assume(column, "float")
@@ -154,23 +150,15 @@ class DatabaseTable(Table):
         with self.database.worded(self.label):
             return int(self.session.rows(f"SELECT count(*) FROM {self.rows} WHERE {nulls}")[0][0])
 
-    def has_own_rowid(self) -> bool:
-        return bool(self.name)
-
     def _selected(self, column: str) -> str:
         if column in self.types:
             return self.session.readable(column, self.types[column])
         if self.session.has_rowid(self.name):
             return ROWID
-        order = (
-            map(self.session.quoted, self.primary_key)
-            if self.primary_key
-            else map(self._selected, self.types)
-        )
+        order = list(map(self.session.quoted, self.primary_key)) or map(self._selected, self.types)
         return f"row_number() OVER (ORDER BY {', '.join(order)})"
 
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         with self.database.worded(self.label):
-            yield from self.session.chunks(
-                f"SELECT {', '.join(map(self._selected, columns))} FROM {self.rows}"
-            )
+            selected = ", ".join(map(self._selected, columns))
+            yield from self.session.chunks(f"SELECT {selected} FROM {self.rows}")

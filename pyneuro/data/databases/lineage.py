@@ -12,6 +12,7 @@ from pyneuro.data.databases.queries import lowered_select, source_of
 
 BaseColumn = tuple[str, str]  # a table and one of its columns, in lower case
 ColumnsOf = Callable[[str], Sequence[str]]  # of the table with this name; none if it is not known
+Seen = set[tuple[int, int]]  # results that have been traced: a scope's id, and a position in it
 
 _UNTRACED = (exp.Columns, exp.Pivot)  # they read columns that they do not name
 
@@ -56,12 +57,11 @@ class Lineage:
         for select in self._root.expression.find_all(exp.Select):
             for condition in _choosing(select):
                 columns = (each for each in condition.find_all(exp.Column) if not _only_for_presence(each))
-                found.setdefault(_unqualified(condition), set()).update(
-                    self._of(columns, copies=False, seen=set())
-                )
+                origins = self._of(columns, copies=False, seen=set())
+                found.setdefault(_unqualified(condition), set()).update(origins)
         return found
 
-    def _at(self, scope: Scope, position: int, copies: bool, seen: set[tuple[int, int]]) -> set[BaseColumn]:
+    def _at(self, scope: Scope, position: int, copies: bool, seen: Seen) -> set[BaseColumn]:
         if (id(scope), position) in seen:
             return set()
         seen.add((id(scope), position))
@@ -78,16 +78,13 @@ class Lineage:
         columns = (c for each in (expression, *(named_windows or ())) for c in each.find_all(exp.Column))
         return self._of(columns, copies=False, seen=seen)
 
-    def _of(
-        self, columns: Iterable[exp.Column], *, copies: bool, seen: set[tuple[int, int]]
-    ) -> set[BaseColumn]:
+    def _of(self, columns: Iterable[exp.Column], *, copies: bool, seen: Seen) -> set[BaseColumn]:
         origins: set[BaseColumn] = set()
         for column in columns:
             source = source_of(column, self._scopes.get(id(column)))
             if isinstance(source, exp.Table):
-                renamed = dict(
-                    zip(source.alias_column_names, self._schema.get(source.name, ()), strict=False)
-                )
+                stored = self._schema.get(source.name, ())
+                renamed = dict(zip(source.alias_column_names, stored, strict=False))
                 origins.add((source.name, renamed.get(column.name, column.name)))
             elif isinstance(source, Scope):
                 names = [each.alias_or_name for each in _selects(source)]
@@ -142,9 +139,8 @@ def _choosing(select: exp.Select) -> Iterator[Any]:
 
 
 def _unqualified(condition: Any) -> str:
-    return str(
-        condition.transform(lambda node: exp.column(node.name) if isinstance(node, exp.Column) else node)
-    )
+    bare = condition.transform(lambda node: exp.column(node.name) if isinstance(node, exp.Column) else node)
+    return str(bare)
 
 
 def _only_for_presence(column: exp.Column) -> bool:

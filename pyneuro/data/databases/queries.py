@@ -57,14 +57,10 @@ def _in_own_definition(table: exp.Table) -> bool:
 
 
 def _names(tree: exp.Query) -> frozenset[str] | None:
-    every = (
-        any(not isinstance(star.parent, exp.Count) for star in tree.find_all(exp.Star))
-        or any(join.method == "NATURAL" for join in tree.find_all(exp.Join))
-        or any(
-            alias.columns and isinstance(alias.parent, exp.Table) for alias in tree.find_all(exp.TableAlias)
-        )
-        or tree.find(exp.Columns, exp.Pivot)
-    )
+    starred = any(not isinstance(star.parent, exp.Count) for star in tree.find_all(exp.Star))
+    natural = any(join.method == "NATURAL" for join in tree.find_all(exp.Join))
+    renamed = any(table.alias_column_names for table in tree.find_all(exp.Table))
+    every = starred or natural or renamed or tree.find(exp.Columns, exp.Pivot)
     return None if every else frozenset(name.name.lower() for name in tree.find_all(exp.Identifier))
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
+from sqlglot.expressions import DataType
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
@@ -28,6 +29,7 @@ _RESULTS = {
     " concat_ws group_concat string_agg strftime time json json_array json_object json_type",
 }
 _RESULT_OF = {name: result for result, names in _RESULTS.items() for name in names.split()}
+_CASTS = {"integer": DataType.INTEGER_TYPES, "real": DataType.REAL_TYPES, "text": DataType.TEXT_TYPES}
 _ANY_ARGUMENT = ("coalesce", "ifnull", "min", "max", "least", "greatest")
 _FIRST_ARGUMENT = ("nullif", "first_value", "last_value", "nth_value", "lag", "lead")
 _ARITHMETIC = ("sum", "abs", "floor", "ceil", "ceiling", "trunc")
@@ -50,15 +52,12 @@ def query_types(sql: str, dialect: str, columns_of: ColumnsOf) -> list[str]:
     """
     try:
         tree = lowered_select(sql, dialect)
-        tables = {
-            table.name: {column.lower(): type_ for column, type_ in columns.items()}
-            for table in tree.find_all(exp.Table)
-            if table.db in _OWN_SCHEMAS and (columns := columns_of(table.name))
-        }
-        names = {table: dict.fromkeys(columns, "unknown") for table, columns in tables.items()}
+        tables: dict[str, dict[str, str]] = {}
         for table in tree.find_all(exp.Table):
-            if table.db in _OWN_SCHEMAS and table.name in tables:
+            if table.db in _OWN_SCHEMAS and (columns := columns_of(table.name)):
+                tables[table.name] = {column.lower(): type_ for column, type_ in columns.items()}
                 table.set("db", None)
+        names = {name: dict.fromkeys(own, "unknown") for name, own in tables.items()}
         tree = qualify(tree, dialect=dialect, schema={**names}, validate_qualify_columns=False)
         found = _Types(dialect, tables, traverse_scope(tree)).of_query(tree)
     except (SqlglotError, RecursionError):
@@ -107,25 +106,18 @@ class _Types:
         if isinstance(node, exp.DPipe):
             return "text"
         if isinstance(node, exp.Cast):
-            return _of_cast(node.to)
+            return next((result for result, types in _CASTS.items() if node.to.this in types), _UNKNOWN)
         if isinstance(node, exp.Case | exp.If):
-            branches = node.args.get("ifs") or [node]
-            results = [
-                *(each.args["true"] for each in branches),
-                node.args.get("default"),
-                node.args.get("false"),
-            ]
+            results = [each.args["true"] for each in node.args.get("ifs") or [node]]
+            results += [node.args.get("default"), node.args.get("false")]
             return _common(self._of(each, scope) for each in results)
         if isinstance(node, exp.Div) and self.dialect != "sqlite":
             return "real"
         if isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod | exp.Unary):
             return _computed(self._of(each, scope) for each in node.iter_expressions())
         if isinstance(node, exp.Extract):
-            return (
-                "real"
-                if node.name.lower() in ("epoch", "julian") or "second" in node.name.lower()
-                else "integer"
-            )
+            part = node.name.lower()
+            return "real" if part in ("epoch", "julian") or "second" in part else "integer"
         return self._of_call(node, scope) if isinstance(node, exp.Func) else _UNKNOWN
 
     def _of_call(self, call: exp.Func, scope: Scope) -> str:
@@ -148,23 +140,10 @@ class _Types:
         if isinstance(source, Scope) and isinstance(source.expression, exp.Query):
             types = self.of_query(source.expression)
             return dict(zip(source.expression.named_selects, types, strict=False)).get(column.name, _UNKNOWN)
-        columns = (
-            self.tables.get(source.name, {})
-            if isinstance(source, exp.Table) and source.db in _OWN_SCHEMAS
-            else {}
-        )
+        columns: dict[str, str] = {}
+        if isinstance(source, exp.Table) and source.db in _OWN_SCHEMAS:
+            columns = self.tables.get(source.name, {})
         return columns.get(column.name, "integer" if column.name == "rowid" else _UNKNOWN)
-
-
-def _of_cast(to: exp.DataType) -> str:
-    for types, result in (
-        (exp.DataType.INTEGER_TYPES, "integer"),
-        (exp.DataType.REAL_TYPES, "real"),
-        (exp.DataType.TEXT_TYPES, "text"),
-    ):
-        if to.this in types:
-            return result
-    return _UNKNOWN
 
 
 def _common(types: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ import re
 import uuid
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
 from functools import partial
 from typing import Any, ClassVar
 
@@ -18,6 +18,7 @@ from pyneuro.data.tables.kinds import Kind, declared_kind
 from pyneuro.data.tables.table import Chunk
 
 _CHUNK = 50_000  # rows
+_AFFINITIES = {"integer": r"\bINT\b", "text": "CHAR|CLOB|TEXT", "real": "REAL|FLOA|DOUB"}  # SQLite's
 
 
 class Session:
@@ -120,11 +121,12 @@ class Sqlite(Session):
         return closing(cursor)
 
     def table_columns(self, table: str) -> list[Any]:
+        return [(name, self._affinity(type_)) for name, type_ in super().table_columns(table)]
+
+    def _affinity(self, sql_type: str) -> str:
         """A type may have any name, and the rules of affinity say what that means."""
-        return [
-            (name, type_ if self.kind(type_) else next(_affinities(type_), type_))
-            for name, type_ in super().table_columns(table)
-        ]
+        signs = (name for name, sign in _AFFINITIES.items() if re.search(sign, sql_type.upper()))
+        return sql_type if self.kind(sql_type) else next(signs, sql_type)
 
     def has_rowid(self, table: str) -> bool:
         import sqlite3
@@ -133,11 +135,6 @@ class Sqlite(Session):
             return self.rows(f"SELECT t.rowid FROM {self.quoted(table)} t LIMIT 1") != [(None,)]
         except sqlite3.OperationalError:  # a view, or WITHOUT ROWID
             return False
-
-
-def _affinities(sql_type: str) -> Iterator[str]:
-    signs = {"integer": r"\bINT\b", "text": "CHAR|CLOB|TEXT", "real": "REAL|FLOA|DOUB"}
-    return (name for name, sign in signs.items() if re.search(sign, sql_type.upper()))
 
 
 class Duckdb(Session):
@@ -172,9 +169,8 @@ class Duckdb(Session):
         with suppress(duckdb.TransactionException):  # a failed query has aborted the user's transaction
             self.rows(f"SET SESSION TimeZone = {duck.literal(zone)}")
 
-    @contextmanager
-    def cursor(self) -> Iterator[Any]:
-        yield self.connection  # its cursor() is another connection, without the temporary tables
+    def cursor(self) -> AbstractContextManager[Any]:
+        return nullcontext(self.connection)  # its cursor() is another one, without the temporary tables
 
     def chunks(self, sql: str) -> Iterator[Chunk]:
         yield duck.fetch_columns(self.connection, sql)
@@ -318,11 +314,10 @@ class Mysql(Session):
         return (declared_kind(sql_type) or "text") if sql_type else None
 
     def readable(self, column: str, sql_type: str) -> str:
+        name = self.quoted(column)
         if sql_type.startswith("bit"):
-            return f"{self.quoted(column)} + 0"
-        return (
-            f"CAST({self.quoted(column)} AS CHAR)" if re.match(r"time\b", sql_type) else self.quoted(column)
-        )
+            return f"{name} + 0"
+        return f"CAST({name} AS CHAR)" if re.match(r"time\b", sql_type) else name
 
 
 SESSIONS: dict[str, type[Session]] = {

@@ -59,10 +59,8 @@ def _copy(connection: Any, name: str, table: Table, columns: Sequence[str]) -> N
         # A bare NULL goes with any type, as an empty column should.
         is_untyped = not table.declared.get(column) and sql_type == "VARCHAR" and null.all()
         selected.append(f"{'NULL' if is_untyped else f't{position}.cell'} AS {duck.quoted(column)}")
-    rows = " POSITIONAL JOIN ".join(copies)
-    connection.execute(
-        f"CREATE TEMPORARY VIEW {duck.quoted(name)} AS SELECT {', '.join(selected)} FROM {rows}"
-    )
+    query = f"SELECT {', '.join(selected)} FROM {' POSITIONAL JOIN '.join(copies)}"
+    connection.execute(f"CREATE TEMPORARY VIEW {duck.quoted(name)} AS {query}")
 
 
 def _typed(table: Table, column: str) -> tuple[Array, Array, str]:

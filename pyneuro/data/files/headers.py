@@ -36,12 +36,8 @@ def _doubt(table: Table, by_position: bool) -> str | None:
     if typed := [name for name in names if table.kind(name) != "text"]:  # a word above numbers is a name
         return f"{typed[0]} is no name" if all(re.fullmatch(MISSING, name) for name in typed) else None
     columns = {name: _texts(table, name) for name in names}
-    listed = ", ".join(map(duck.literal, names))
-    again = {
-        name
-        for texts in columns.values()
-        for name in texts.total(f"list(DISTINCT cell) FILTER (cell IN ({listed}))") or ()
-    }
+    named = f"list(DISTINCT cell) FILTER (cell IN ({', '.join(map(duck.literal, names))}))"
+    again = {name for texts in columns.values() for name in texts.total(named) or ()}
     for name, texts in columns.items():
         if name in again and (len(again) == len(names) or not _USUAL_NAMES.fullmatch(name)):
             return f"{name} is a cell below it too"

@@ -55,9 +55,7 @@ class JsonLines(Table):
 
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         pointers = ", ".join(duck.literal("/" + c.replace("~", "~0").replace("/", "~1")) for c in columns)
-        texts, types = (
-            f"{function}(json, [{pointers}])" for function in ("json_extract_string", "json_type")
-        )
+        texts, types = f"json_extract_string(json, [{pointers}])", f"json_type(json, [{pointers}])"
         selected = (
             f"{texts}[{k + 1}] AS c{k}, {types}[{k + 1}] NOT IN ('VARCHAR', 'NULL') AS bare{k}"
             for k in range(len(columns))

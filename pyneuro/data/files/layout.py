@@ -70,9 +70,8 @@ def _usual_width(head: Iterable[Record]) -> tuple[int, int]:
 
 def find_delimiter(lines: Sequence[str], *, quote: bool) -> str:
     text = "".join(lines)
-    heads = {
-        each: list(records(lines, each, quote=quote, strict=False)) for each in _DELIMITERS if each in text
-    }
+    found = [each for each in _DELIMITERS if each in text]
+    heads = {each: list(records(lines, each, quote=quote, strict=False)) for each in found}
     usual = {each: _usual_width(head) for each, head in heads.items()}
     counts = {each: count for each, (count, width) in usual.items() if width > 1}
     # Otherwise it has one column, or rows so uneven that only the first line can say.

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime, time
-from functools import cached_property
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ class Workbook(ExitStack):
     def __init__(self, path: Path, label: str) -> None:
         super().__init__()
         self.path, self.label = path, label
+        self._book = cache(self._open)
 
     @contextmanager
     def _worded(self) -> Iterator[None]:
@@ -41,6 +42,7 @@ class Workbook(ExitStack):
             raise DataError(f"{self.label}: cannot read it as an Excel workbook: {error}") from None
 
     def _open(self, *, data_only: bool) -> Any:
+        """With `data_only` a formula's cell holds its result, and otherwise the formula."""
         import openpyxl
 
         with zipfile.ZipFile(self.path) as archive:
@@ -51,18 +53,10 @@ class Workbook(ExitStack):
             sheet.reset_dimensions()  # some programs write wrong ones
         return self.enter_context(closing(book))
 
-    @cached_property
-    def _formulas(self) -> Any:
-        return self._open(data_only=False)
-
-    @cached_property
-    def _results(self) -> Any:
-        return self._open(data_only=True)
-
     def titles(self, name: str) -> dict[str, str]:
         """Each table's sheet. An empty sheet is none, and a lone Sheet1 takes the workbook's `name`."""
         with self._worded():
-            sheets = self._formulas.worksheets
+            sheets = self._book(data_only=False).worksheets
             titles = [each.title for each in sheets if any(set(row) - {None} for row in each.values)]
         if not titles:
             raise DataError(f"{self.label}: all its sheets are empty")
@@ -71,12 +65,10 @@ class Workbook(ExitStack):
     def rows(self, title: str) -> dict[int, list[Any]]:
         """The values of the rows that have any, by the rows' numbers."""
         with self._worded():
-            rows = self._cells(self._formulas[title])
-            formulas = [
-                (k, cell.column - 1) for k, row in rows.items() for cell in row if cell.data_type == "f"
-            ]
+            rows = self._cells(self._book(data_only=False)[title])
+            formulas = [(k, c.column - 1) for k, row in rows.items() for c in row if c.data_type == "f"]
             if formulas:
-                rows = self._cells(self._results[title])
+                rows = self._cells(self._book(data_only=True)[title])
             for cell in (rows[number][position] for number, position in formulas):
                 if cell.value is None and cell.data_type == "n":
                     raise DataError(

@@ -102,8 +102,9 @@ def _pieces(world: World, number: int) -> list[_Piece]:
         for own, (values, rows, splits) in attributes.items():
             keys = tuple(column[rows] for column in columns)
             pieces.append(_Piece(own, number, keys, values, splits))
+            is_symbolic = isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuU"
             # A type or a word is of more use as an argument. A label must stay out of the rules' reach.
-            if name and own not in (LABEL, f"{name}_{LABEL}") and _is_symbolic(values):
+            if name and own not in (LABEL, f"{name}_{LABEL}") and is_symbolic:
                 pieces.append(_Piece(own, number, (*keys, cells_of(values, own)), None, splits))
 
     for nodes in world.nodes:
@@ -120,10 +121,6 @@ def _pieces(world: World, number: int) -> list[_Piece]:
 
 def _is_live(values: Any) -> bool:
     return getattr(values, "requires_grad", False)
-
-
-def _is_symbolic(values: Any) -> bool:
-    return isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuU"
 
 
 def _relation(name: str, pieces: Sequence[_Piece], source: str, as_tensor: bool) -> Relation:

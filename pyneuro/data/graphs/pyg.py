@@ -7,18 +7,8 @@ from typing import Any
 import numpy as np
 
 from pyneuro.arrays import Array
-from pyneuro.data.graphs.facts import (
-    LABEL,
-    Attribute,
-    Edges,
-    Nodes,
-    World,
-    as_array,
-    as_ends,
-    graph_facts,
-    level_of,
-    one_row,
-)
+from pyneuro.data.graphs import facts
+from pyneuro.data.graphs.facts import LABEL, Attribute, Edges, Nodes, World
 from pyneuro.data.prolog import written
 from pyneuro.data.relation import Reading, objects
 from pyneuro.errors import DataError
@@ -36,7 +26,7 @@ class _Store:
         name = "_".join(kind) if isinstance(kind, tuple) else kind
         self.prefix = f"{name}_" if name else ""
         self.arrays = {
-            key: as_array(value, f"{SOURCE}: {self.prefix}{key}")
+            key: facts.as_array(value, f"{SOURCE}: {self.prefix}{key}")
             for key, value in store.items()
             if key != "num_nodes" and key not in skip and self.prefix + key not in skip
         }
@@ -66,7 +56,7 @@ class _Store:
         index, what = self.arrays.pop(key), f"{SOURCE}: {self.prefix}{key}"
         if index.ndim != 2 or len(index) != 2:
             raise DataError(f"{what} has the shape {list(index.shape)}, not [2, edges]")
-        senders, receivers = (as_ends(index[k], self.sizes[k], what) for k in (0, 1))
+        senders, receivers = (facts.as_ends(index[k], self.sizes[k], what) for k in (0, 1))
         edges = Edges(name, numbered, senders, receivers)
         self.world.edges.append(edges)
         return edges
@@ -75,8 +65,8 @@ class _Store:
         return self.world.attributes if level == "graph" else self.owners[level].attributes
 
     def place(self, key: str, level: str) -> None:
-        array = self.arrays[key]
-        self._attributes(level)[self.prefix + key] = Attribute(one_row(array) if level == "graph" else array)
+        array = facts.one_row(self.arrays[key]) if level == "graph" else self.arrays[key]
+        self._attributes(level)[self.prefix + key] = Attribute(array)
         self.levels[key] = level
 
     def apply_masks(self, column: int | None) -> None:
@@ -98,9 +88,8 @@ class _Store:
         for key in masks:
             mask = self._mask(key, level, column)
             if (twice := mask & (parts != "") & (parts != MASKS[key])).any():
-                raise DataError(
-                    f"{SOURCE}: {self.prefix}y of {level} {twice.argmax()} is in two of the masks"
-                )
+                label = f"{self.prefix}y of {level} {twice.argmax()}"
+                raise DataError(f"{SOURCE}: {label} is in two of the masks")
             parts[mask] = MASKS[key]
         return parts
 
@@ -112,8 +101,7 @@ class _Store:
         self.world.splits.extend(f"split({functor}({node}), {parts[node]}).\n" for node in rows)
 
     def _mask(self, key: str, level: str, column: int | None) -> Any:
-        mask, what = self.arrays[key], f"{SOURCE}: {self.prefix}{key}"
-        mask = np.atleast_1d(mask)
+        mask, what = np.atleast_1d(self.arrays[key]), f"{SOURCE}: {self.prefix}{key}"
         if len(mask) != self.counts.get(level, 1) or mask.ndim > 2 or not np.isin(mask, (0, 1)).all():
             raise DataError(f"{what} needs a bool for each {'node' if level == 'graph' else level}")
         if mask.shape[1:] == (1,):
@@ -166,7 +154,7 @@ def _place_attributes(stores: Sequence[_Store]) -> None:
         for key in store.arrays:
             holders.setdefault((store.kind, key), []).append(store)
     for (_, key), own in holders.items():
-        level = level_of(key, [store.arrays[key] for store in own], [store.counts for store in own])
+        level = facts.level_of(key, [store.arrays[key] for store in own], [store.counts for store in own])
         wanted = {"x": "node", "edge_attr": "edge", "edge_weight": "edge"}.get(key, level)
         if level != wanted:
             raise DataError(f"{SOURCE}: {own[0].prefix}{key} needs a row for each {wanted}")
@@ -179,13 +167,9 @@ def read_pyg(
 ) -> Reading:
     graphs = _graphs(given)
     worlds = [World() for _ in graphs]
-    stores = [
-        _Store(world, graph, store, skip)
-        for world, graph in zip(worlds, graphs, strict=True)
-        for store in graph.stores
-    ]
+    stores = [_Store(worlds[k], graph, each, skip) for k, graph in enumerate(graphs) for each in graph.stores]
     _place_attributes(stores)
     for store in stores:
         store.apply_masks(split)
     single = hasattr(given, "stores") and not hasattr(given, "to_data_list")
-    return graph_facts(worlds, SOURCE, single=single, examples=examples, tensors=tensors)
+    return facts.graph_facts(worlds, SOURCE, single=single, examples=examples, tensors=tensors)

@@ -32,9 +32,7 @@ class _Frame(Table):
     def __init__(self, name: str, frame: Any) -> None:
         self.is_pandas = hasattr(frame, "iloc")
         if self.is_pandas:
-            levels = [
-                level for level in frame.index.names if level is not None and level not in frame.columns
-            ]
+            levels = [each for each in frame.index.names if each is not None and each not in frame.columns]
             frame = frame.reset_index(levels) if levels else frame
         self.frame = frame
         self.positions = positions(list(map(str, frame.columns)), f"the frame {name}")

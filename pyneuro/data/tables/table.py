@@ -48,6 +48,7 @@ class Table(ABC):
     """One reading of a table or query. The columns that are wanted are fetched together, and once."""
 
     style: Style | None = None  # how a file spells numbers; None where text is only text
+    has_own_rowid = False  # whether `chunks` takes ROWID; if not, rows are numbered as they come
 
     def __init__(self, name: str, label: str, declared: dict[str, Kind | None]) -> None:
         self.name = name
@@ -62,10 +63,6 @@ class Table(ABC):
     @abstractmethod
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         """The cells of at least one column, with None for NULL."""
-
-    def has_own_rowid(self) -> bool:
-        """Whether `chunks` takes ROWID. If not, rows are numbered as they come."""
-        return False
 
     def where(self, row: int) -> str:
         return f"{self.label}, row {row + 1}"
@@ -94,7 +91,7 @@ class Table(ABC):
 
     def _fetch(self) -> None:
         # All of them again, since a database need not give its rows in the same order twice.
-        counted = ROWID not in self.declared and not self.has_own_rowid()
+        counted = ROWID not in self.declared and not self.has_own_rowid
         columns = [c for c in self._wanted if not (counted and c == ROWID)] or [next(iter(self.declared))]
         pieces: list[list[Any]] = [[] for _ in columns]
         for chunk in self.chunks(columns):
