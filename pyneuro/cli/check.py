@@ -35,8 +35,6 @@ def check(
     progress: bool,
 ) -> None:
     """Print MODEL's shapes and weights; with DATA, the facts read and the groundings of each rule."""
-    from pyneuro.display.summary import declarations
-
     outputs = Outputs(inputs.files(), force=force)
     outputs.reserve(dot, DIAGRAM)
     model = inputs.model()
@@ -46,6 +44,8 @@ def check(
     if expand:
         click.echo(model.source.expanded(), nl=False)
         return
+    from pyneuro.display.summary import declarations
+
     for heading, rows in declarations(model.program).items():
         print_table(heading, rows)
     if not (inputs.data_paths or goals or plan):

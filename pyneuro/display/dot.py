@@ -22,6 +22,7 @@ UP, DOWN, SOFT = "#2f81d6", "#e0702a", "#666e78"
 LINE_LENGTH = 48
 MOST_LINES = 12  # of one text: dot cannot lay out a node of any size
 
+_BOX = {"shape": "box", "style": "rounded,filled", "fillcolor": "white", "color": SOFT, "height": "0.3"}
 _INPUT = {"fillcolor": "#dff3e8", "style": "filled"}
 _NEURAL = {"fillcolor": "#dfecfa"}
 _ORDINARY = {"style": "rounded,dashed"}
@@ -163,14 +164,7 @@ def _digraph(name: str, **look: str) -> graphviz.Digraph:
     return graphviz.Digraph(
         name,
         graph_attr={"comment": MARK, **layout, **font, **look},
-        node_attr={
-            "shape": "box",
-            "style": "rounded,filled",
-            "fillcolor": "white",
-            "color": SOFT,
-            "height": "0.3",
-            **font,
-        },
+        node_attr=_BOX | font,
         edge_attr={"color": SOFT, "arrowsize": "0.7"},
     )
 

@@ -1,17 +1,14 @@
 """Drawing with matplotlib, and without pyplot, which would keep every figure and choose a backend."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-if TYPE_CHECKING:
-    from pyneuro.training.result import Result
+from pyneuro.training.result import Result
 
 TRAINING, VALIDATION = "#2f81d6", "#e0702a"
 LOGARITHMIC = 30  # the ratio of the largest loss to the least, above which the scale is logarithmic
@@ -44,16 +41,14 @@ def losses(result: Result) -> Figure:
 
 
 def _draw(axes: Axes, runs: Sequence[Result]) -> None:
-    width, alpha = (1.6, 1.0) if len(runs) == 1 else (1.0, 0.6)
+    stroke: dict[str, Any] = {"lw": 1.6, "alpha": 1.0} if len(runs) == 1 else {"lw": 1.0, "alpha": 0.6}
     for run in runs:
         training = {epoch.number: epoch.train_loss for epoch in run.history}
         validation = {epoch.number: epoch.valid_loss for epoch in run.history if epoch.valid_loss is not None}
         for label, colour, curve in ("training", TRAINING, training), ("validation", VALIDATION, validation):
             if curve:
                 marker = "." if len(curve) == 1 else ""
-                axes.plot(
-                    [*curve], [*curve.values()], marker=marker, c=colour, lw=width, alpha=alpha, label=label
-                )
+                axes.plot([*curve], [*curve.values()], marker=marker, c=colour, label=label, **stroke)
         if (best := run.best_epoch) in training:
             label = f"best epoch, {best}" if len(runs) == 1 else "best epoch"
             loss = validation.get(best, training[best])

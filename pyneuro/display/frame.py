@@ -26,18 +26,16 @@ def to_frame(answers: Answers, *, arguments: bool) -> DataFrame:
     if arguments:
         by_position = itertools.zip_longest(*_arguments(queries))
         columns |= {f"arg{position}": list(cells) for position, cells in enumerate(by_position, start=1)}
-    _add_unless_empty(columns, "example", [answer.example for answer in answers])
+    columns |= _unless_empty("example", [answer.example for answer in answers])
     columns |= _scores(answers)
-    _add_unless_empty(columns, "label", answers.labels())
+    columns |= _unless_empty("label", answers.labels())
     columns["proved"] = [answer.proved for answer in answers]
-    return pandas.DataFrame(
-        {name: pandas.Series(cells, dtype=_type(name, cells)) for name, cells in columns.items()}
-    )
+    series = {name: pandas.Series(cells, dtype=_type(name, cells)) for name, cells in columns.items()}
+    return pandas.DataFrame(series)
 
 
-def _add_unless_empty(columns: dict[str, Sequence[object]], name: str, cells: Sequence[object]) -> None:
-    if any(cell is not None for cell in cells):
-        columns[name] = cells
+def _unless_empty(name: str, cells: Sequence[object]) -> dict[str, Sequence[object]]:
+    return {name: cells} if any(cell is not None for cell in cells) else {}
 
 
 def _arguments(queries: list[str]) -> list[list[object]]:

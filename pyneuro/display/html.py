@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -22,6 +21,15 @@ if TYPE_CHECKING:
 ROWS_UNFOLDED = 16
 FACTS_LISTED = 50
 ANSWERS_LISTED = 20
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals.update(text=text, pieces=rule_text.pieces, spaced=rule_text.spaced)
 
 
 def page(items: Sequence[Explanation | Failure]) -> str:
@@ -50,11 +58,8 @@ def of_result(result: Result) -> str:
 
 
 def of_answers(answers: Answers) -> str:
-    return _fragment(
-        "answers",
-        rows=list(zip(answers[:ANSWERS_LISTED], answers.labels(), strict=False)),
-        count=len(answers),
-    )
+    rows = list(zip(answers[:ANSWERS_LISTED], answers.labels(), strict=False))
+    return _fragment("answers", rows=rows, count=len(answers))
 
 
 def _section(item: Explanation | Failure) -> dict[str, object]:
@@ -86,9 +91,7 @@ def _section(item: Explanation | Failure) -> dict[str, object]:
 def _nested(walked: Sequence[tuple[int, object]]) -> list[tuple[int, object, int]]:
     """Each row with the number of folds that end after it. A template that recursed would overflow."""
     following = [depth for depth, _ in walked[1:]] + [0]
-    return [
-        (depth, row, max(0, depth - after)) for (depth, row), after in zip(walked, following, strict=False)
-    ]
+    return [(depth, row, max(0, depth - following[k])) for k, (depth, row) in enumerate(walked)]
 
 
 def _fragment(kind: str, **values: object) -> str:
@@ -96,17 +99,4 @@ def _fragment(kind: str, **values: object) -> str:
 
 
 def _render(template: str, **values: object) -> str:
-    return _templates().get_template(f"{template}.html").render(values)
-
-
-@functools.cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.globals.update(text=text, pieces=rule_text.pieces, spaced=rule_text.spaced)
-    return templates
+    return _TEMPLATES.get_template(f"{template}.html").render(values)

@@ -1,16 +1,11 @@
 """What a model declares, as tables of text: for `pyneuro check`, `print(model)` and notebooks."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pyneuro.display.rule_text import spaced
 from pyneuro.explain.text import COMPONENTS_LISTED, of_table, of_value
 from pyneuro.ir.program import Program, Rule, Weight, shape_text
-
-if TYPE_CHECKING:
-    from pyneuro.model.model import Model
+from pyneuro.model.model import Model
 
 ROWS_LISTED = 60
 

@@ -55,16 +55,14 @@ def check_grounding(program: Program, grounded: Grounded) -> None:
                 declarations = {forest.members[k].declaration for k in np.unique(column).tolist()}
                 require(declarations <= {*slot.weights, -1}, f"{what} are other weights")
             elif slot.kind != "number" and slot.key not in forest.inputs:
-                require(
-                    (owners[column[column != ABSENT]] == numbers[slot.key]).all(), f"{what} are other atoms"
-                )
+                read = column[column != ABSENT]
+                require((owners[read] == numbers[slot.key]).all(), f"{what} are other atoms")
 
     _check_queries(asked, forest.atom_count)
     for number, key in enumerate(asked.keys):
         atoms = asked.atoms[asked.predicates == number]
-        require(
-            (owners[atoms[atoms != ABSENT]] == numbers[key]).all(), f"the queries of {key} are other atoms"
-        )
+        proved = atoms[atoms != ABSENT]
+        require((owners[proved] == numbers[key]).all(), f"the queries of {key} are other atoms")
         if asked.labels and len(atoms):
             _check_labels(program, key, asked.labels[key], len(atoms))
         else:
@@ -134,9 +132,7 @@ def _check_queries(asked: Queries, atom_count: int) -> None:
         cells = getattr(asked, name).tolist()
         kinds = {str, type(None)} if name == "examples" else {str}
         require(len(cells) == count and set(map(type, cells)) <= kinds, f"the queries' {name} are wrong")
-    known = all(
-        type(part) is int or part in (None, "train", "valid", "test") for part in asked.parts.tolist()
-    )
+    known = all(type(p) is int or p in (None, "train", "valid", "test") for p in asked.parts.tolist())
     require(len(asked.parts) == count and known, "the queries' parts are wrong")
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import astuple, replace
 from typing import Any
 
@@ -14,15 +14,13 @@ from pyneuro.grounding.result import Report
 _log = logging.getLogger(__name__)
 
 
-def describe_origins(origins: Iterable[Origin], grounding: AnyPath) -> list[dict[str, Any]]:
-    return [
-        {
-            "path": origin.path,
-            "relative": _relative(origin.path, grounding),
-            "files": list(map(astuple, origin.with_digests().files)),
-        }
-        for origin in origins
-    ]
+def describe_origin(origin: Origin, grounding: AnyPath) -> dict[str, Any]:
+    try:
+        relative = os.path.relpath(origin.path, _folder(grounding))
+    except ValueError:  # on another drive
+        relative = origin.path
+    files = list(map(astuple, origin.with_digests().files))
+    return {"path": origin.path, "relative": relative, "files": files}
 
 
 def read_origin(entry: Mapping[str, Any], grounding: AnyPath) -> Origin:
@@ -45,10 +43,3 @@ def require_unchanged(report: Report, grounding: AnyPath) -> None:
 
 def _folder(file: AnyPath) -> str:
     return os.path.dirname(os.path.abspath(file))  # noqa: PTH100, PTH120
-
-
-def _relative(path: str, grounding: AnyPath) -> str:
-    try:
-        return os.path.relpath(path, _folder(grounding))
-    except ValueError:  # on another drive
-        return path

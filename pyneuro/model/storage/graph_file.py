@@ -21,7 +21,7 @@ from pyneuro.ir.forest import Forest, Groundings, Queries
 from pyneuro.ir.program import Member, Program
 from pyneuro.language.build import build_program
 from pyneuro.model.storage.checks import check_grounding
-from pyneuro.model.storage.freshness import describe_origins, read_origin, require_unchanged
+from pyneuro.model.storage.freshness import describe_origin, read_origin, require_unchanged
 from pyneuro.model.storage.tensor_file import Format
 
 GROUNDING = Format("pyneuro-grounding", 1, outputs.GROUNDING)
@@ -36,7 +36,7 @@ def write_grounding(path: AnyPath, program: Program, grounded: Grounded, *, forc
         "atoms": forest.atom_count,
         "members": [[member.name, member.declaration] for member in forest.members],
         "queries": {"keys": asked.keys, **{name: getattr(asked, name).tolist() for name in _QUERY_LISTS}},
-        "report": asdict(report) | {"origins": describe_origins(report.origins, path)},
+        "report": asdict(report) | {"origins": [describe_origin(each, path) for each in report.origins]},
     }
     arrays = {
         # Not metadata, which is limited to 100 MB.
@@ -52,14 +52,13 @@ def write_grounding(path: AnyPath, program: Program, grounded: Grounded, *, forc
         arrays |= {f"rules.{number}.{slot}": column for slot, column in enumerate(groundings.columns)}
         if groundings.scales is not None:
             arrays[f"rules.{number}.scales"] = groundings.scales
-    contiguous = {
-        name: np.require(_narrowed(array), requirements=("C", "W")) for name, array in arrays.items()
-    }
-    GROUNDING.write(path, {name: torch.from_numpy(array) for name, array in contiguous.items()}, force=force)
+    GROUNDING.write(path, {name: _tensor(array) for name, array in arrays.items()}, force=force)
 
 
-def _narrowed(array: Array) -> Array:
-    return array.astype(np.int32) if array.dtype.kind == "i" and array.max(initial=0) < 1 << 31 else array
+def _tensor(array: Array) -> torch.Tensor:
+    if array.dtype.kind == "i" and array.max(initial=0) < 1 << 31:
+        array = array.astype(np.int32)
+    return torch.from_numpy(np.require(array, requirements=("C", "W")))
 
 
 def read_grounding(path: AnyPath) -> tuple[Program, Grounded]:
@@ -80,9 +79,7 @@ def read_grounding(path: AnyPath) -> tuple[Program, Grounded]:
     return program, grounded
 
 
-def _parse(
-    contents: Mapping[str, Any], arrays: Mapping[str, Array], path: AnyPath
-) -> tuple[Program, Grounded]:
+def _parse(contents: Any, arrays: Mapping[str, Array], path: AnyPath) -> tuple[Program, Grounded]:
     program = build_program(contents["program"])
     rules = tuple(
         Groundings(

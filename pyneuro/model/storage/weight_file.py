@@ -59,13 +59,10 @@ def read_weights(path: AnyPath, program: Program, own: State, *, reuse: bool) ->
     """What to load in place of `own`, the model's present state, if the file fits."""
     about, state = WEIGHTS.read(path)
     try:
-        stored = _entry(about, "definitions", dict[str, str], {})
-        provenance = Provenance(
-            _trained_labels(state.pop(TRAINED_ON, None)),
-            set(_entry(about, "trained", list[str], [])),
-            _column_types(about),
-        )
-        constants = _new_constants(program, _entry(about, "inits", dict[str, str], {}))
+        stored = _entry(about, "definitions", dict[str, str])
+        labels = _trained_labels(state.pop(TRAINED_ON, None))
+        provenance = Provenance(labels, set(_entry(about, "trained", list[str])), _column_types(about))
+        constants = _new_constants(program, _entry(about, "inits", dict[str, str]))
         state, afresh = fitting_state(program, own, state, constants, reuse=reuse)
         if not reuse:
             _require_tasks(program, about.get("outputs"))
@@ -77,8 +74,9 @@ def read_weights(path: AnyPath, program: Program, own: State, *, reuse: bool) ->
     return state, provenance
 
 
-def _entry(about: Mapping[str, Any], name: str, declared: Any, default: Any) -> Any:
-    if not has_type(value := about.get(name, default), declared):
+def _entry(about: Mapping[str, Any], name: str, declared: Any) -> Any:
+    """One that the file lacks is empty."""
+    if not has_type(value := about.get(name, declared()), declared):
         raise WeightsError(f"this file is damaged: its entry {name} has the wrong type")
     return value
 
@@ -92,7 +90,7 @@ def _new_constants(program: Program, stored_inits: Mapping[str, str]) -> list[We
 
 
 def _column_types(about: Mapping[str, Any]) -> ColumnTypes:
-    types: ColumnTypes = _entry(about, "column_types", ColumnTypes, {})
+    types: ColumnTypes = _entry(about, "column_types", ColumnTypes)
     if any(len(column) != 2 for columns in types.values() for column in columns):
         raise WeightsError("this file is damaged: a column is not a name and a type")
     return types
