@@ -40,14 +40,10 @@ def _alone() -> Iterator[None]:
         yield
 
 
-def _inside_prolog() -> bool:
-    """Whether swipl started this Python. Its Janus is then built in, and no second Prolog may start."""
-    return "_swipl" in sys.builtin_module_names
-
-
 @functools.cache
 def _start() -> ModuleType:
-    if not _inside_prolog():
+    # If swipl started this Python, its Janus is built in, and no second Prolog may start.
+    if "_swipl" not in sys.builtin_module_names:
         locate.prepare()
     before = locale.setlocale(locale.LC_ALL)
     import janus_swi

@@ -99,10 +99,13 @@ def library_folder() -> Path:
 
 def _choose(extension: bytes) -> Prolog:
     refusals = []
+    linked = re.search(rb"libswipl\.(?:so\.)?(\d+)", extension)
     for executable in _candidates(extension):
         try:
             prolog = _read(executable) or _ask(executable)
-            _check_link(prolog, extension)
+            if linked and (major := int(linked[1])) != prolog.version[0]:
+                version = dotted(prolog.version)
+                raise _Unusable(f"is version {version}, but janus-swi was built for version {major}")
             return prolog
         except _Unusable as reason:
             refusals.append(f"{executable}: {reason}")
@@ -170,14 +173,6 @@ def _version(number: int) -> tuple[int, int, int]:
     if version < OLDEST:
         raise _Unusable(f"version {dotted(version)} is too old")
     return version
-
-
-def _check_link(prolog: Prolog, extension: bytes) -> None:
-    linked = re.search(rb"libswipl\.(?:so\.)?(\d+)", extension)
-    if linked and int(linked[1]) != prolog.version[0]:
-        raise _Unusable(
-            f"is version {dotted(prolog.version)}, but janus-swi was built for version {int(linked[1])}"
-        )
 
 
 def _janus_extension() -> bytes:

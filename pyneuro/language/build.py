@@ -4,6 +4,7 @@ Saved groundings hold a description. An entry that the first release did not wri
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -31,9 +32,7 @@ def build_program(description: dict[str, Any]) -> ir.Program:
         )
         for entry in description["inputs"]
     }
-    weights = tuple(
-        ir.Weight(**{**entry, "shape": tuple(entry["shape"])}) for entry in description["weights"]
-    )
+    weights = tuple(ir.Weight(**{**each, "shape": tuple(each["shape"])}) for each in description["weights"])
     for declared in inputs.values():
         check_size(declared.shape or (), declared.where)
     for weight in weights:
@@ -62,9 +61,7 @@ def build_program(description: dict[str, Any]) -> ir.Program:
         )
         for key, entry in entries.items()
     }
-    outputs = {
-        entry["key"]: _output(entry, predicates[entry["key"]].shape) for entry in description["outputs"]
-    }
+    outputs = {each["key"]: _output(each, predicates[each["key"]].shape) for each in description["outputs"]}
     return ir.Program(
         inputs,
         outputs,
@@ -97,9 +94,7 @@ def _column(name: str, kind: Any, default: str | int | float | None = None) -> i
 
 
 def _source(entry: Mapping[str, Any]) -> ir.TableSource:
-    columns, values, example = (
-        tuple(_column(*each) for each in entry[k]) for k in ("columns", "values", "example")
-    )
+    columns, values, example = (tuple(starmap(_column, entry[k])) for k in ("columns", "values", "example"))
     flags = entry.get("flags", ())
     return ir.TableSource(
         entry["kind"],
@@ -131,9 +126,8 @@ def _expression(term: Sequence[Any], where: str) -> ir.Expression:
         case ["aggregate", kind, inner]:
             return ir.Aggregate(kind, _expression(inner, where))
         case ["network", name, shape, written]:
-            return ir.Call(
-                "network", tuple(_expression(each, where) for each in written), (name, tuple(shape))
-            )
+            arguments = tuple(_expression(each, where) for each in written)
+            return ir.Call("network", arguments, (name, tuple(shape)))
         case ["attend", inner]:
             return ir.Attend(_expression(inner, where))
     _, name, written = term

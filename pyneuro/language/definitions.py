@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
-from pyneuro.ir.program import Call, Member, Program, Weight, parts
+from pyneuro.ir.program import Call, Member, Program, Rule, Weight, parts
 from pyneuro.ir.reach import reachable
 
 
@@ -64,17 +64,17 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _with_hidden(program: Program, key: str) -> Iterator[int]:
-    """The numbers of a predicate's rules, and of those that the loader made of its `for`s."""
+def _with_hidden(program: Program, key: str) -> Iterator[Rule]:
+    """A predicate's rules, and those that the loader made of its `for`s."""
     for number in program.predicates[key].rules:
-        yield number
-        for slot in program.rules[number].slots:
+        yield (rule := program.rules[number])
+        for slot in rule.slots:
             if slot.key in program.predicates and program.predicates[slot.key].hidden:
                 yield from _with_hidden(program, slot.key)
 
 
 def _weights_of(program: Program, key: str) -> list[int]:
-    rules = [program.rules[number] for number in _with_hidden(program, key)]
+    rules = list(_with_hidden(program, key))
     inside = [part for rule in rules for value in rule.values for part in parts(value)]
     numbers = {part.declaration for part in inside if isinstance(part, Member) and part.declaration >= 0}
     return sorted(numbers.union(*(slot.weights for rule in rules for slot in rule.slots)))
@@ -84,7 +84,7 @@ def _trainable_predicates(program: Program) -> list[str]:
     """The outputs and whatever has a weight or a network; in a model without outputs, every predicate."""
 
     def learns(key: str) -> bool:
-        values = [value for number in _with_hidden(program, key) for value in program.rules[number].values]
+        values = [value for rule in _with_hidden(program, key) for value in rule.values]
         calls = {part.function for value in values for part in parts(value) if isinstance(part, Call)}
         return "network" in calls or any(program.weights[n].trainable for n in _weights_of(program, key))
 

@@ -3,18 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 
+from pyneuro import prolog_text
 from pyneuro.data.tables.table import ROWID
-from pyneuro.prolog_text import (
-    WIDTH,
-    atom,
-    clause,
-    comment,
-    constant,
-    directives,
-    enclosed,
-    long_directive,
-    term,
-)
+from pyneuro.prolog_text import atom, clause, comment, constant, directives, enclosed, term
 from pyneuro.scaffold.features import Features
 from pyneuro.scaffold.names import Names, shown
 from pyneuro.scaffold.remarks import about_key, unused_columns
@@ -112,9 +103,9 @@ class Layout:
             options.append("sparse")
         source = [key, atom(self.table.name), *enclosed("[", taken, "]")]
         source += enclosed("[", options, "]") if options else []
-        if len(term(":- source", *source)) < WIDTH:
+        if len(term(":- source", *source)) < prolog_text.WIDTH:
             return directives(*goals, term("source", *source))
-        return directives(*goals) + long_directive(enclosed("source(", source, ")"))
+        return directives(*goals) + prolog_text.long_directive(enclosed("source(", source, ")"))
 
     def description(self) -> list[str]:
         table = self.table

@@ -13,9 +13,8 @@ from pyneuro.scaffold.survey import Column, Table
 
 TASKS = ("binary", "classes", "regression")
 MOST_INTEGER_CLASSES = 10
-PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
-    ("valid", "val", "validation", "dev"), "valid"
-)
+PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+PARTS |= dict.fromkeys(("valid", "val", "validation", "dev"), "valid")
 CUTS = 0.7, 0.85  # the fractions of the labels that come before the validation part, and before the test part
 
 

@@ -38,7 +38,8 @@ def find_dated(walk: Walk, timeless: Collection[Table | Column], barred: Collect
     if not clocks:
         return []
     now = clocks[target.table].times[target.labelled]
-    events = {s.key.child for s in walk.steps if not s.up and _has_siblings(s.key)}
+    down = [step.key for step in walk.steps if not step.up]
+    events = {key.child for key in down if (key.child_counts(np.arange(key.parent.rows)) > 1).any()}
     looked_up = reachable([target.table], lambda table: (key.parent for key in table.keys))
     found = []
     for table, first_uses in _first_uses(walk).items():
@@ -52,10 +53,6 @@ def find_dated(walk: Walk, timeless: Collection[Table | Column], barred: Collect
                 harmless = table not in events and not (times > first_uses).any()
                 found.append(Dated(table, column, harmless, table in looked_up))
     return found
-
-
-def _has_siblings(key: Key) -> bool:
-    return bool((key.child_counts(np.arange(key.parent.rows)) > 1).any())
 
 
 def _has_own_time(table: Table, clocks: Mapping[Table, Clock]) -> bool:
@@ -90,9 +87,8 @@ def _first_uses(walk: Walk) -> dict[Table, Array]:
 def _times(column: Column, now: Array, clocks: Mapping[Table, Clock], dates: bool) -> Array | None:
     """[rows] dates in the unit of `now`, or infinity if they have another. None if these are no dates."""
     unknown, last = np.where(column.codes >= 0, np.inf, np.nan), "".join(words(column.name)[-1:])
-    named = last in DATE_WORDS + TIME_WORDS or any(
-        clock.column and words(clock.column.name) == words(column.name) for clock in clocks.values()
-    )
+    like_a_time = any(c.column and words(c.column.name) == words(column.name) for c in clocks.values())
+    named = last in DATE_WORDS + TIME_WORDS or like_a_time
     if not column.values or column.kind == "boolean":
         return None
     if column.kind == "text":
