@@ -14,7 +14,7 @@ from sqlglot import exp
 from pyneuro.sql.dialects import MYSQL_COLLATION
 from pyneuro.sql.nodes import printed, verbatim
 from pyneuro.sql.script import MARK, TAKEN, Script, digest, marked
-from pyneuro.sql.stages import Stage
+from pyneuro.sql.stages import ONE, Stage
 
 _HERE = "table_schema = DATABASE()"
 _NAMES = "SELECT table_name FROM information_schema.{} WHERE " + _HERE
@@ -22,6 +22,7 @@ _OWN = {
     "VIEW": _NAMES.format("views") + f" AND INSTR(view_definition, '{MARK}')",
     "TABLE": _NAMES.format("columns") + f" AND column_name = '{MARK}'",
 }
+_MARKED_ONE = verbatim(f"SIGN(LENGTH('{MARK}')) AS one")
 _NOTHING = "'DO 0'"
 
 
@@ -35,9 +36,9 @@ class Mysql(Script):
 
     def step_sql(self, stage: Stage) -> str:
         """The mark is in its first column: MySQL nests only 63 queries, and `marked` would add one."""
-        for column in stage.selects[0].find_all(exp.Alias):
-            if column.alias == "one":
-                column.set("this", verbatim(f"SIGN(LENGTH('{MARK}'))"))
+        for select in stage.selects[0].find_all(exp.Select):
+            if select.expressions[0] is ONE:
+                select.set("expressions", [_MARKED_ONE, *select.expressions[1:]])
                 return printed(stage.query)
         return marked(stage.query)
 

@@ -2,15 +2,19 @@
 
 Nodes are shared, never copied, and printed in sqlglot's neutral dialect: its others rewrite casts, divisions
 and functions, and not alike in all versions. What a database spells in its own way is a `verbatim` leaf.
+Our own names are plain strings rather than Identifier nodes, which would double the size of a tree.
 """
 
 from collections.abc import Callable, Sequence
 from functools import cache, reduce
 
 from sqlglot import exp
+from sqlglot.generator import Generator
 
 Node = exp.Expression
 
+_PRINTER = Generator()
+_FROM = "from_" if "from_" in exp.Select.arg_types else "from"  # sqlglot 28 renamed it
 _ARITHMETIC = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul, "/": exp.Div, "%": exp.Mod}
 _COMPARISONS: dict[str, Callable[..., Node]] = {
     "=": exp.EQ,
@@ -28,17 +32,17 @@ def verbatim(sql: str) -> Node:
 
 
 def printed(node: Node) -> str:
-    return node.sql(copy=False)
+    return _PRINTER.generate(node, copy=False)
 
 
 @cache
 def column(name: str, table: str | None = None) -> Node:
-    return exp.column(name, table)
+    return exp.Column(this=name, table=table)
 
 
 def named(node: Node, name: str) -> Node:
     """A column or a table, with `AS name`."""
-    return exp.Alias(this=node, alias=verbatim(name))
+    return exp.Alias(this=node, alias=name)
 
 
 def function(name: str, *arguments: Node) -> Node:
@@ -82,14 +86,15 @@ def select(
     distinct: bool = False,
     group_by: Sequence[Node] = (),
 ) -> exp.Select:
-    query = exp.Select(
-        distinct=exp.Distinct() if distinct else None,
-        expressions=list(columns),
-        joins=list(joins),
-        where=exp.Where(this=all_of(where)) if where else None,
-        group=exp.Group(expressions=list(group_by)) if group_by else None,
-    )
-    return query if table is None else query.from_(exp.From(this=table), copy=False)
+    clauses = {
+        "distinct": distinct and exp.Distinct(),
+        "expressions": list(columns),
+        _FROM: table and exp.From(this=table),
+        "joins": list(joins),
+        "where": where and exp.Where(this=all_of(where)),
+        "group": group_by and exp.Group(expressions=list(group_by)),
+    }
+    return exp.Select(**{name: clause for name, clause in clauses.items() if clause})
 
 
 def select_all(source: Node, alias: str = "t") -> exp.Select:

@@ -14,7 +14,7 @@ from sqlglot import exp
 
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.dialects import real
-from pyneuro.sql.nodes import Node, column, printed
+from pyneuro.sql.nodes import Node, column
 from pyneuro.sql.stages import Stage, Stages, key_columns
 
 _COLUMN = re.compile(r"t\d+\.[kv]\d+")
@@ -115,10 +115,11 @@ def _chain(
     columns = given | {node: node.template for node in nodes if node.kind == "column"}
     steps, needed_until = _schedule([node for node in nodes if node not in columns], results, columns)
     last = max([1, *(steps.get(node, 0) for node in results)])
+    # No window is in the first step, so each reads the keys of a stage.
+    window = f"PARTITION BY {', '.join(f't0.k{n}' for n in range(len(keys)))}" if keys else ""
     for step in range(1, last + 1):
-        window = f"PARTITION BY {', '.join(map(printed, keys))}" if keys else ""
 
-        def sql(node: Scalar, columns: dict[Scalar, str] = columns, window: str = window) -> str:
+        def sql(node: Scalar, columns: dict[Scalar, str] = columns) -> str:
             return columns.get(node) or node.template.format(*map(sql, node.arguments), keys=window)
 
         kept = [node for node, until in needed_until.items() if steps.get(node, 0) <= step < until]

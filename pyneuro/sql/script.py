@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from pyneuro.errors import ExportError
 from pyneuro.sql.dialects import Dialect
-from pyneuro.sql.nodes import Node, printed, select_all, subquery, verbatim
+from pyneuro.sql.nodes import Node, printed, select_all, subquery
 from pyneuro.sql.stages import Stage, below
 from pyneuro.sql.terms import Refusal
 from pyneuro.sql.views import View
@@ -42,7 +42,7 @@ class Script:
             else:
                 self._sql[stage] = self.step_sql(stage)
                 name = self.steps.setdefault(self._sql[stage], self.step_name(len(self.steps)))
-            stage.table.set("this", verbatim(name))
+            stage.table.set("this", name)
         if dialect.expansion:
             self._check_expansion(dialect.expansion)
 

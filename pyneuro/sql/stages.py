@@ -5,7 +5,7 @@ Each has the column `one`, then keys `k0`, `k1`, ... and values `v0`, `v1`, ...
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sqlglot import exp
 
@@ -16,6 +16,7 @@ from pyneuro.sql.nodes import Node, column, named, select_all, union, verbatim
 from pyneuro.sql.relations import NO_ORIGINS, Relation, partition
 from pyneuro.sql.terms import NIL, Cell, Refusal, bundle
 
+ONE = verbatim("1 AS one")
 _INLINE_ROWS = 32
 
 Rows = tuple[tuple[Constant, ...], ...]
@@ -50,7 +51,7 @@ class Stages:
 
     def new(self, selects: Sequence[Node] = (), *, distinct: bool = False) -> Stage:
         self.count += 1
-        stage = Stage(exp.Table(this=verbatim(f"stage{self.count}")), self.where, list(selects), distinct)
+        stage = Stage(exp.Table(this=f"stage{self.count}"), self.where, list(selects), distinct)
         stage.table.meta["stage"] = stage
         return stage
 
@@ -66,7 +67,7 @@ class Stages:
             raise Refusal(
                 f"a step needs {count:,} columns, and {self.dialect.name} allows {self.dialect.columns:,}"
             )
-        listed = [named(verbatim("1"), "one"), *(named(key, f"k{n}") for n, key in enumerate(keys))]
+        listed = [ONE, *(_named_key(key, n) for n, key in enumerate(keys))]
         formulas = ", ".join(f"{sql} AS v{n}" for n, sql in enumerate(values))
         return [*listed, verbatim(formulas)] if values else listed
 
@@ -103,6 +104,11 @@ class Stages:
                 stage.rows = rows
                 stage.columns = tuple(f"k{n}" if n < keys else f"v{n - keys}" for n in range(len(rows[0])))
         return self.known[keys, rows]
+
+
+@lru_cache(maxsize=256)  # most stages pass on the same few columns
+def _named_key(key: Node, number: int) -> Node:
+    return named(key, f"k{number}")
 
 
 def key_columns(count: int) -> list[Node]:

@@ -1,6 +1,7 @@
 """A model's weights as constants, and its families as tables."""
 
 import math
+from functools import cache
 
 import numpy as np
 import torch
@@ -22,9 +23,10 @@ class ExportedWeights:
     def __init__(self, program: Program, weights: Weights, stages: Stages) -> None:
         weights.require_fixed()
         self.weights, self.declarations, self.stages = weights, program.weights, stages
+        self._read = cache(self._numbers)
         self._members: dict[int, dict[Term, Array]] = {}
 
-    def _read(self, name: str) -> Array:
+    def _numbers(self, name: str) -> Array:
         tensor = self.weights[name].detach().cpu()
         if not torch.isfinite(tensor).all():
             raise Refusal(f"the weight {name} is not finite")
