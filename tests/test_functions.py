@@ -16,9 +16,9 @@ from pyneuro.explain.multipliers import TensorGroups
 from pyneuro.language.functions import aggregators, registry
 from pyneuro.language.functions.definition import Function, Mismatch, NoSql, Trait, broadcast
 from pyneuro.sql.dialects import DIALECTS, real
+from pyneuro.sql.refusals import Refusal
 from pyneuro.sql.scalars import Scalar
 from pyneuro.sql.tensors import Tensors, each
-from pyneuro.sql.terms import Refusal
 
 SHAPES = [(), (1,), (3,), (2, 3), (3, 2)]
 CONSTANTS = {0: [()], 1: [(0.5,), (3,), ((3, 2),)], 2: [(1, 3)]}

@@ -10,8 +10,9 @@ from pyneuro.ir.terms import Compound, Constant, Term, constant
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.dialects import Dialect
 from pyneuro.sql.nodes import Node, case, comparison, function, operation, verbatim
+from pyneuro.sql.refusals import Refusal
 from pyneuro.sql.relations import uncertain_number
-from pyneuro.sql.terms import NUMBERS, Cell, Dynamic, Refusal, shown
+from pyneuro.sql.terms import NUMBERS, Cell, Dynamic, shown
 
 COMPARISONS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "=", "=\\=": "<>"}
 ORDERINGS = {"@<": "<", "@>": ">", "@=<": "<=", "@>=": ">="}

@@ -8,8 +8,9 @@ from sqlglot import exp
 from pyneuro.ir.terms import Compound, Constant, Term, Variable
 from pyneuro.sql.dialects import Dialect
 from pyneuro.sql.nodes import Node, all_of, comparison, named, select, verbatim
+from pyneuro.sql.refusals import Refusal
 from pyneuro.sql.relations import NO_ORIGINS, Origins, Relation, uncertain_number
-from pyneuro.sql.terms import ANY, NUMBERS, Cell, Dynamic, Refusal, is_bound, key_of
+from pyneuro.sql.terms import ANY, NUMBERS, Cell, Dynamic, is_bound, key_of
 
 _ONE_ROW = "(SELECT 1 AS one)"
 # SQLite takes a grouped stage for 100 rows, and would join two by scanning. This is one row, which it takes
@@ -51,11 +52,9 @@ class Branch:
             return Compound(term.name, tuple(map(self.resolve, term.arguments)))
         if isinstance(term, Dynamic):
             return self.constants.get(term, term)
-        return (
-            self.resolve(self.bindings[term])
-            if isinstance(term, Variable) and term in self.bindings
-            else term
-        )
+        if isinstance(term, Variable) and term in self.bindings:
+            return self.resolve(self.bindings[term])
+        return term
 
     def where(self, *conditions: Node, origins: Origins = NO_ORIGINS) -> "Branch":
         return replace(self, tests=(*self.tests, *(Test(condition, origins) for condition in conditions)))
@@ -79,16 +78,11 @@ class Branch:
             return self._matched(left, right)
         if isinstance(left, Constant):
             left, right = right, left
-        if not (
-            isinstance(left, Dynamic) and isinstance(right, Cell) and _can_be_equal(left.type, right.type)
-        ):
-            return None
-        branch = self.where(comparison(left.sql, "=", self.dialect.value(right)))
-        return (
-            replace(branch, constants={**self.constants, left: right})
-            if isinstance(right, Constant)
-            else branch
-        )
+        if isinstance(left, Dynamic) and isinstance(right, Cell) and _can_be_equal(left.type, right.type):
+            branch = self.where(comparison(left.sql, "=", self.dialect.value(right)))
+            learnt = {left: right} if isinstance(right, Constant) else {}
+            return replace(branch, constants=self.constants | learnt)
+        return None
 
     @property
     def next_alias(self) -> str:
@@ -145,36 +139,19 @@ class Branch:
             return exp.Exists(this=self.select([verbatim("1")], nested=True))
         return exp.Paren(this=all_of([test.condition for test in self.tests]))
 
-    def select(
-        self,
-        columns: Sequence[Node],
-        *,
-        nested: bool = False,
-        distinct: bool = False,
-        group_by: Sequence[Node] = (),
-    ) -> exp.Select:
+    def select(self, columns: Sequence[Node], *, nested: bool = False) -> exp.Select:
         inner = [join for join in self.joins if not join.optional]
-        where = [
-            *(each for join in inner for each in join.conditions),
-            *(test.condition for test in self.tests),
-        ]
-        is_planned_here = self.dialect.name == "sqlite" and not nested
-        if is_planned_here and (len(self.joins) > 1 or any(each.find(exp.Exists) for each in where)):
-            first: Node | None = named(verbatim(_SQLITE_ONE_ROW), "unit")
-            joins = [exp.Join(this=_table(join), kind="CROSS") for join in _connected(inner, where)]
+        outer = [join for join in self.joins if join.optional]
+        where = [each for join in inner for each in join.conditions] + [test.condition for test in self.tests]
+        has_joins = len(self.joins) > 1 or any(test.condition.find(exp.Exists) for test in self.tests)
+        if self.dialect.name == "sqlite" and has_joins and not nested:  # CROSS JOIN fixes the order there
+            tables = [named(verbatim(_SQLITE_ONE_ROW), "unit"), *map(_table, _connected(inner, where))]
+            joins = [exp.Join(this=table, kind="CROSS") for table in tables[1:]]
         else:
-            first = (
-                _table(inner[0])
-                if inner
-                else named(verbatim(_ONE_ROW), "unit")
-                if self.joins or where
-                else None
-            )
-            joins = [exp.Join(this=_table(join), on=exp.true()) for join in inner[1:]]
-        joins += [
-            exp.Join(this=_table(j), side="LEFT", on=all_of(j.conditions)) for j in self.joins if j.optional
-        ]
-        return select(columns, first, joins, where, distinct=distinct, group_by=group_by)
+            tables = list(map(_table, inner)) or [named(verbatim(_ONE_ROW), "unit")]
+            joins = [exp.Join(this=table, on=exp.true()) for table in tables[1:]]
+        joins += [exp.Join(this=_table(join), side="LEFT", on=all_of(join.conditions)) for join in outer]
+        return select(columns, tables[0] if self.joins or where else None, joins, where)
 
 
 def _table(join: Join) -> Node:
@@ -190,13 +167,8 @@ def _can_be_equal(one: str, other: str) -> bool:
 
 def _connected(joins: Sequence[Join], conditions: Sequence[Node]) -> list[Join]:
     """An order in which, where that is possible, each table shares an equality with an earlier one."""
-    links = [
-        {each.left.table, each.right.table}
-        for each in conditions
-        if isinstance(each, exp.EQ)
-        and isinstance(each.left, exp.Column)
-        and isinstance(each.right, exp.Column)
-    ]
+    equalities = [(each.left, each.right) for each in conditions if isinstance(each, exp.EQ)]
+    links = [{side.table for side in sides if isinstance(side, exp.Column)} for sides in equalities]
     order: list[Join] = []
     waiting = {join.alias: join for join in joins}
     while waiting:

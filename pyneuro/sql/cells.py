@@ -5,7 +5,7 @@ import re
 from pyneuro.data.databases.sql_types import passes_64_bits
 from pyneuro.data.tables.table import Table
 from pyneuro.sql.dialects import Dialect
-from pyneuro.sql.terms import Refusal
+from pyneuro.sql.refusals import Refusal
 from pyneuro.tables import ResolvedColumn
 
 _TIME = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?{zone})?"

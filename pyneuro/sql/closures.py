@@ -7,9 +7,10 @@ from sqlglot import exp
 from pyneuro.ir.terms import Term
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.nodes import Node, select_all, subquery, union, verbatim
+from pyneuro.sql.refusals import NeedsArguments, Refusal
 from pyneuro.sql.relations import Relation, partition
 from pyneuro.sql.stages import Stages
-from pyneuro.sql.terms import Cell, Dynamic, NeedsArguments, Refusal, map_leaves
+from pyneuro.sql.terms import Cell, Dynamic, map_leaves
 
 _ALL, _LAST = "pyneuro_all", "pyneuro_last"  # the recursive table, and the rows that it last gained
 

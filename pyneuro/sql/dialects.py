@@ -8,7 +8,8 @@ from sqlglot import exp
 from pyneuro.errors import ExportError
 from pyneuro.ir.terms import Constant
 from pyneuro.sql.nodes import Node, operation, printed, verbatim
-from pyneuro.sql.terms import Cell, Dynamic, Refusal
+from pyneuro.sql.refusals import Refusal
+from pyneuro.sql.terms import Cell, Dynamic
 
 # Exact, and minding trailing spaces. MariaDB runs only the first comment, and MySQL only the second.
 MYSQL_COLLATION = "COLLATE /*M! utf8mb4_nopad_bin */ /*!80017 utf8mb4_0900_bin */"

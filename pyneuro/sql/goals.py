@@ -5,8 +5,9 @@ from pyneuro.sql.arithmetic import COMPARISONS, ORDERINGS, Arithmetic, ordering
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.nodes import comparison
 from pyneuro.sql.prolog import answers
+from pyneuro.sql.refusals import Refusal
 from pyneuro.sql.relations import uncertain_number
-from pyneuro.sql.terms import NUMBERS, Cell, Dynamic, Refusal, elements, is_bound, is_static
+from pyneuro.sql.terms import NUMBERS, Cell, Dynamic, elements, is_bound, is_static
 
 # The types of column that pass each test.
 _TYPE_TESTS = {

@@ -20,9 +20,10 @@ from pyneuro.ir.terms import Term, constant
 from pyneuro.sql.cells import Converter, is_wide
 from pyneuro.sql.nodes import is_filled, named, printed, select, subquery, verbatim
 from pyneuro.sql.prolog import parsed
+from pyneuro.sql.refusals import Refusal, located
 from pyneuro.sql.relations import Relation, column_leaves
 from pyneuro.sql.stages import Stages
-from pyneuro.sql.terms import Refusal, bundle, located
+from pyneuro.sql.terms import bundle
 from pyneuro.sql.zones import in_utc
 from pyneuro.tables import ResolvedColumn, ResolvedSource
 
@@ -117,11 +118,12 @@ class Inputs:
         numbers = column_leaves(["float"] * len(values), "v")
         cells = select(self.stages.columns(list(map(verbatim, keys)), values), named(verbatim(origin), "t"))
         filled = [is_filled(leaf.sql) for leaf in arguments + numbers]
-        # PostgreSQL must see the table to use its indexes. The others index a stage, but no expression.
-        inline = self.dialect.name == "postgres"
-        rows = select([exp.Star()], named(subquery(cells), "t"), where=filled, distinct=not inline)
+        rows = select([exp.Star()], named(subquery(cells), "t"), where=filled)
         pattern = bundle([bundle(arguments), bundle(numbers or [constant(1)])])
-        return Relation(verbatim(f"({printed(rows)})") if inline else self.stages.add([rows]).table, pattern)
+        # PostgreSQL must see the table to use its indexes. The others index a stage, but no expression.
+        if self.dialect.name == "postgres":
+            return Relation(verbatim(f"({printed(rows)})"), pattern)
+        return Relation(self.stages.add([rows.distinct(copy=False)]).table, pattern)
 
     def _at_home(self, table: Table) -> bool:
         return _home(table) == self.dialect.name

@@ -12,19 +12,10 @@ from pyneuro.sql.branches import Branch
 from pyneuro.sql.closures import Closures
 from pyneuro.sql.inputs import Inputs
 from pyneuro.sql.prolog import is_tabled
+from pyneuro.sql.refusals import NeedsArguments, Refusal, located
 from pyneuro.sql.relations import Relation, pattern_of, shape_of
 from pyneuro.sql.stages import Stages
-from pyneuro.sql.terms import (
-    ANY,
-    NeedsArguments,
-    Refusal,
-    arguments_of,
-    bundle,
-    is_bound,
-    key_of,
-    leaves,
-    located,
-)
+from pyneuro.sql.terms import ANY, arguments_of, bundle, is_bound, key_of, leaves
 
 _MOST_BRANCHES = 400  # SQLite joins at most 500 selects
 _DEEPEST = 40  # recursive calls inside each other

@@ -68,7 +68,7 @@ class Mysql(Script):
         yield "COMMIT"
 
     def _guard(self, names: Sequence[str]) -> Iterator[str]:
-        """A script cannot raise an error, but the one about an unknown column quotes its name."""
+        """A script cannot raise an error, so this reads an unknown column whose name is the message."""
         others = "".join(f" AND table_name NOT IN ({own})" for own in _OWN.values())
         taken = f"{_NAMES.format('tables')} AND table_name IN ({self.listed(names)}){others} LIMIT 1"
         return _run(f"COALESCE(CONCAT('DO `', REPLACE(({taken}), '`', ''), '{TAKEN}`'), {_NOTHING})")

@@ -78,23 +78,17 @@ def subquery(query: Node) -> Node:
 
 
 def select(
-    columns: Sequence[Node],
-    table: Node | None = None,
-    joins: Sequence[exp.Join] = (),
-    where: Sequence[Node] = (),
-    *,
-    distinct: bool = False,
-    group_by: Sequence[Node] = (),
+    columns: Sequence[Node], table: Node | None, joins: Sequence[Node] = (), where: Sequence[Node] = ()
 ) -> exp.Select:
-    clauses = {
-        "distinct": distinct and exp.Distinct(),
-        "expressions": list(columns),
-        _FROM: table and exp.From(this=table),
-        "joins": list(joins),
-        "where": where and exp.Where(this=all_of(where)),
-        "group": group_by and exp.Group(expressions=list(group_by)),
-    }
-    return exp.Select(**{name: clause for name, clause in clauses.items() if clause})
+    query = exp.Select(expressions=list(columns), joins=list(joins))
+    query.set(_FROM, table and exp.From(this=table))
+    query.set("where", exp.Where(this=all_of(where)) if where else None)
+    return query
+
+
+def grouped(query: exp.Select, keys: Sequence[Node]) -> exp.Select:
+    query.set("group", exp.Group(expressions=list(keys)))
+    return query
 
 
 def select_all(source: Node, alias: str = "t") -> exp.Select:

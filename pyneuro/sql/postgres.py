@@ -59,7 +59,7 @@ class Postgres(Script):
         return f"DO {_quoted(f'{variables}BEGIN {body} END')}"
 
     def _trial(self) -> str:
-        """A function's mistakes show only when it is called, so try what it reads of the user's."""
+        """A function's mistakes show only when it is called, so try now to read the user's tables."""
         asked = [
             f"(SELECT {', '.join(view.arguments)} FROM {self.dialect.identifier(view.questions)})"
             for view in self.views

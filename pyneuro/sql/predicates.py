@@ -16,22 +16,13 @@ from pyneuro.ir.terms import Term, Variable
 from pyneuro.language.functions.aggregators import standardize
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.logic import Logic, given_in
+from pyneuro.sql.refusals import NeedsArguments, Refusal, located
 from pyneuro.sql.relations import NO_ORIGINS, Origins, Relation, keys_in, partition, pattern_of
 from pyneuro.sql.rules import Rules, Valued, number_of, stacked
 from pyneuro.sql.scalars import compute
 from pyneuro.sql.stages import Stage, key_columns
 from pyneuro.sql.tensors import Tensors
-from pyneuro.sql.terms import (
-    ANY,
-    NIL,
-    NeedsArguments,
-    Refusal,
-    arguments_of,
-    bundle,
-    is_static,
-    leaves,
-    located,
-)
+from pyneuro.sql.terms import ANY, NIL, arguments_of, bundle, is_static, leaves
 from pyneuro.sql.weights import ExportedWeights, columns_of
 
 _DEEPEST = 64
@@ -178,7 +169,7 @@ class Predicates:
                 result = self.tensors.only(columns_of("t0", shape))
                 if declared.statistics:
                     result = standardize(self.tensors, result, *map(self.weights.member, declared.statistics))
-                branch = self.stages.reading(stacked(self.stages, rows).table)
+                branch = self.stages.reading(stacked(self.stages, rows))
                 valued = Valued(branch, key_columns(len(keys)), result, group=True)
                 made.append((self._stage(valued, result.shape), part.pattern))
         return made

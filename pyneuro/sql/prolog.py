@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pyneuro.bridge import engine
 from pyneuro.errors import PyneuroError
 from pyneuro.ir.terms import Compound, Term, Variable, decode, encode
-from pyneuro.sql.terms import Dynamic, Refusal, key_of, shown
+from pyneuro.sql.refusals import Refusal
+from pyneuro.sql.terms import Dynamic, key_of, shown
 
 
 def answers(module: str, goal: Term) -> list[Term]:

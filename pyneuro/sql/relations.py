@@ -7,7 +7,8 @@ from typing import Generic, TypeVar
 
 from pyneuro.ir.terms import Constant, Term
 from pyneuro.sql.nodes import Node, column, verbatim
-from pyneuro.sql.terms import NUMBERS, Cell, Dynamic, Refusal, leaves, map_leaves
+from pyneuro.sql.refusals import Refusal
+from pyneuro.sql.terms import NUMBERS, Cell, Dynamic, leaves, map_leaves
 
 T = TypeVar("T")
 

@@ -5,34 +5,28 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import TypeGuard
 
 import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.ir.program import Aggregate, Attend, Call, Expression, Member, Read, Rule, Shape, parts
 from pyneuro.ir.program import Number as Literal
-from pyneuro.ir.steps import Ask, Body, Scan, Step
+from pyneuro.ir.steps import Ask, Body, Order, Scan, Step
 from pyneuro.ir.terms import Constant, Term, variables_in
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.dialects import Dialect, real
 from pyneuro.sql.logic import Logic, check_count, mode_of
 from pyneuro.sql.nodes import Node, printed
+from pyneuro.sql.refusals import NeedsArguments, Refusal, located
 from pyneuro.sql.relations import Relation, keys_in, partition
 from pyneuro.sql.scalars import Number, Scalar
-from pyneuro.sql.stages import Stage, Stages, key_columns
+from pyneuro.sql.stages import Stages, key_columns
 from pyneuro.sql.tensors import Tensors, Value, array, each
-from pyneuro.sql.terms import (
-    NUMBERS,
-    Cell,
-    NeedsArguments,
-    Refusal,
-    arguments_of,
-    bundle,
-    is_static,
-    key_of,
-    located,
-)
+from pyneuro.sql.terms import NUMBERS, Cell, arguments_of, bundle, is_static, key_of
 from pyneuro.sql.weights import ExportedWeights, columns_of
+
+Aliases = dict[int | None, str]  # of the table that holds each slot's value
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,20 +55,19 @@ class Valued:
 def number_of(dialect: Dialect, term: Term) -> Number:
     if not isinstance(term, Cell) or term.type not in NUMBERS:
         raise Refusal("a variable that stands for a value is not bound to a number")
-    return (
-        float(term.value) if isinstance(term, Constant) else Scalar(printed(dialect.typed(term.sql, "float")))
-    )
+    if isinstance(term, Constant):
+        return float(term.value)
+    return Scalar(printed(dialect.typed(term.sql, "float")))
 
 
-def stacked(stages: Stages, rows: Sequence[tuple[Branch, Sequence[Cell], Sequence[Number]]]) -> Stage:
-    """The keys, and the constants or columns, of several branches as one stage."""
+def stacked(stages: Stages, rows: Sequence[tuple[Branch, Sequence[Cell], Sequence[Number]]]) -> Node:
+    """The keys, and the constants or columns, of several branches as the table of one stage."""
 
     def sql(number: Number) -> str:
         return number.template if isinstance(number, Scalar) else stages.dialect.cast(real(number), "float")
 
-    return stages.add(
-        [stages.select(branch, keys, list(map(sql, numbers))) for branch, keys, numbers in rows]
-    )
+    selects = [stages.select(branch, keys, list(map(sql, numbers))) for branch, keys, numbers in rows]
+    return stages.add(selects).table
 
 
 class Rules:
@@ -92,59 +85,53 @@ class Rules:
 
     def groundings(self, number: int, start: Branch, given: Term) -> list[Groundings]:
         """Those whose head matches the `given` arguments in the rows of `start`."""
-        rule, bodies, mode = self.program.rules[number], self.logic.bodies, mode_of(given)
+        rule = self.program.rules[number]
         position = self.program.predicates[rule.head].rules.index(number)
         self.stages.where, self.logic.unrolling = rule.where, rule.head in self._layered
+
+        def in_order(order: Order) -> list[Groundings]:
+            body = self.logic.bodies.rules(rule.head, mode_of(given), order)[position]
+            entered = start.match(bundle(body.head), given)
+            return self._ground(number, body, entered[0]) if entered else []
+
         with located(rule.where):
             try:
-                return self._ground(
-                    number, bodies.rules(rule.head, mode, "conditions_first")[position], start, given
-                )
+                return in_order("conditions_first")
             except NeedsArguments as refusal:  # perhaps a condition needs what only an atom binds
                 with suppress(NeedsArguments):
-                    return self._ground(number, bodies.rules(rule.head, mode)[position], start, given)
+                    return in_order("planned")
                 raise refusal
 
-    def _ground(self, number: int, body: Body, start: Branch, given: Term) -> list[Groundings]:
+    def _ground(self, number: int, body: Body, start: Branch) -> list[Groundings]:
         """First the distinct bindings under which the conditions hold. Then the atoms are joined to them."""
-        atoms = [
-            each
-            for each in body.steps
-            if isinstance(each, Ask) or (isinstance(each, Scan) and each.slot is not None)
-        ]
+        atoms = list(filter(_has_own_stage, body.steps))
         conditions: Sequence[Step] = body.steps[: len(body.steps) - len(atoms)]
-        if list(body.steps[len(conditions) :]) != atoms:  # a condition comes after an atom
+        if any(map(_has_own_stage, conditions)):  # a condition comes after an atom
             conditions, atoms = body.steps, [atom for atom in atoms if atom.slot is not None]
-        found = []
-        for entered in start.match(bundle(body.head), given):
-            proofs = self.logic.run([entered], conditions)
-            crosses = any(proof.crosses for proof in proofs)
-            for frame in self._distinct(entered, proofs):
-                for branch, aliases in self._joined(frame, atoms, {}):
-                    found.append(
-                        self._grounded(number, body, branch, aliases, crosses=crosses or branch.crosses)
-                    )
+        proofs = self.logic.run([start], conditions)
+        crosses = any(proof.crosses for proof in proofs)
+        found = [
+            self._grounded(number, body, branch, aliases, crosses=crosses or branch.crosses)
+            for bindings in self._distinct(start, proofs)
+            for branch, aliases in self._joined(bindings, atoms, {})
+        ]
         check_count(found)
         return found
 
     def _distinct(self, start: Branch, proofs: list[Branch]) -> list[Branch]:
-        if not proofs:
-            return []
+        """The same bindings, each once. That takes no stage if no row can repeat."""
+        added = [proof.since(start) for proof in proofs]
+        if len(proofs) <= 1 and not any(each.joins for each in added):
+            return proofs
         variables = list(proofs[0].bindings)
         own = bundle(variable for variable in variables if variable not in start.bindings)
-        if all(len(proof.joins) == len(start.joins) for proof in proofs):  # then a stage may not be needed
-            if len(proofs) == 1:
-                return proofs
-            if all(
-                len(proof.tests) == len(start.tests) and is_static(proof.resolve(own)) for proof in proofs
-            ):
-                return list({proof.resolve(own): proof for proof in proofs}.values())
+        if all(not each.joins and not each.tests and is_static(each.resolve(own)) for each in added):
+            return list({proof.resolve(own): proof for proof in proofs}.values())
         return Branch(start.dialect).join(bundle(variables), *self.stages.distinct(proofs, variables))
 
     def _joined(
-        self, branch: Branch, atoms: Sequence[Scan | Ask], aliases: dict[int | None, str]
-    ) -> Iterator[tuple[Branch, dict[int | None, str]]]:
-        """With the alias of the table for each slot."""
+        self, branch: Branch, atoms: Sequence[Scan | Ask], aliases: Aliases
+    ) -> Iterator[tuple[Branch, Aliases]]:
         if not atoms:
             yield branch, aliases
             return
@@ -153,7 +140,7 @@ class Rules:
             yield from self._joined(joined, atoms[1:], {**aliases, atom.slot: branch.next_alias})
 
     def _grounded(
-        self, number: int, body: Body, branch: Branch, aliases: dict[int | None, str], *, crosses: bool
+        self, number: int, body: Body, branch: Branch, aliases: Aliases, *, crosses: bool
     ) -> Groundings:
         values, names = {}, {}
         for n, (slot, term) in enumerate(zip(self.program.rules[number].slots, body.slots, strict=True)):
@@ -203,15 +190,11 @@ class Rules:
         named, *others = partition([(part, bundle(part[0].names.values())) for part in parts], split=False)
         if others:
             raise Refusal("the name of a weight has numbers in some groundings and text or terms in others")
-        rows = [
-            (
-                own.branch,
-                [*names, *keys],
-                [x for value in own.values.values() for x in value.ravel().tolist()],
-            )
-            for (own, keys), names in named.rows
-        ]
-        relation = Relation(stacked(self.stages, rows).table, named.pattern)
+        rows = []
+        for (own, keys), names in named.rows:
+            numbers = [number for value in own.values.values() for number in value.ravel().tolist()]
+            rows.append((own.branch, [*names, *keys], numbers))
+        relation = Relation(stacked(self.stages, rows), named.pattern)
         columns = iter(columns_of("t0", (sum(value.size for value in first.values.values()),)).tolist())
         merged = replace(
             first,
@@ -245,6 +228,11 @@ class Rules:
 
         added = rule.reduced_values() if group else rule.values or [Literal(1.0)]
         return tensors.add([tensors.dense(value(each, group)) for each in added])
+
+
+def _has_own_stage(step: Step) -> TypeGuard[Scan | Ask]:
+    """Whether it is a neural atom, or one whose value is read."""
+    return isinstance(step, Ask) or (isinstance(step, Scan) and step.slot is not None)
 
 
 def _aggregates(expression: Expression) -> bool:

@@ -14,7 +14,7 @@ from sqlglot import exp
 
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.dialects import real
-from pyneuro.sql.nodes import Node, column
+from pyneuro.sql.nodes import Node, column, grouped
 from pyneuro.sql.stages import Stage, Stages, key_columns
 
 _COLUMN = re.compile(r"t\d+\.[kv]\d+")
@@ -84,9 +84,8 @@ def compute(
         columns = {node: node.template for node in inner}
     reduced = [node.template.format(*(columns[each] for each in node.arguments)) for node in aggregates]
     # Grouping by `one` makes no row out of none.
-    groups = stages.add(
-        [branch.select(stages.columns(keys, reduced), group_by=keys or [column("one", "t0")])]
-    )
+    query = grouped(branch.select(stages.columns(keys, reduced)), keys or [column("one", "t0")])
+    groups = stages.add([query])
     if results == aggregates:
         return groups
     given = {node: f"t0.v{n}" for n, node in enumerate(aggregates)}

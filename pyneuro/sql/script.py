@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from pyneuro.errors import ExportError
 from pyneuro.sql.dialects import Dialect
 from pyneuro.sql.nodes import Node, printed, select_all, subquery
+from pyneuro.sql.refusals import Refusal
 from pyneuro.sql.stages import Stage, below
-from pyneuro.sql.terms import Refusal
 from pyneuro.sql.views import View
 
 MARK = "made_by_pyneuro"
@@ -58,7 +58,7 @@ class Script:
                 )
 
     def version(self, needed: Sequence[Stage]) -> str:
-        """A later export of the same predicates replaces the tables. Another model's leaves them be."""
+        """It depends on the views' names, so only an export of the same predicates replaces the tables."""
         return digest(*sorted(view.name for view in self.views))
 
     def statements(self) -> Iterator[str]:
@@ -153,11 +153,11 @@ class Sqlite(Script):
         yield from (f"DROP VIEW IF EXISTS main.{name}" for name in views)
         yield from (f"DROP TABLE IF EXISTS main.{self.table_name(stage)}" for stage in self.tables)
         yield from self.creations()
-        # SQLite finds the mistakes in a view only when a statement reads it. This one stops short of that.
+        # SQLite finds a view's mistakes only in a statement that reads it. This one computes no row.
         yield "CREATE TEMP TABLE pyneuro_sound (name TEXT)"
         for name in views:
             yield f"INSERT INTO temp.pyneuro_sound SELECT IIF(changes() < 0, (SELECT 1 FROM {name}), NULL)"
-        # Its shell carries on after an error, so these undo what it has done since.
+        # SQLite's shell carries on after an error, so these roll back if either check has failed.
         yield "INSERT OR ROLLBACK INTO temp.pyneuro_guard SELECT name FROM temp.pyneuro_taken"
         unsound = f"(SELECT COUNT(*) FROM temp.pyneuro_sound) < {len(views)}"
         yield f"INSERT OR ROLLBACK INTO temp.pyneuro_guard SELECT NULL WHERE {unsound}"

@@ -13,8 +13,9 @@ from pyneuro.ir.terms import Constant, Term
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.dialects import Dialect
 from pyneuro.sql.nodes import Node, column, named, select_all, union, verbatim
+from pyneuro.sql.refusals import Refusal
 from pyneuro.sql.relations import NO_ORIGINS, Relation, partition
-from pyneuro.sql.terms import NIL, Cell, Refusal, bundle
+from pyneuro.sql.terms import NIL, Cell, bundle
 
 ONE = verbatim("1 AS one")
 _INLINE_ROWS = 32
@@ -74,7 +75,8 @@ class Stages:
     def select(
         self, branch: Branch, keys: Sequence[Cell], values: Sequence[str] = (), *, distinct: bool = False
     ) -> exp.Select:
-        return branch.select(self.columns(list(map(self.dialect.value, keys)), values), distinct=distinct)
+        query = branch.select(self.columns(list(map(self.dialect.value, keys)), values))
+        return query.distinct(copy=False) if distinct else query
 
     def reading(self, *tables: Node) -> Branch:
         """The rows of all these stages, as `t0`."""

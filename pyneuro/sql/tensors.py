@@ -15,8 +15,8 @@ from pyneuro.language.functions.registry import find_function
 from pyneuro.language.functions.vectors import is_matrix_product
 from pyneuro.language.shapes import index_problem
 from pyneuro.sql.dialects import Dialect, real
+from pyneuro.sql.refusals import Refusal
 from pyneuro.sql.scalars import Kind, Number, Scalar, apply, weighted_sum
-from pyneuro.sql.terms import Refusal
 
 
 @dataclass(frozen=True, slots=True, eq=False)

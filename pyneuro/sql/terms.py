@@ -1,37 +1,14 @@
-"""Prolog terms whose leaves may be SQL expressions, and the errors of a translation."""
+"""Prolog terms whose leaves may be SQL expressions."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from pyneuro.errors import ExportError
 from pyneuro.ir.terms import Compound, Constant, Term, Variable, variables_in
 from pyneuro.sql.nodes import Node
 
 NIL = Constant("other", "[]")
 ANY = Constant("other", "_")  # an argument that is not given: it matches everything
 NUMBERS = ("integer", "float", "date", "number")
-
-
-class Refusal(ExportError):
-    """Something has no exact translation."""
-
-    def __init__(self, cause: str, where: str | None = None) -> None:
-        super().__init__(cause if where is None else f"{where}: cannot export to SQL: {cause}")
-        self.cause, self.where = cause, where
-
-
-class NeedsArguments(Refusal):
-    """A refusal that may go away if the caller gives more arguments."""
-
-
-@contextmanager
-def located(where: str) -> Iterator[None]:
-    """A refusal gets the place of the innermost rule or clause."""
-    try:
-        yield
-    except Refusal as refusal:
-        raise (refusal if refusal.where else type(refusal)(refusal.cause, where)) from None
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,23 +11,25 @@ from pyneuro.ir.program import Shape
 from pyneuro.ir.terms import Term, Variable
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.logic import Logic
-from pyneuro.sql.nodes import Node, column, function, is_filled, named, select, subquery, union, verbatim
+from pyneuro.sql.nodes import (
+    Node,
+    column,
+    function,
+    grouped,
+    is_filled,
+    named,
+    select,
+    subquery,
+    union,
+    verbatim,
+)
 from pyneuro.sql.predicates import Predicates
+from pyneuro.sql.refusals import NeedsArguments, Refusal, located
 from pyneuro.sql.relations import Relation, column_leaves, keys_in
 from pyneuro.sql.scalars import apply, compute
 from pyneuro.sql.stages import key_columns
 from pyneuro.sql.tensors import Tensors, each
-from pyneuro.sql.terms import (
-    ANY,
-    Cell,
-    Dynamic,
-    NeedsArguments,
-    Refusal,
-    arguments_of,
-    bundle,
-    leaves,
-    located,
-)
+from pyneuro.sql.terms import ANY, Cell, Dynamic, arguments_of, bundle, leaves
 from pyneuro.sql.weights import ExportedWeights, columns_of
 
 _LONGEST_NAME = 63  # bytes
@@ -59,11 +61,11 @@ class Views:
         self.logic, self.weights, self.prefix = logic, weights, prefix
         self.program, self.stages, self.dialect = logic.program, logic.stages, logic.stages.dialect
         self.public = [key for key, each in self.program.predicates.items() if not each.hidden]
-        self.left_out: dict[str, str] = {}  # and why
+        self.left_out: dict[str, str] = {}  # why a predicate has no view
         self._computed: dict[str, dict[Node, Relation]] = {}  # for any view so far, by their stage
 
     def make(self, keys: Sequence[str], *, required: bool) -> list[View]:
-        """Unless all are `required`, an inner predicate may go without."""
+        """Unless all are `required`, an inner predicate with compound arguments gets no view."""
         views, stuck = {}, {}
         for key in keys:
             with located(self._where(key)):
@@ -76,9 +78,8 @@ class Views:
                 if key in self.program.outputs and (types := self._label_types(key)):
                     views[key] = self._asked(key, types)
                 elif key in self._computed and key not in self.program.outputs:
-                    views[key] = self._view(
-                        key, list(self._computed[key].values()), required=required, repeats=True
-                    )
+                    views[key] = self._view(key, list(self._computed[key].values()), required=required)
+                    _drop_repeats(views[key])
                 else:
                     raise stuck[key]
         return [view for key in keys if (view := views[key])]
@@ -97,9 +98,8 @@ class Views:
         return relations
 
     def _listed(self, key: str, *, required: bool) -> View | None:
-        view = self._view(
-            key, self._relations(key, Branch(self.dialect), [ANY] * _arity(key)), required=required
-        )
+        relations = self._relations(key, Branch(self.dialect), [ANY] * _arity(key))
+        view = self._view(key, relations, required=required)
         return view and self._with_function(view)
 
     def _label_types(self, key: str) -> list[str] | None:
@@ -112,10 +112,8 @@ class Views:
         table = self._name(key, "_queries")
         cells = [self.dialect.typed(column(f"arg{n + 1}", "t"), kind) for n, kind in enumerate(types)]
         source = named(verbatim(self.dialect.identifier(table)), "t")
-        stage = self.stages.add(
-            [select(self.stages.columns(cells), source, where=list(map(is_filled, cells)))]
-        )
-        asked = Relation(stage.table, bundle(column_leaves(types)))
+        rows = select(self.stages.columns(cells), source, where=list(map(is_filled, cells)))
+        asked = Relation(self.stages.add([rows]).table, bundle(column_leaves(types)))
         relations = self._relations(key, Branch.over(self.dialect, asked), arguments_of(asked.row("t0")))
         view = self._view(key, relations, required=True, types=types)
         assert view is not None
@@ -126,8 +124,9 @@ class Views:
         if self.dialect.name != "postgres":
             return view
         every = tuple(range(len(view.types)))
-        # Each choice is another copy of the model, so most are answered by filtering a wider one.
-        for positions in [every, *([(0,)] if view.key in self.program.outputs and len(every) > 1 else [])]:
+        # Each choice of given arguments is another copy of the model, so there are at most two.
+        has_first_alone = view.key in self.program.outputs and len(every) > 1
+        for positions in [every, (0,)] if has_first_alone else [every]:
             arguments = [
                 Dynamic(kind, verbatim(f"${n + 1}")) if n in positions and kind not in _MIXED else ANY
                 for n, kind in enumerate(view.types)
@@ -143,7 +142,8 @@ class Views:
     def _name(self, key: str, suffix: str = "") -> str:
         name, _, arity = key.rpartition("/")
         names = Counter(other.rpartition("/")[0].lower() for other in self.public)
-        chosen = f"{self.prefix}_{name}{f'_{arity}' if names[name.lower()] > 1 else ''}{suffix}"
+        distinct = f"{name}_{arity}" if names[name.lower()] > 1 else name
+        chosen = f"{self.prefix}_{distinct}{suffix}"
         if len(chosen.encode()) > _LONGEST_NAME:
             raise Refusal(f"the name {chosen} is longer than {_LONGEST_NAME} bytes")
         return chosen
@@ -156,13 +156,7 @@ class Views:
         return ["value"] if size == 1 else [f"value{n + 1}" for n in range(size)]
 
     def _view(
-        self,
-        key: str,
-        relations: list[Relation],
-        *,
-        required: bool,
-        repeats: bool = False,
-        types: list[str] | None = None,
+        self, key: str, relations: list[Relation], *, required: bool, types: Sequence[str] = ()
     ) -> View | None:
         rows = [_types_of(relation.pattern) for relation in relations]
         if any("other" in row for row in rows):
@@ -172,12 +166,8 @@ class Views:
                 )
             self.left_out[key] = "it has compound arguments"
             return None
-        types = types or [_common({row[n] for row in rows}) for n in range(_arity(key))]
+        types = list(types) or [_common({row[n] for row in rows}) for n in range(_arity(key))]
         view = View(key, self._name(key), types, self._values(key), self._select(key, relations, types))
-        if repeats:  # an atom may be in several of the relations
-            keys = [column(name) for name in view.arguments]
-            values = [named(function("MIN", column(name)), name) for name in view.values]
-            view.select = select([*keys, *values], named(subquery(view.select), "t"), group_by=keys)
         if key in self.program.outputs and (score := self.program.outputs[key].unproved) is not None:
             view.unproved = np.ravel(score).tolist()
         return view
@@ -187,20 +177,15 @@ class Views:
         kinds = {f"arg{n + 1}": kind for n, kind in enumerate(types)} | dict.fromkeys(values, "float")
 
         def columns(cells: Sequence[Node]) -> list[Node]:
-            return [
-                named(dialect.typed(cell, kinds[name]), name) for cell, name in zip(cells, kinds, strict=True)
-            ]
+            pairs = zip(cells, kinds, strict=True)
+            return [named(dialect.typed(cell, kinds[name]), name) for cell, name in pairs]
 
         if not relations:
             return Branch(dialect).where(verbatim("1 = 0")).select(columns([verbatim("NULL")] * len(kinds)))
-        scores = [column(f"v{n}", "t") for n in range(len(values))]
-        selects = [
-            select(
-                columns([*map(dialect.value, leaves(each.row("t"))), *scores]),
-                named(self._scored(key, each), "t"),
-            )
-            for each in relations
-        ]
+        scores, selects = [column(f"v{n}", "t") for n in range(len(values))], []
+        for relation in relations:
+            cells = [*map(dialect.value, leaves(relation.row("t"))), *scores]
+            selects.append(select(columns(cells), named(self._scored(key, relation), "t")))
         return union(selects, distinct=False)
 
     def _scored(self, key: str, relation: Relation) -> Node:
@@ -215,6 +200,14 @@ class Views:
             score = Tensors(self.dialect).call("sigmoid" if task == "binary" else "softmax", [value])
         rows, keys = self.stages.reading(relation.source), key_columns(len(keys_in(relation.pattern)))
         return compute(self.stages, rows, keys, score.ravel().tolist(), group=False).table
+
+
+def _drop_repeats(view: View | None) -> None:
+    """For a view of relations that were computed for different callers, and so may share atoms."""
+    if view:
+        keys = [column(name) for name in view.arguments]
+        values = [named(function("MIN", column(name)), name) for name in view.values]
+        view.select = grouped(select([*keys, *values], named(subquery(view.select), "t")), keys)
 
 
 def _arity(key: str) -> int:

@@ -12,11 +12,12 @@ from pyneuro.ir.terms import Constant, Term, constant
 from pyneuro.runtime.weights import Weights
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.prolog import parsed
+from pyneuro.sql.refusals import Refusal
 from pyneuro.sql.relations import Relation, keys_in, pattern_of
 from pyneuro.sql.scalars import Scalar
 from pyneuro.sql.stages import Stages
 from pyneuro.sql.tensors import Chosen, Value, array
-from pyneuro.sql.terms import Dynamic, Refusal, is_static, leaves
+from pyneuro.sql.terms import Dynamic, is_static, leaves
 
 
 class ExportedWeights:

@@ -24,7 +24,7 @@ _WITH_OFFSET = r".*\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[-+]\d\d(:?\d\d)?)"
 
 
 def in_utc(query: Query, session: Session) -> str:
-    """The query as it is, if no zone has a say in it or it names its own."""
+    """The query is unchanged if it depends on no time zone, or names its own."""
     dialect = session.dialect
     if dialect not in ("mysql", "duckdb"):
         return query.sql
