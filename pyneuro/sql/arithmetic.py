@@ -19,6 +19,7 @@ ORDERINGS = {"@<": "<", "@>": ">", "@=<": "<=", "@>=": ">="}
 
 _NAMED: dict[Term, Term] = {constant("pi"): constant(math.pi), constant("e"): constant(math.e)}
 _MOST_NODES = 50_000  # some functions repeat their argument, and `is` can be chained
+_SMALL_POWERS = {constant(n) for n in range(1, 17)}
 _ZERO = verbatim("0")
 
 
@@ -65,17 +66,14 @@ class Arithmetic:
             case "//" | "rem" | "mod" | "div", 2:
                 if joint == "float":
                     raise Refusal(f"{name} needs integers")
-                return Dynamic(
-                    "integer", self._divided(name, self._whole(first), self._nonzero(self._whole(last)))
-                )
+                dividend, divisor = self._whole(first), self._nonzero(self._whole(last))
+                return Dynamic("integer", self._divided(name, dividend, divisor))
             case "floor" | "ceiling" | "truncate" | "round" | "integer", 1:
                 rounded = self.dialect.typed(_rounded(name, first.sql), "integer")
                 return first if joint == "integer" else Dynamic("integer", rounded)
             case "float" | "sin" | "cos" | "atan" | "sqrt" | "log" | "log2" | "exp", 1:
                 return Dynamic("float", self._real_function(name, self._float(first)))
-            case "**" | "^", 2 if (
-                isinstance(power, Constant) and power.type == "integer" and 0 < power.value <= 16
-            ):
+            case "**" | "^", 2 if isinstance(power, Constant) and power in _SMALL_POWERS:
                 return Dynamic(joint, reduce(lambda a, b: operation(a, "*", b), [first.sql] * power.value))
         raise Refusal(f"the arithmetic of {shown(term)} has no translation")
 
@@ -107,10 +105,7 @@ class Arithmetic:
             case "log":
                 guard, value = comparison(x, ">", _ZERO), function("LN", x)
             case "log2":
-                guard, value = (
-                    comparison(x, ">", _ZERO),
-                    operation(function("LN", x), "/", verbatim("LN(2e0)")),
-                )
+                return operation(self._real_function("log", x), "/", verbatim("LN(2e0)"))
             case "exp":
                 guard = comparison(x, "<", verbatim("709"))
                 value = case(comparison(x, "<", verbatim("-700")), verbatim("0e0"), function("EXP", x))

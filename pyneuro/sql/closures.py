@@ -63,15 +63,14 @@ class Closures:
             if calls:
                 later.append(branch)
         pattern, selects = self._rows(key, row, first + later)
+        rows = union(selects, distinct=True)
         if later and dialect != "sqlite":  # these may name the recursive table only once
-            base, step = (
-                union(part, distinct=True) for part in (selects[: len(first)], selects[len(first) :])
-            )
+            base = union(selects[: len(first)], distinct=True)
+            step = union(selects[len(first) :], distinct=True)
             assert isinstance(step, exp.Query)
-            selects = [subquery(base), subquery(step.with_(_LAST, select_all(verbatim(_ALL)), copy=False))]
-        query = select_all(verbatim(_ALL)).with_(
-            _ALL, union(selects, distinct=True), recursive=True, copy=False
-        )
+            step = step.with_(_LAST, select_all(verbatim(_ALL)), copy=False)
+            rows = union([subquery(base), subquery(step)], distinct=True)
+        query = select_all(verbatim(_ALL)).with_(_ALL, rows, recursive=True, copy=False)
         return [Relation(self.stages.add([query]).table, pattern)]
 
     def _rows(self, key: str, row: Term, branches: list[Branch]) -> tuple[Term, list[Node]]:

@@ -7,7 +7,7 @@ from pyneuro.sql.nodes import comparison
 from pyneuro.sql.prolog import answers
 from pyneuro.sql.refusals import Refusal
 from pyneuro.sql.relations import uncertain_number
-from pyneuro.sql.terms import NUMBERS, Cell, Dynamic, elements, is_bound, is_static
+from pyneuro.sql.terms import NUMBERS, Cell, elements, is_bound, is_static
 
 # The types of column that pass each test.
 _TYPE_TESTS = {
@@ -67,9 +67,7 @@ def library(module: str, branch: Branch, goal: Term) -> list[Branch]:
         case Compound("member" | "memberchk", (element, items)) if (options := elements(items)) is not None:
             return branch.match(element, *options)
         case Compound("between", (low, high, number)) if is_bound(goal) and not is_static(goal):
-            if not all(
-                isinstance(each, Constant | Dynamic) and each.type == "integer" for each in (low, number)
-            ):
+            if not all(isinstance(each, Cell) and each.type == "integer" for each in (low, number)):
                 raise Refusal("between/3 needs integers")
             above = filtered(module, branch, "=<", low, number)
             if isinstance(high, Constant) and high.value in ("inf", "infinite"):

@@ -79,10 +79,8 @@ class Inputs:
         terms = [parsed(cell)[0] if isinstance(cell, tuple) else constant(cell) for cell in cells]
         numbers = [1.0]
         if relation.values is not None and relation.values[row] is not None:
-            shape, place = (
-                self.program.inputs[relation.key].shape or (),
-                (relation.where(row), relation.atom(row)),
-            )
+            shape = self.program.inputs[relation.key].shape or ()
+            place = relation.where(row), relation.atom(row)
             numbers = np.ravel(as_values(relation.values[row : row + 1], shape, lambda _: place)).tolist()
         return bundle([bundle(terms), bundle(map(constant, numbers))])
 

@@ -104,9 +104,8 @@ class Logic:
         wanted = bundle([*(ANY if is_bound(branch.resolve(each)) else each for each in arguments), value])
         for body in self.bodies.clauses(key, mode_of(given), "conditions_first"):
             with located(body.where):
-                for proof in self.run(
-                    replace(branch, bindings={}).match(bundle(body.head), given), body.steps
-                ):
+                entered = replace(branch, bindings={}).match(bundle(body.head), given)
+                for proof in self.run(entered, body.steps):
                     answer = proof.resolve(bundle([*body.head, *body.slots]))
                     found += replace(proof, bindings=branch.bindings).match(wanted, answer)
         return found

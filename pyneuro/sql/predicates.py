@@ -154,10 +154,9 @@ class Predicates:
         arguments = [Variable(n) if each == ANY else each for n, each in enumerate(arguments_of(given))]
         self.stages.where, self.logic.unrolling = declared.where, False
         proofs = self.logic.proofs(start, key, arguments, value)
+        atoms = [(proof, proof.resolve(bundle(arguments))) for proof in proofs]
         with located(declared.where):
-            for part in partition(
-                [(proof, proof.resolve(bundle(arguments))) for proof in proofs], split=False
-            ):
+            for part in partition(atoms, split=False):
                 rows = []
                 for proof, keys in part.rows:
                     numbers = [

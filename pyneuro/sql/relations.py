@@ -1,7 +1,7 @@
 """Relations: how bound terms are laid out as the rows of a table."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -28,12 +28,8 @@ class Relation:
 
     def row(self, alias: str) -> Term:
         """The pattern, with the columns of the table that has this alias."""
-        return map_leaves(
-            self.pattern,
-            lambda leaf: (
-                Dynamic(leaf.type, column(leaf.sql.name, alias)) if isinstance(leaf, Dynamic) else leaf
-            ),
-        )
+        columns = (Dynamic(key.type, column(key.sql.name, alias)) for key in keys_in(self.pattern))
+        return _with_keys(self.pattern, columns)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,21 +50,20 @@ def keys_in(term: Term) -> list[Dynamic]:
 
 def pattern_of(term: Term) -> Term:
     """The pattern of a relation that holds `keys_in(term)`."""
-    columns = iter(column_leaves(key.type for key in keys_in(term)))
-    return map_leaves(term, lambda leaf: next(columns) if isinstance(leaf, Dynamic) else leaf)
+    return _with_keys(term, iter(column_leaves(key.type for key in keys_in(term))))
+
+
+def _with_keys(term: Term, keys: Iterator[Dynamic]) -> Term:
+    return map_leaves(term, lambda leaf: next(keys) if isinstance(leaf, Dynamic) else leaf)
 
 
 def shape_of(term: Term) -> Term:
     """The term with only a type for each leaf that a column can hold. A date counts as an integer."""
+    return map_leaves(term, _type_only)
 
-    def type_only(leaf: Cell) -> Term:
-        return (
-            leaf
-            if leaf.type == "other"
-            else Dynamic("integer" if leaf.type == "date" else leaf.type, _NO_SQL)
-        )
 
-    return map_leaves(term, type_only)
+def _type_only(leaf: Cell) -> Term:
+    return leaf if leaf.type == "other" else Dynamic("integer" if leaf.type == "date" else leaf.type, _NO_SQL)
 
 
 def partition(owned: Sequence[tuple[T, Term]], *, split: bool = True) -> list[Part[T]]:
