@@ -29,8 +29,8 @@ something outside it sees.
 */
 
 % Key and Order are the body's own. Where and Names are those of the clause being unfolded.
-% Depth is `body` for the body's own items, and `inner` for the goals inside them.
-:- record scope(module, key, order, where, names, depth=body, unfolded=count(0)).
+% Depth is 0 for the body's own items, 1 for the goals inside them, and so on.
+:- record scope(module, key, order, where, names, depth=0, unfolded=count(0)).
 
 % Unfolding can grow exponentially.
 max_clauses(2000).
@@ -70,27 +70,29 @@ sequence([], Scope, Bound, Wanted, Steps) :-
 sequence([First|Others], Scope, Bound, Wanted, [Step|Steps]) :-
     next_item([First|Others], Scope, Bound, Item, Found),
     final_step(Found, Item, Scope, Bound, Step),
-    (   ( Step = stuck(_, _, _) ; Step = either([], _), scope_depth(Scope, inner) )
+    (   ( Step = stuck(_, _, _) ; Step = either([], _), \+ scope_depth(Scope, 0) )
     ->  Steps = []
     ;   once(( select(Same, [First|Others], Rest), Same == Item )),
         item_variables(Item, Variables),
-        sequence(Rest, Scope, Bound-Variables, Wanted, Steps)
+        term_variables(Bound-Variables, After),
+        sequence(Rest, Scope, After, Wanted, Steps)
     ).
 
 % The first item that need not wait, or else the first. A goal that is left to Prolog passes no open one.
 next_item(Items, Scope, Bound, Item, Step) :-
-    include(is_ready(Scope, Bound), Items, Ready),
-    once(( Ready = [First|_] ; Items = [First|_] )),
-    (   once(( member(Item, Ready), item_step(Item, Scope, Bound, Step), \+ is_open(Step) )),
-        ( Item == First ; \+ left_whole(Step, Scope, _) )
+    once(( append(_, [First|Later], Items), is_ready(Scope, Bound, First) ; Items = [First|_], Later = [] )),
+    item_step(First, Scope, Bound, Own),
+    (   is_open(Own),
+        once(( member(Item, Later), is_ready(Scope, Bound, Item), item_step(Item, Scope, Bound, Step), \+ is_open(Step) )),
+        \+ left_whole(Step, Scope, _)
     ->  true
     ;   Item = First,
-        item_step(Item, Scope, Bound, Step)
+        Step = Own
     ).
 
 % A test in a rule's body waits for its variables. One inside a goal runs where it stands, as in Prolog.
 is_ready(Scope, Bound, goal(Goal, Shared)) :-
-    scope_depth(Scope, body),
+    scope_depth(Scope, 0),
     !,
     scope_module(Scope, M),
     (   scope_order(Scope, conditions_first), key(Goal, Key), \+ helper(M, Key, _, _), pure_library_goal(Goal, Modes)
@@ -113,7 +115,7 @@ within(either(Branches, _), Inner) :- member(branch(_, Steps), Branches), member
 % In the planned order, an item with a stuck part is a call of Prolog, or is stuck as a whole.
 left_whole(Step, Scope, Stuck) :-
     scope_order(Scope, planned),
-    scope_depth(Scope, body),
+    scope_depth(Scope, 0),
     worst_stuck(Step, Stuck).
 
 final_step(Found, Item, Scope, Bound, Step) :-
@@ -249,7 +251,7 @@ defined(Goal, Shared, Scope, Bound, Step) :-
     ->  Step = scan(Goal, holds)
     ;   calls_itself(M, Key), \+ takes_apart(Goal, Scope, Bound)
     ->  call_step(recursive, Goal, Shared, Scope, Bound, ''-Where, Call),
-        ( scope_depth(Scope, inner) -> marked_early(Call, Goal, Scope, Bound, Step) ; Step = Call )
+        ( scope_depth(Scope, 0) -> Step = Call ; marked_early(Call, Goal, Scope, Bound, Step) )
     ;   count_unfolded(Scope, Clauses, Count), Count > Most
     ->  stuck(opaque, 'it unfolds to over ~D clauses', [Most], Scope, Step)
     ;   convlist(clause_branch(Goal, Shared, Scope, Bound), Clauses, Unfolded),
@@ -260,12 +262,14 @@ defined(Goal, Shared, Scope, Bound, Step) :-
         either(Branches, Shared, Bound, Step)
     ).
 
-% No mode describes an argument such as [X, Y] with Y free, so a recursion over it is unfolded until it ends.
+% No mode describes an argument such as [X, Y] with Y free, so a recursion over it is unfolded, 40 deep at most.
 takes_apart(Goal, Scope, Bound) :-
     scope_order(Scope, conditions_first),
     scope_module(Scope, M),
     key(Goal, Key),
     \+ tabled(M, Key),
+    scope_depth(Scope, Depth),
+    Depth < 40,
     Goal =.. [_|Arguments],
     once(( member(Argument, Arguments), compound(Argument), \+ all_in(Argument, Bound) )).
 
@@ -313,7 +317,9 @@ head_equations(Goal, Pattern, Argument) -->
 
 % Prolog runs inner goals as they are written. The planned order moves them only if they are pure that way.
 inner_steps(Bodies, Shared, Outer, Bound, Steps) :-
-    set_depth_of_scope(inner, Outer, Scope),
+    scope_depth(Outer, Depth),
+    Deeper is Depth + 1,
+    set_depth_of_scope(Deeper, Outer, Scope),
     scope_module(Scope, M),
     foldl(conjuncts, Bodies, Goals, []),
     inner_items(Goals, M, Shared-Bound, Items),
