@@ -61,7 +61,7 @@ class DatabaseReader(Reader):
     def _table(self, name: str) -> Table:
         label = f"{self.database.label}, table {name}"
         with self.database.worded(label):
-            table = _Rows(self, name, label, self.session.quoted(name), self._columns(name))
+            table = DatabaseTable(self, name, label, self.session.quoted(name), self._columns(name))
             keys = self.session.rows(self.session.KEYS, name)
         for _, rows in groupby(keys, key=lambda row: row[0]):
             _, columns, parents, references = zip(*rows, strict=True)
@@ -74,7 +74,9 @@ class DatabaseReader(Reader):
     def query(self, sql: str, label: str) -> Table:
         rows = f"({sql}\n) AS q"
         with self.database.worded(label):
-            return _Rows(self, "", label, rows, self._completed(self.session.query_columns(rows), sql))
+            return DatabaseTable(
+                self, "", label, rows, self._completed(self.session.query_columns(rows), sql)
+            )
 
     def _columns(self, table: str) -> list[Any]:
         if table not in self._known:
@@ -106,14 +108,12 @@ class DatabaseReader(Reader):
         if len(types) != len(columns):
             return columns
         return [
-            (name, self._settled(given, found)) for (name, given), found in zip(columns, types, strict=True)
+            (name, _WHOLE if is_any_number(given) and self.session.kind(own) == "integer" else given or own)
+            for (name, given), own in zip(columns, types, strict=True)
         ]
 
-    def _settled(self, given: str, found: str) -> str:
-        return _WHOLE if is_any_number(given) and self.session.kind(found) == "integer" else given or found
 
-
-class _Rows(Table):
+class DatabaseTable(Table):
     """A table, or with no name a query."""
 
     def __init__(self, reader: DatabaseReader, name: str, label: str, rows: str, columns: list[Any]) -> None:
@@ -122,14 +122,12 @@ class _Rows(Table):
         if len(self.types) < len(columns):
             raise DataError(f"{label}: two of its columns have one name: rename one with AS")
         super().__init__(name, label, {c: self.session.kind(type_) for c, type_ in self.types.items()})
+        self.has_own_rowid = bool(name)
 
     def kind(self, column: str) -> Kind:
         # SQLite stores 3.0 as 3 in a bare NUMERIC, but people also keep dates there, as text.
-        if (
-            column not in self._kinds
-            and self.declared.get(column) is None
-            and is_any_number(self.types.get(column, ""))
-        ):
+        is_open = column not in self._kinds and self.declared.get(column) is None
+        if is_open and is_any_number(self.types.get(column, "")):
             cells = self.raw(column)
             if cells.dtype != object or str not in set(map(type, cells)):
                 self.assume(column, "float")
@@ -152,23 +150,15 @@ class _Rows(Table):
         with self.database.worded(self.label):
             return int(self.session.rows(f"SELECT count(*) FROM {self.rows} WHERE {nulls}")[0][0])
 
-    def has_own_rowid(self) -> bool:
-        return bool(self.name)
-
     def _selected(self, column: str) -> str:
         if column in self.types:
             return self.session.readable(column, self.types[column])
         if self.session.has_rowid(self.name):
             return ROWID
-        order = (
-            map(self.session.quoted, self.primary_key)
-            if self.primary_key
-            else map(self._selected, self.types)
-        )
+        order = list(map(self.session.quoted, self.primary_key)) or map(self._selected, self.types)
         return f"row_number() OVER (ORDER BY {', '.join(order)})"
 
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         with self.database.worded(self.label):
-            yield from self.session.chunks(
-                f"SELECT {', '.join(map(self._selected, columns))} FROM {self.rows}"
-            )
+            selected = ", ".join(map(self._selected, columns))
+            yield from self.session.chunks(f"SELECT {selected} FROM {self.rows}")

@@ -1,0 +1,95 @@
+"""Build and print sqlglot expressions.
+
+Nodes are shared, never copied, and printed in sqlglot's neutral dialect: its others rewrite casts, divisions
+and functions, and not alike in all versions. What a database spells in its own way is a `verbatim` leaf.
+Our own names are plain strings rather than Identifier nodes, which would double the size of a tree.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+
+from sqlglot import exp
+from sqlglot.generator import Generator
+
+Node = exp.Expression
+
+_PRINTER = Generator()
+_FROM = "from_" if "from_" in exp.Select.arg_types else "from"  # sqlglot 28 renamed it
+_ARITHMETIC = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul, "/": exp.Div, "%": exp.Mod}
+_COMPARISONS: dict[str, Callable[..., Node]] = {
+    "=": exp.EQ,
+    "<>": exp.NEQ,
+    "<": exp.LT,
+    ">": exp.GT,
+    "<=": exp.LTE,
+    ">=": exp.GTE,
+}
+
+
+def verbatim(sql: str) -> Node:
+    """SQL that is printed as it is. It is a Literal because sqlglot compares other leaves ignoring case."""
+    return exp.Literal(this=sql, is_string=False)
+
+
+def printed(node: Node) -> str:
+    return _PRINTER.generate(node, copy=False)
+
+
+@cache
+def column(name: str, table: str | None = None) -> Node:
+    return exp.Column(this=name, table=table)
+
+
+def named(node: Node, name: str) -> Node:
+    """A column or a table, with `AS name`."""
+    return exp.Alias(this=node, alias=name)
+
+
+def function(name: str, *arguments: Node) -> Node:
+    return exp.Anonymous(this=name, expressions=list(arguments))
+
+
+def operation(left: Node, operator: str, right: Node) -> Node:
+    return exp.Paren(this=_ARITHMETIC[operator](this=left, expression=right))
+
+
+def comparison(left: Node, operator: str, right: Node) -> Node:
+    return _COMPARISONS[operator](this=left, expression=right)
+
+
+def is_filled(node: Node) -> Node:
+    return exp.Is(this=node, expression=verbatim("NOT NULL"))
+
+
+def case(condition: Node, then: Node, otherwise: Node | None = None) -> Node:
+    return exp.Case(ifs=[exp.If(this=condition, true=then)], default=otherwise)
+
+
+def all_of(conditions: Sequence[Node]) -> Node:
+    return reduce(lambda left, right: exp.And(this=left, expression=right), conditions or [exp.true()])
+
+
+def union(queries: Sequence[Node], *, distinct: bool) -> Node:
+    return reduce(lambda left, right: exp.Union(this=left, expression=right, distinct=distinct), queries)
+
+
+def subquery(query: Node) -> Node:
+    return exp.Subquery(this=query)
+
+
+def select(
+    columns: Sequence[Node], table: Node | None, joins: Sequence[Node] = (), where: Sequence[Node] = ()
+) -> exp.Select:
+    query = exp.Select(expressions=list(columns), joins=list(joins))
+    query.set(_FROM, table and exp.From(this=table))
+    query.set("where", exp.Where(this=all_of(where)) if where else None)
+    return query
+
+
+def grouped(query: exp.Select, keys: Sequence[Node]) -> exp.Select:
+    query.set("group", exp.Group(expressions=list(keys)))
+    return query
+
+
+def select_all(source: Node, alias: str = "t") -> exp.Select:
+    return select([exp.Star()], named(source, alias))
