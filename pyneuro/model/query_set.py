@@ -105,16 +105,18 @@ class QuerySet(ABC):
 
         With a network, a last query that would be alone joins the batch before: batch norm needs two.
         """
-        require(at_least(1), size=size)
         random = random_generator(seed if shuffle or sample else 0)
-        order = random.permutation(len(self)) if shuffle else np.arange(len(self))
+        batches = self.batch_positions(size, random if shuffle else None)
+        return (self.select(positions, sample, int(random.integers(1 << 62))) for positions in batches)
+
+    def batch_positions(self, size: int, shuffler: np.random.Generator | None) -> list[Array]:
+        """The queries of each of `batches`."""
+        require(at_least(1), size=size)
+        order = np.arange(len(self)) if shuffler is None else shuffler.permutation(len(self))
         starts = list(range(0, len(self), size))
         if self.program.networks and len(starts) > 1 and len(self) % size == 1:
             starts.pop()
-        return (
-            self.select(order[start:end], sample, int(random.integers(1 << 62)))
-            for start, end in itertools.pairwise([*starts, len(self)])
-        )
+        return [order[start:end] for start, end in itertools.pairwise([*starts, len(self)])]
 
     def require_proofs(self) -> None:
         """Raise, with the reason, if a labelled query has no proof and its output does not allow that."""

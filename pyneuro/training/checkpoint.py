@@ -15,6 +15,7 @@ from pyneuro.grounding.result import SETS, SETS_AND_CALLS
 from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.ranks import everywhere, rank, size
+from pyneuro.training.batches import MINIBATCH_SIZE
 from pyneuro.training.checkpoint_file import read_checkpoint, write_checkpoint
 from pyneuro.training.digest import digest
 from pyneuro.training.feeds import Labelled, collect
@@ -28,6 +29,7 @@ _SETTINGS = ("lr", "weight_decay", "batch_size", "patience", "holdout", "seed", 
 _STREAM_SETTINGS = ("batch_size", "shuffle", "seed", "sample", "part")
 _DIGESTS = ("rules", "directives or modules", "data", "validation data", "held-out labels")
 _BY_SETS = "by sets"
+_BATCH_SIZES = "batch sizes"  # of the runs whose default minibatches grew past MINIBATCH_SIZE
 _ADVICE = "To start afresh, delete it or name another file"
 
 _log = logging.getLogger(__name__)
@@ -49,6 +51,14 @@ class Checkpoint:
         state.restore(saved)
         if rank() == 0:
             _log.warning("Resuming %s after epoch %d, from %s.", title, len(saved.history), self._path)
+
+    def batch_size(self, title: str) -> int | None:
+        """The default size of the run's minibatches, if it has begun."""
+        sizes: dict[str, int] = self._made_for.get(_BATCH_SIZES, {})
+        return sizes.get(title, MINIBATCH_SIZE) if title in self._runs else None
+
+    def keep_batch_size(self, title: str, size: int) -> None:
+        self._made_for.setdefault(_BATCH_SIZES, {})[title] = size
 
     def keep(self, title: str, state: RunState) -> None:
         """Copy the state at an epoch's end, since Ctrl-C may come in the middle of the next one."""
@@ -103,8 +113,10 @@ def open_checkpoint(
     ):
         made_for[_BY_SETS] = True
     # Only rank 0 touches the file, so the ranks need no folder in common.
-    runs = everywhere(lambda: _runs_in(path, made_for, settings.epochs) if rank() == 0 else {})[0]
-    return Checkpoint(path, made_for, runs)
+    runs, sizes = everywhere(lambda: _runs_in(path, made_for, settings.epochs) if rank() == 0 else ({}, {}))[
+        0
+    ]
+    return Checkpoint(path, {**made_for, _BATCH_SIZES: sizes} if sizes else made_for, runs)
 
 
 def prover_for(path: AnyPath | None) -> Way:
@@ -122,20 +134,26 @@ def prover_for(path: AnyPath | None) -> Way:
     return "goals" if everywhere(was_by_goals)[0] else "auto"
 
 
-def _runs_in(path: AnyPath, made_for: dict[str, Any], epochs: int) -> dict[str, SavedRun]:
+def _runs_in(
+    path: AnyPath, made_for: dict[str, Any], epochs: int
+) -> tuple[dict[str, SavedRun], dict[str, int]]:
+    """The file's runs, and their batch sizes."""
     if not os.path.exists(path) or os.path.getsize(path) == 0:  # noqa: PTH110, PTH202 (Path.exists may raise)
         write_checkpoint(path, made_for, {})  # a folder that cannot be written fails now
-        return {}
+        return {}, {}
     try:
         found, runs = read_checkpoint(path)
     except TrainingError as error:
         raise TrainingError(f"{error}. It was left as it is: name another file for the checkpoint") from None
     if not runs:  # there is nothing to lose
-        return {}
+        return {}, {}
     for name, value in made_for.items():
         if found.get(name) != value and name != _BY_SETS:
             cause = f"other {name}" if name in _DIGESTS else f"{name}={found.get(name)}, not {value}"
             raise TrainingError(f"{path}: this checkpoint was made with {cause}. {_ADVICE}")
     if (done := max(len(run.history) for run in runs.values())) > epochs:
         raise TrainingError(f"{path}: this checkpoint is at epoch {done}, past epochs={epochs}. {_ADVICE}")
-    return runs
+    sizes = found.get(_BATCH_SIZES, {})
+    if not (isinstance(sizes, dict) and all(isinstance(each, int) and each > 0 for each in sizes.values())):
+        raise TrainingError(f"{path}: this checkpoint is damaged: its batch sizes are not counts. {_ADVICE}")
+    return runs, sizes

@@ -16,6 +16,7 @@ from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.model.trained_labels import FITTED, VALIDATED
 from pyneuro.progress import progress_bar
+from pyneuro.training.batches import Batches
 from pyneuro.training.blame import ADVICE, blame_measurement, blame_step
 from pyneuro.training.checkpoint import Checkpoint
 from pyneuro.training.feeds import Batch, Labelled, collect, epochs_of
@@ -62,7 +63,7 @@ def fit(
                 _note(model, train, FITTED)
             if valid is not None:
                 _note(model, valid, VALIDATED)
-            epochs = itertools.islice(epochs_of(train, settings), done, settings.epochs)
+            epochs = itertools.islice(_epochs(train, settings, title, checkpoint), done, settings.epochs)
             shown = settings.progress and distributed.rank() == 0
             with progress_bar(shown, initial=done, total=settings.epochs, desc=title, unit="epoch") as bar:
                 model.train()
@@ -88,6 +89,16 @@ def fit(
         if checkpoint is not None:
             checkpoint.write()
     return state.history, state.best.epoch
+
+
+def _epochs(
+    train: Labelled, settings: Settings, title: str, checkpoint: Checkpoint | None
+) -> Iterable[Iterable[Batch]]:
+    """A run that resumes keeps the batches that it had."""
+    epochs = epochs_of(train, settings, None if checkpoint is None else checkpoint.batch_size(title))
+    if checkpoint is not None and isinstance(epochs, Batches) and epochs.is_enlarged:
+        checkpoint.keep_batch_size(title, epochs.size)
+    return epochs
 
 
 def _note(model: Model, labelled: Labelled, role: int) -> None:

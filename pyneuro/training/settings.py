@@ -8,16 +8,13 @@ import torch
 from pyneuro.files import AnyPath
 from pyneuro.options import POSITIVE, Allowed, at_least, between, require
 
-FULL_BATCH_LIMIT = 1024
-MINIBATCH_SIZE = 128
-
 
 @dataclass(frozen=True, slots=True)
 class Settings:
     epochs: int = 200
     lr: float = 0.01
     weight_decay: float = 0.0
-    batch_size: int | None = None  # None: chosen by the number of labels
+    batch_size: int | None = None  # None: chosen by the number of labels, and by how much their proofs share
     patience: int = 30  # 0: no early stopping
     holdout: float = 0.2  # the fraction of the labels that is kept for the test, unless splits are declared
     seed: int = 0
@@ -34,6 +31,3 @@ class Settings:
         require(at_least(0), patience=self.patience)
         require(between(0, 0.5), holdout=self.holdout)
         require(between(0, 2**63 - 1), seed=self.seed)
-
-    def batch_size_for(self, labels: int) -> int:
-        return self.batch_size or (labels if labels <= FULL_BATCH_LIMIT else MINIBATCH_SIZE)

@@ -14,8 +14,9 @@ from pyneuro.model.graph import Graph
 from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.runtime.devices import find_device
+from pyneuro.training.batches import AnyGraph
 from pyneuro.training.checkpoint import Checkpoint, open_checkpoint, prover_for
-from pyneuro.training.feeds import AnyGraph, Labelled
+from pyneuro.training.feeds import Labelled
 from pyneuro.training.fitting import TrainingInterrupted, fit
 from pyneuro.training.measuring import measure_part, measure_unseen
 from pyneuro.training.metrics import summarise
