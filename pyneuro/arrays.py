@@ -7,22 +7,36 @@ import numpy as np
 
 Array = np.ndarray[Any, Any]
 
+_FEW_KEYS = 12  # a pass for each of these costs less than sorting
+
 
 def offsets_of(counts: Array) -> Array:
     offsets = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=offsets[1:])
+    counts.cumsum(out=offsets[1:])
     return offsets
 
 
 def owners_of(offsets: Array) -> Array:
     """For each entry, the segment that it is in."""
-    return np.repeat(np.arange(len(offsets) - 1), offsets[1:] - offsets[:-1])
+    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
 
 
 def ranges(starts: Array, counts: Array) -> tuple[Array, Array]:
     """The ranges `start : start + count` end to end, and their offsets."""
     offsets = offsets_of(counts)
-    return np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1]), offsets
+    shifts = starts - offsets[:-1]
+    if len(shifts) and shifts[0] == shifts[-1] and (shifts == shifts[0]).all():  # each follows the one before
+        return np.arange(shifts[0], shifts[0] + offsets[-1]), offsets
+    entries = shifts.repeat(counts)
+    entries += np.arange(offsets[-1])
+    return entries, offsets
+
+
+def take_rising(values: Array, positions: Array) -> Array:
+    """`values[positions]`, for positions that strictly increase. Consecutive ones give a view."""
+    if len(positions) and positions[-1] - positions[0] == len(positions) - 1:
+        return values[positions[0] : positions[-1] + 1]
+    return values[positions]
 
 
 def take_segments(offsets: Array, segments: Array) -> tuple[Array, Array]:
@@ -66,7 +80,8 @@ def stable_order(keys: Array) -> Array:
     bits = max(len(keys) - 1, 1).bit_length()
     if len(keys) < 512 or int(keys.max()) >> (63 - bits):
         return np.argsort(keys, kind="stable")
-    packed = (keys << bits) | np.arange(len(keys))
+    packed = keys << bits
+    packed |= np.arange(len(keys))
     packed.sort()
     packed &= (1 << bits) - 1
     return packed
@@ -93,11 +108,16 @@ def groups_of(keys: Array) -> Iterator[tuple[int, Array]]:
     """Each distinct key, in order, with the positions that hold it."""
     if len(keys) == 0:
         return
-    least = int(keys.min())
-    if least == keys.max():
+    least, most = int(keys.min()), int(keys.max())
+    if least == most:
         yield least, np.arange(len(keys))
         return
-    order = stable_order(keys - least)
+    if most - least < _FEW_KEYS:
+        for key in range(least, most + 1):
+            if len(positions := (keys == key).nonzero()[0]):
+                yield key, positions
+        return
+    order = stable_order(keys.astype(np.int64) - least)
     for positions in np.split(order, starts_of_runs(keys[order]).nonzero()[0][1:]):
         yield int(keys[positions[0]]), positions
 

@@ -12,17 +12,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from pyneuro.arrays import (
-    Array,
-    distinct,
-    distinct_rows,
-    is_identity,
-    offsets_of,
-    renumber,
-    stable_order,
-    starts_of_runs,
-    take_segments,
-)
+from pyneuro.arrays import Array, distinct, distinct_rows, is_identity, renumber
+from pyneuro.compiler.matrix import Matrix
 from pyneuro.compiler.merge import equal_rows, equal_segments
 from pyneuro.compiler.sums import Sum, Term, joined
 from pyneuro.ir.plan import (
@@ -69,7 +60,7 @@ class Builder:
         index = np.arange(len(values))
         if self.merge:
             first, index = equal_rows(values)
-            values = values[first] if len(first) < len(values) else values
+            values = values.take(first, 0) if len(first) < len(values) else values
         operation = Standardized(Constant(values), statistics) if statistics else Constant(values)
         return self.add(operation, len(values), values.shape[1:], index)
 
@@ -163,36 +154,20 @@ class Builder:
 
     def _reduced(self, kind: str, terms: Sequence[Term], count: int, shape: Shape) -> Sum:
         term = self._one_source(terms, shape)
-        source, size, factors = term.node, self.nodes[term.node].rows, term.factors
-        keys = term.all_owners() * size + term.index
+        source, size = term.node, self.nodes[term.node].rows
+        matrix = Matrix.of(term, count, size)
         del term
-        if factors is None:
-            keys.sort()
-        else:
-            order = stable_order(keys)
-            keys, factors = keys[order], factors[order]
-        if kind == "sum" and not (starts := starts_of_runs(keys)).all():
-            # Each entry of a CSR matrix occurs once.
-            at = starts.nonzero()[0]
-            factors = np.add.reduceat(np.ones(len(keys)) if factors is None else factors, at)
-            keys = keys[at]
-        owners, index = np.divmod(keys, size)
-        offsets = offsets_of(np.bincount(owners, minlength=count))
-        del keys, owners
-        if factors is not None and (factors == 1).all():
-            factors = None
-        if factors is None and len(index) == count and (np.diff(offsets) == 1).all():
-            return Sum(count, shape, (Term(source, index),))
-
-        first = kinds = np.arange(count)
-        if self.merge:
-            merged = equal_segments(offsets, index, factors)
-            if len(merged[0]) <= WORTH_MERGING * count:
-                first, kinds = merged
-        if len(first) < count:
-            entries, offsets = take_segments(offsets, first)
-            index, factors = index[entries], None if factors is None else factors[entries]
-        return self.add(Reduce(kind, source, offsets, index, factors), len(first), shape, kinds)
+        # Repeats that have no factors compare as they are, and merging leaves fewer of them to add up.
+        if kind == "sum" and matrix.factors is not None:
+            matrix = matrix.without_repeats()
+        if matrix.is_gather:
+            return Sum(count, shape, (Term(source, matrix.columns),))
+        kinds = None
+        if self.merge and (merged := equal_segments(*matrix, size, WORTH_MERGING * count)):
+            matrix, kinds = matrix.take(merged[0]), merged[1]
+        if kind == "sum" and matrix.factors is None:
+            matrix = matrix.without_repeats()
+        return self.add(Reduce(kind, source, *matrix), len(matrix.offsets) - 1, shape, kinds)
 
     def _one_source(self, terms: Sequence[Term], shape: Shape) -> Term:
         """The terms as one. If they read several nodes, those are stacked into a new node."""

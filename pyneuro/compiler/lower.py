@@ -9,7 +9,7 @@ from itertools import groupby
 
 import numpy as np
 
-from pyneuro.arrays import Array, distinct, groups_of, renumber
+from pyneuro.arrays import Array, distinct, groups_of, renumber, take_rising
 from pyneuro.compiler.builder import Builder, Fold
 from pyneuro.compiler.expressions import ByHead, add_all, call, spread
 from pyneuro.compiler.passes import absorb_gathers, fuse_layers, join_products, order_products
@@ -61,7 +61,7 @@ class _Lowering:
         self.blocks: list[Sum] = []
         self.tally = np.zeros((len(program.rules), 2), np.int64)
         # Where each atom's value is. The last entry is for ABSENT.
-        self.block_of = np.full(forest.atom_count + 1, -1)
+        self.block_of = np.full(forest.atom_count + 1, -1, np.int32)
         self.position_of = np.zeros(forest.atom_count + 1, np.int64)
         self._leaves: dict[object, Sum] = {}
         self._slot_members: dict[tuple[int, int], Array] = {}
@@ -126,7 +126,7 @@ class _Lowering:
             value = self.builder.settled(value)
             term = value.terms[0]
             for number, own in zip(numbers, heads, strict=True):
-                rows = distinct(term.index[own], self.builder.nodes[term.node].rows)
+                rows = distinct(take_rising(term.index, own), self.builder.nodes[term.node].rows)
                 self.tally[number] += len(own), len(rows)
         return value
 
@@ -183,7 +183,7 @@ class _Lowering:
 
     def _slot(self, column: int, rows: Array) -> Sum:
         slot = self.program.rules[self.builder.rule].slots[column]
-        cells = self.forest.rules[self.builder.rule].columns[column][rows]
+        cells = take_rising(self.forest.rules[self.builder.rule].columns[column], rows)
         if slot.kind == "weight":
             return self._family(slot, column, cells)
         if slot.key in self.program.predicates:
@@ -194,7 +194,9 @@ class _Lowering:
             return Sum(len(cells), table.shape[1:], ())
         if slot.key not in self._leaves:
             self._leaves[slot.key] = self._input(slot.key, table)
-        return self.builder.take(self._leaves[slot.key], cells[present]).moved(present, len(cells))
+        return self.builder.take(self._leaves[slot.key], take_rising(cells, present)).moved(
+            present, len(cells)
+        )
 
     def _input(self, key: str, table: Array) -> Sum:
         statistics = self.program.inputs[key].statistics if key else ()
@@ -208,7 +210,11 @@ class _Lowering:
         terms: list[Term] = []
         for block, readers in groups_of(self.block_of[atoms]):
             if block >= 0:
-                terms += self._read(block, self.position_of[atoms[readers]]).moved(readers, len(atoms)).terms
+                terms += (
+                    self._read(block, self.position_of[take_rising(atoms, readers)])
+                    .moved(readers, len(atoms))
+                    .terms
+                )
         return Sum(len(atoms), shape, tuple(terms))
 
     def _read(self, block: int, positions: Array) -> Sum:

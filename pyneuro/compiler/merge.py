@@ -5,54 +5,85 @@ Of the rows [a, b, a, c], the first of each kind are [0, 1, 3], and the kinds ar
 
 import numpy as np
 
-from pyneuro.arrays import Array, distinct_rows, mixed, owners_of
+from pyneuro.arrays import Array, mixed, ranges
+
+_CHUNK = 1 << 16  # numbers compared at a time, which stay in the processor's cache
 
 
 def _candidates(hashes: Array) -> Array:
-    """For each hash, the first position that has its leading bits."""
-    bits = np.uint64(max(len(hashes) - 1, 1).bit_length() + 1)  # leaves room for stable_order to pack
-    first, kinds = distinct_rows([(hashes >> bits).astype(np.int64)])
-    return first[kinds]
+    """For each hash, the first position that has it."""
+    count = len(hashes)
+    bits = count.bit_length() + 1
+    twins, waiting = np.empty(count, np.int64), np.arange(count)
+    keys = own = hashes
+    # A hash table: the first to claim a slot settles all its equals, and the others try new slots.
+    while len(waiting):
+        keys = (keys + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        slots = (keys >> np.uint64(64 - bits)).view(np.int64)
+        table = np.full(1 << bits, count)
+        np.minimum.at(table, slots, waiting)
+        twins[waiting] = first = table[slots]
+        rest = (hashes[first] != own).nonzero()[0]
+        waiting, keys, own, bits = waiting[rest], keys[rest], own[rest], len(rest).bit_length() + 1
+    return twins
 
 
 def _kinds(twins: Array) -> tuple[Array, Array]:
-    is_first = twins == np.arange(len(twins))
-    return is_first.nonzero()[0], (np.cumsum(is_first) - 1)[twins]
+    first = (twins == np.arange(len(twins))).nonzero()[0]
+    numbers = np.empty(len(twins), np.int64)
+    numbers[first] = np.arange(len(first))
+    return first, numbers[twins]
 
 
-def equal_segments(offsets: Array, index: Array, factors: Array | None) -> tuple[Array, Array]:
-    """The first segment of each kind, in order, and each segment's kind. Entries are sorted in a segment."""
+def equal_segments(
+    offsets: Array, index: Array, factors: Array | None, size: int, most_kinds: float
+) -> tuple[Array, Array] | None:
+    """The first segment of each kind, in order, and each segment's kind. None if there are too many kinds.
+
+    Entries are sorted in a segment, and below `size`.
+    """
     count = len(offsets) - 1
-    own = np.arange(count)
     if count <= 1:
-        return own, own
-    items = index.view(np.uint64)
+        return None
+    items = (
+        mixed(np.arange(size, dtype=np.uint64))[index] if size < len(index) else mixed(index.view(np.uint64))
+    )
     if factors is not None:
-        items = items + mixed(factors.view(np.uint64))
+        bits = factors.view(np.uint64)
+        items *= bits ^ (bits >> np.uint64(32))  # a round number's low bits are all zero
     totals = np.zeros(len(index) + 1, np.uint64)
-    np.cumsum(mixed(items), out=totals[1:])
-    twins = _candidates(totals[offsets[1:]] - totals[offsets[:-1]])
+    items.cumsum(out=totals[1:])
+    twins = _candidates(np.diff(totals[offsets]))
+    del items, totals
 
-    lengths = np.diff(offsets)
+    lengths, own = np.diff(offsets), np.arange(count)
     twins = np.where(lengths[twins] == lengths, twins, own)
-    owners = owners_of(offsets)
-    opposite = np.arange(len(index)) + (offsets[twins] - offsets[:-1])[owners]
+    copies = (twins != own).nonzero()[0]
+    if count - len(copies) > most_kinds:
+        return None
+    opposite = ranges(offsets[twins], lengths)[0]
     differs = index[opposite] != index
     if factors is not None:
         differs |= factors[opposite] != factors
-    twins[owners[differs]] = owners[differs]
+    unequal = offsets.searchsorted(differs.nonzero()[0], "right") - 1
+    twins[unequal] = unequal
     return _kinds(twins)
 
 
 def equal_rows(values: Array) -> tuple[Array, Array]:
-    """As `equal_segments`, for the rows of an array of floats, compared bit for bit."""
+    """The first row of each kind, and each row's kind, for an array of floats, compared bit for bit."""
     own = np.arange(len(values))
     if len(values) <= 1:
         return own, own
-    bits = np.ascontiguousarray(values).reshape(len(values), -1).view(f"u{values.itemsize}")
-    salt = mixed(np.arange(bits.shape[1], dtype=np.uint64))
-    step = max(1, (1 << 20) // bits.shape[1])
-    pieces = [slice(start, start + step) for start in range(0, len(bits), step)]
-    twins = _candidates(np.concatenate([mixed(bits[piece] + salt).sum(1) for piece in pieces]))
-    same = np.concatenate([(bits[twins[piece]] == bits[piece]).all(1) for piece in pieces])
-    return _kinds(np.where(same, twins, own))
+    # Words of 32 bits, since a product would push most of a wider one's out.
+    words = np.ascontiguousarray(values).reshape(len(values), -1).view(f"u{min(values.itemsize, 4)}")
+    salt = mixed(np.arange(words.shape[1], dtype=np.uint64))
+    twins = _candidates(np.einsum("ij,j->i", words, salt))
+    copies = (twins != own).nonzero()[0]
+    step = max(1, _CHUNK // words.shape[1])
+    for start in range(0, len(copies), step):
+        rows = copies[start : start + step]
+        if (differs := words.take(twins[rows], 0) != words.take(rows, 0)).any():
+            unequal = rows[differs.any(1)]
+            twins[unequal] = unequal
+    return _kinds(twins)

@@ -132,7 +132,7 @@ def cut_rows(node: Node, rows: Array, nodes: Sequence[Node], *, whole: bool) -> 
 def _cut_facts(facts: Constant | Feed, rows: Array, *, whole: bool) -> Constant | Feed:
     if isinstance(facts, Feed):
         return Feed(facts.key, facts.rows[rows])
-    return facts if whole else Constant(facts.values[rows])
+    return facts if whole else Constant(facts.values.take(rows, 0))
 
 
 def _cut_operand(operand: Operand, rows: Array, nodes: Sequence[Node]) -> Operand:

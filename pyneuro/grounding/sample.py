@@ -1,68 +1,99 @@
-"""Cut a forest down to some queries' proofs, with at most so many groundings of a rule for each atom."""
+"""Cut a forest down to some queries' proofs, with at most so many groundings of a rule for each atom.
+
+The time follows what is kept, however large the forest, its families or one atom's groundings are.
+"""
 
 import numpy as np
 
 from pyneuro.arrays import Array, distinct, owners_of, ranges, renumber
 from pyneuro.ir.forest import ABSENT, Forest, Groundings, Tensors
-from pyneuro.ir.program import Program
+from pyneuro.ir.program import Program, Slot
+
+_NONE = np.zeros(0, np.int64)
+_ATOMS, _MEMBERS, _NUMBERS = "atom", "weight", "number"  # what a column can point into, besides an input
+_SHORT_SPAN = 256  # up to this many groundings, shuffling them all costs little
 
 
 def sample_forest(
     program: Program, forest: Forest, roots: Array, most: int, random: np.random.Generator
 ) -> tuple[Forest, Array]:
     """The sampled forest, and the roots' numbers in it. Each atom is sampled once, however many read it."""
-    size = forest.atom_count
-    seen = np.zeros(size, bool)
-    taken: list[list[Array]] = [[] for _ in program.rules]
-    levels = [distinct(roots[roots != ABSENT], size)]
-    while len(frontier := levels[-1]):
-        seen[frontier] = True
-        below = [np.zeros(0, np.int64)]
-        for rule, groundings, own in zip(program.rules, forest.rules, taken, strict=True):
-            own.append(_choose(*groundings.spans(frontier), most, random))
-            below += [
-                column[own[-1]]
-                for slot, column in zip(rule.slots, groundings.columns, strict=True)
-                if slot.key in program.predicates
-            ]
-        children = np.concatenate(below)
-        levels.append(distinct(children[(children != ABSENT) & ~seen[children]], size))
-    atoms = np.sort(np.concatenate(levels))
-    rows = [np.sort(np.concatenate([np.zeros(0, np.int64), *own])) for own in taken]
-
-    # Keep only the input rows that are read, or compiling would cost as much as the whole table.
-    tables = {**forest.inputs, "": forest.numbers}
-    read: dict[str, list[Array]] = {key: [np.zeros(0, np.int64)] for key in tables}
-    for rule, groundings, own_rows in zip(program.rules, forest.rules, rows, strict=True):
+    rows = _sampled_rows(program, forest, roots, most, random)
+    sizes = {key: len(values) for key, values in forest.inputs.items()}
+    sizes |= {_ATOMS: forest.atom_count, _MEMBERS: len(forest.members), _NUMBERS: len(forest.numbers)}
+    cells: dict[str, list[Array]] = {table: [] for table in sizes}
+    cells[_ATOMS].append(roots)
+    for rule, groundings, own in zip(program.rules, forest.rules, rows, strict=True):
+        cells[_ATOMS].append(groundings.heads[own])
         for slot, column in zip(rule.slots, groundings.columns, strict=True):
-            if slot.kind != "weight" and slot.key in tables:
-                read[slot.key].append(column[own_rows])
-    cells = {key: np.concatenate(columns) for key, columns in read.items()}
-    kept = {key: distinct(own[own != ABSENT], len(tables[key])) for key, own in cells.items()}
+            cells[_table_of(program, slot)].append(column[own])
 
-    def moved(column: Array, key: str | None) -> Array:
-        among, total = (kept[key], len(tables[key])) if key in tables else (atoms, size)
-        present = column != ABSENT
-        result = np.full(len(column), ABSENT)
-        result[present] = renumber(column[present], among, total)
-        return result
+    # The renumbered columns are taken in the order that they were listed above.
+    kept, moved = {}, {}
+    for table, columns in cells.items():
+        kept[table], renumbered = _compacted(columns, sizes[table])
+        moved[table] = iter(renumbered)
+    new_roots, rules = next(moved[_ATOMS]), []
+    for rule, groundings, own in zip(program.rules, forest.rules, rows, strict=True):
+        heads = next(moved[_ATOMS])
+        new_columns = tuple(next(moved[_table_of(program, slot)]) for slot in rule.slots)
+        rules.append(Groundings(heads, new_columns, _scales(groundings, own, most)))
 
-    rules = []
-    for rule, groundings, own_rows in zip(program.rules, forest.rules, rows, strict=True):
-        heads = groundings.heads[own_rows]
-        columns = tuple(
-            column[own_rows] if slot.kind == "weight" else moved(column[own_rows], slot.key)
-            for slot, column in zip(rule.slots, groundings.columns, strict=True)
-        )
-        before = groundings.spans(heads)[1]
-        scales = before / np.minimum(before, most)
-        if groundings.scales is not None:
-            scales *= groundings.scales[own_rows]
-        rules.append(Groundings(moved(heads, None), columns, scales))
-    inputs = {key: values[kept[key]] for key, values in forest.inputs.items()}
+    inputs = {key: values.take(kept[key], 0) for key, values in forest.inputs.items()}
     tensors = {key: Tensors(own.parts, own.rows[kept[key]]) for key, own in forest.tensors.items()}
-    sampled = Forest(len(atoms), tuple(rules), inputs, forest.numbers[kept[""]], forest.members, tensors)
-    return sampled, moved(roots, None)
+    members = tuple(forest.members[number] for number in kept[_MEMBERS].tolist())
+    numbers = forest.numbers[kept[_NUMBERS]]
+    return Forest(len(kept[_ATOMS]), tuple(rules), inputs, numbers, members, tensors), new_roots
+
+
+def _table_of(program: Program, slot: Slot) -> str:
+    if slot.kind in (_MEMBERS, _NUMBERS):
+        return slot.kind
+    return _ATOMS if slot.key in program.predicates else slot.key
+
+
+def _sampled_rows(
+    program: Program, forest: Forest, roots: Array, most: int, random: np.random.Generator
+) -> list[Array]:
+    """For each rule, the groundings that are kept, in order."""
+    seen = np.zeros(forest.atom_count + 1, bool)
+    seen[ABSENT] = True
+    taken: list[list[Array]] = [[_NONE] for _ in program.rules]
+    wanted = roots
+    while len(frontier := distinct(wanted[~seen[wanted]], forest.atom_count)):
+        seen[frontier] = True
+        below = [_NONE]
+        for rule, groundings, own in zip(program.rules, forest.rules, taken, strict=True):
+            if len(atoms := groundings.within(frontier)):
+                own.append(_choose(*groundings.spans(atoms), most, random))
+                below += [
+                    column[own[-1]]
+                    for slot, column in zip(rule.slots, groundings.columns, strict=True)
+                    if slot.key in program.predicates
+                ]
+        wanted = np.concatenate(below)
+    return [np.sort(np.concatenate(own)) for own in taken]
+
+
+def _compacted(columns: list[Array], size: int) -> tuple[Array, list[Array]]:
+    """The rows of a table that the columns read, and the columns as positions among those."""
+    if not columns:
+        return _NONE, []
+    shifted = np.concatenate([[ABSENT], *columns]) - ABSENT  # ABSENT is now 0, and stays first
+    kept = distinct(shifted, size + 1)
+    moved = renumber(shifted, kept, size + 1)[1:] + ABSENT
+    return kept[1:] + ABSENT, np.split(moved, np.cumsum([len(column) for column in columns[:-1]], dtype=int))
+
+
+def _scales(groundings: Groundings, rows: Array, most: int) -> Array | None:
+    earlier = None if groundings.scales is None else groundings.scales[rows]
+    if (
+        most >= len(groundings.heads)
+        or (before := groundings.spans(groundings.heads[rows])[1]).max(initial=0) <= most
+    ):
+        return earlier
+    scales = before / np.minimum(before, most)
+    return scales if earlier is None else scales * earlier
 
 
 def _choose(starts: Array, sizes: Array, most: int, random: np.random.Generator) -> Array:
@@ -70,8 +101,22 @@ def _choose(starts: Array, sizes: Array, most: int, random: np.random.Generator)
     long = sizes > most
     if not long.any():
         return ranges(starts, sizes)[0]
-    whole, _ = ranges(starts[~long], sizes[~long])
-    rows, offsets = ranges(starts[long], sizes[long])
-    owners = owners_of(offsets)
-    shuffled = rows[np.argsort(owners + random.random(len(rows)) / 2)]
-    return np.concatenate([whole, shuffled[np.arange(len(rows)) - offsets[owners] < most]])
+    vast = sizes > max(_SHORT_SPAN, 8 * most)
+    chosen = [ranges(starts[~long], sizes[~long])[0]]
+    rows, offsets = ranges(starts[long & ~vast], sizes[long & ~vast])
+    order = np.argsort(owners_of(offsets) + random.random(len(rows)) / 2)
+    chosen.append(rows[order[offsets[:-1, None] + np.arange(most)]].ravel())
+    if vast.any():
+        chosen.append((starts[vast, None] + _few_of_many(sizes[vast], most, random)).ravel())
+    return np.concatenate(chosen)
+
+
+def _few_of_many(sizes: Array, count: int, random: np.random.Generator) -> Array:
+    """For each size, `count` distinct numbers below it. A number that comes twice is drawn again."""
+    drawn = random.integers(sizes[:, None], size=(len(sizes), count))
+    while True:
+        drawn.sort(axis=1)
+        spans, places = (drawn[:, 1:] == drawn[:, :-1]).nonzero()
+        if len(spans) == 0:
+            return drawn
+        drawn[spans, places] = random.integers(sizes[spans])

@@ -1,13 +1,18 @@
 """Every query's proof tree, with each ground atom stored once."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from pyneuro.arrays import Array, owners_of, ranges
+import numpy as np
+
+from pyneuro.arrays import Array, offsets_of, owners_of, ranges, starts_of_runs
 from pyneuro.ir.program import Member
 
 ABSENT = -1  # an optional atom, or a query, without a proof
 QUERY_ARRAYS = ("texts", "examples", "predicates", "atoms", "parts", "reasons")  # of Queries
+
+_FEW_ATOMS = 64  # searching for these costs no more than looking them up
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -21,7 +26,7 @@ class Selection:
     owners: Array  # [groundings] into the heads
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Groundings:
     """One rule's groundings, sorted by head.
 
@@ -32,17 +37,42 @@ class Groundings:
     columns: tuple[Array, ...]  # each [groundings]
     scales: Array | None = None  # [groundings] in a sample, how many groundings each one stands for
 
+    @cached_property
+    def _offsets(self) -> Array | None:
+        """Where the groundings of each atom from the first head to the last start. None if few have any."""
+        if len(self.heads) == 0 or self.heads[-1] - self.heads[0] > 8 * len(self.heads):
+            return None
+        starts = starts_of_runs(self.heads).nonzero()[0]
+        counts = np.zeros(self.heads[-1] - self.heads[0] + 1, np.int64)
+        counts[self.heads[starts] - self.heads[0]] = np.diff(starts, append=len(self.heads))
+        return offsets_of(counts)
+
+    def within(self, atoms: Array) -> Array:
+        """Of sorted atoms, those from the first head to the last."""
+        if len(self.heads) == 0:
+            return atoms[:0]
+        return atoms[atoms.searchsorted(self.heads[0]) : atoms.searchsorted(self.heads[-1], "right")]
+
     def spans(self, atoms: Array) -> tuple[Array, Array]:
         """Where each atom's groundings start, and how many it has."""
-        starts = self.heads.searchsorted(atoms, "left")
-        return starts, self.heads.searchsorted(atoms, "right") - starts
+        if len(atoms) <= _FEW_ATOMS or self._offsets is None:
+            starts = self.heads.searchsorted(atoms, "left")
+            return starts, self.heads.searchsorted(atoms, "right") - starts
+        places = atoms - self.heads[0]
+        starts = self._offsets.take(places, mode="clip")
+        places += 1
+        return starts, self._offsets.take(places, mode="clip") - starts
 
     def select(self, atoms: Array) -> Selection | None:
         starts, sizes = self.spans(atoms)
-        if len(heads := sizes.nonzero()[0]) == 0:
+        if len(heads := (sizes > 0).nonzero()[0]) == 0:
             return None
-        rows, offsets = ranges(starts[heads], sizes[heads])
-        return Selection(heads, starts[heads], sizes[heads], rows, owners_of(offsets))
+        if len(heads) < len(atoms):
+            starts, sizes = starts[heads], sizes[heads]
+        if sizes.max() == 1:
+            return Selection(heads, starts, sizes, starts, np.arange(len(heads)))
+        rows, offsets = ranges(starts, sizes)
+        return Selection(heads, starts, sizes, rows, owners_of(offsets))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -6,10 +6,12 @@ Weight files hold them, so they must stay as they are between releases. None dep
 import hashlib
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import groupby, pairwise
 
 import numpy as np
 
-from pyneuro.arrays import Array, mixed, starts_of_runs
+from pyneuro.arrays import Array, mixed, take_rising
+from pyneuro.compiler.schedule import Block, schedule
 from pyneuro.ir.forest import Forest, Queries
 from pyneuro.ir.program import Member, Number, Program, Rule, parts
 
@@ -54,7 +56,7 @@ def marks_of(program: Program, forest: Forest, asked: Queries) -> Array:
     marks["name"] = _text_hashes(f"{world or ''}\n{text}" for world, text in names)
     for key, labels in asked.labels.items():
         marks["label"][asked.predicates == asked.keys.index(key)] = _row_hashes(labels, key)
-    proofs, witnesses = _atom_hashes(program, forest)
+    proofs, witnesses = _atom_hashes(program, forest, asked.atoms)
     marks["proof"], marks["witness"] = proofs[asked.atoms], witnesses[asked.atoms]
     marks["rules"] = int(_text_hashes([program.fingerprint])[0]) >> 48
     return with_one_source(marks)
@@ -65,8 +67,11 @@ def with_one_source(marks: Array) -> Array:
     return marks
 
 
-def _atom_hashes(program: Program, forest: Forest) -> tuple[Array, Array]:
-    """Each atom's proof hash and witness. The last entry of every table here is for ABSENT."""
+def _atom_hashes(program: Program, forest: Forest, roots: Array) -> tuple[Array, Array]:
+    """The proof hash and witness of each atom that the roots need.
+
+    The last entry of every table here is for ABSENT.
+    """
     proofs = np.zeros(forest.atom_count + 1, np.uint64)
     witnesses = np.full(forest.atom_count + 1, NO_WITNESS)
     members = _text_hashes(member.name for member in forest.members)
@@ -74,34 +79,46 @@ def _atom_hashes(program: Program, forest: Forest) -> tuple[Array, Array]:
     leaves["number"] = _with_witnesses(_row_hashes(forest.numbers, "number"))
     leaves["weight"] = members, np.full(len(members), NO_WITNESS)
 
-    def hash_predicate(key: str) -> bool:
+    def hash_atoms(key: str, atoms: Array) -> bool:
         """Whether a hash changed."""
-        found = []
+        sums = np.zeros(len(atoms), np.uint64)
         for number in program.predicates[key].rules:
             rule, groundings = program.rules[number], forest.rules[number]
-            hashes = np.full(len(groundings.heads), _rule_hash(rule))
-            least = np.full(len(groundings.heads), NO_WITNESS)
+            if (selection := groundings.select(atoms)) is None:
+                continue
+            hashes = np.full(len(selection.rows), _rule_hash(rule))
+            least = np.full(len(selection.rows), NO_WITNESS)
             for slot, column in zip(rule.slots, groundings.columns, strict=True):
                 table = leaves.get(slot.kind) or leaves.get(slot.key) or (proofs, witnesses)
-                hashes = mixed(hashes + table[0][column])
-                np.minimum(least, table[1][column], out=least)
-            starts = starts_of_runs(groundings.heads).nonzero()[0]
-            heads = groundings.heads[starts]
-            witnesses[heads] = np.minimum(witnesses[heads], np.minimum.reduceat(least, starts))
-            found.append((heads, np.add.reduceat(hashes, starts)))
-        atoms = np.concatenate([np.zeros(0, np.int64), *(heads for heads, _ in found)])
-        before, proofs[atoms] = proofs[atoms], 0
-        for heads, sums in found:
-            proofs[heads] += sums
-        return not np.array_equal(before, proofs[atoms])
+                cells = take_rising(column, selection.rows)
+                hashes += table[0][cells]
+                hashes = mixed(hashes)
+                if slot.kind != "weight":
+                    np.minimum(least, table[1][cells], out=least)
+            np.minimum.at(witnesses, take_rising(groundings.heads, selection.rows), least)
+            np.add.at(sums, selection.heads[selection.owners], hashes)
+        before, proofs[atoms] = proofs[atoms], sums
+        return not np.array_equal(before, sums)
 
-    for group in program.groups:
-        rules = [program.rules[number] for key in group for number in program.predicates[key].rules]
-        recursive = any(slot.key in group for rule in rules for slot in rule.slots)
-        for _ in range(_MOST_ROUNDS if recursive else 1):
-            if not sum(map(hash_predicate, group)):
+    group_of = {key: group for group in program.groups for key in group}
+    for group, together in groupby(schedule(program, forest, roots), lambda block: group_of[block.key]):
+        blocks = list(together)
+        if _rounds(group, blocks) <= _MOST_ROUNDS and not any(program.predicates[k].fixpoint for k in group):
+            for block in blocks:  # in this order, one pass gives what the rounds come to
+                hash_atoms(block.key, block.atoms)
+            continue
+        pieces = {key: [block.atoms for block in blocks if block.key == key] for key in group}
+        atoms = {key: np.sort(np.concatenate(own)) for key, own in pieces.items() if own}
+        for _ in range(_MOST_ROUNDS):
+            if not sum(hash_atoms(key, own) for key, own in atoms.items()):
                 break
     return proofs, witnesses
+
+
+def _rounds(group: tuple[str, ...], blocks: list[Block]) -> int:
+    """How often the blocks go round the group's predicates."""
+    turns = [group.index(block.key) for block in blocks]
+    return 1 + sum(later <= earlier for earlier, later in pairwise(turns))
 
 
 def _rule_hash(rule: Rule) -> np.uint64:
