@@ -1,6 +1,6 @@
 """Make a plan ready for one device and float type: choose a kernel for each node, and build its indices."""
 
-from collections import Counter
+import math
 from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
 
@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pyneuro.arrays import Array, owners_of
+from pyneuro.arrays import Array, is_identity, owners_of
 from pyneuro.compiler.passes import SPARSE_WIDTH, reader_counts
 from pyneuro.errors import ModelError
 from pyneuro.ir.plan import (
@@ -20,6 +20,7 @@ from pyneuro.ir.plan import (
     Operand,
     Plan,
     Reduce,
+    Result,
     Stack,
     Standardized,
     State,
@@ -32,6 +33,7 @@ from pyneuro.language.functions.definition import Trait
 from pyneuro.language.functions.registry import find_function, function_of
 from pyneuro.runtime.executable import RUN, Code, Routine, Run
 from pyneuro.runtime.fixpoint import Solver
+from pyneuro.runtime.fusion import fuse
 from pyneuro.runtime.kernels import (
     FamilyProduct,
     Place,
@@ -39,16 +41,20 @@ from pyneuro.runtime.kernels import (
     fused_layer_norm,
     linear_kernel,
 )
+from pyneuro.runtime.layers import ACTIVATIONS, Layer, Term
 from pyneuro.runtime.products import SegmentProduct
 from pyneuro.runtime.transforms import is_transforming
 from pyneuro.runtime.weights import Weights
 
 _MANY_GATHERS = 4
 _FEW_ROWS = 64
+_MANY_ROWS = 4096  # with fewer, the Python of a written-out layer costs more than autograd
 _SPARSE_DENSITY = 0.1  # wide constant features that are no denser multiply as a sparse matrix
 
 
 class _Assembler:
+    """Writes the steps for nodes whose sources are constants or have registers."""
+
     def __init__(self, nodes: Sequence[Node], readers: Mapping[int, int], place: Place) -> None:
         self.nodes = nodes
         self.readers = readers
@@ -58,7 +64,9 @@ class _Assembler:
         self._solved: dict[tuple[int, ...], int] = {}
         self.registers: dict[int, int] = {}
         self._gathered: dict[int, int] = {}  # by the id of an operand
-        self._unbound: dict[int, int] = {}
+        self._unbound: dict[int, int] = {}  # by register
+        self.fewest_fused_rows = math.inf
+        self.layers: dict[int, Layer] = {}  # the steps that are layers, by their targets
 
     def register(self, node: int) -> int:
         if node not in self.registers:  # a constant becomes a tensor only if something reads it as one
@@ -78,9 +86,22 @@ class _Assembler:
     def _only_row(self, operand: Operand) -> int:
         if operand.index is None or self.nodes[operand.node].rows > _FEW_ROWS:
             return self.code.step(lambda tensor: tensor.squeeze(0), self.operand(operand))
-        if operand.node not in self._unbound:
-            self._unbound[operand.node] = self.code.step(torch.unbind, self.register(operand.node))
-        return self.code.step(itemgetter(int(operand.index[0])), self._unbound[operand.node])
+        return self._row_of(self.register(operand.node), int(operand.index[0]))
+
+    def _row_of(self, register: int, row: int) -> int:
+        if register not in self._unbound:
+            self._unbound[register] = self.code.step(torch.unbind, register)
+        return self.code.step(itemgetter(row), self._unbound[register])
+
+    def _layer(
+        self, target: int, node: Node, terms: Sequence[Term], biases: Sequence[int] = (), activation: str = ""
+    ) -> int:
+        """Note that the step which writes `target` is this layer, if writing it out pays."""
+        is_known = not activation or activation in ACTIVATIONS
+        if node.rows >= self.fewest_fused_rows and len(node.shape) == 1 and is_known:
+            activate = ACTIVATIONS.get(activation)
+            self.layers[target] = Layer(node.rows, node.shape[0], tuple(terms), tuple(biases), activate)
+        return target
 
     def gather_together(self, node: int, operands: Sequence[Operand]) -> None:
         """Each gather makes a gradient of its source's size, which a long chain must not do at each step."""
@@ -100,6 +121,10 @@ class _Assembler:
             operands = tuple(
                 o for k, o in enumerate(operands) if k == 1 or self.nodes[o.node].rows > _FEW_ROWS
             )
+        elif isinstance(operation, Apply) and self._is_sum_of_vectors(operation):
+            operands = tuple(
+                o for o in operands if o.count(self.nodes) > 1 or self.nodes[o.node].rows > _FEW_ROWS
+            )
         return [operand for operand in operands if operand.index is not None]
 
     def operation(self, node: Node) -> int:
@@ -111,7 +136,8 @@ class _Assembler:
                 return self.code.step(lambda *tensors: torch.cat(tensors), *registers)
             case Reduce("sum", source, offsets, index, factors):
                 matrix = SparseMatrix(offsets, index, factors, self.nodes[source].rows, self.place)
-                return self.code.step(matrix, self.register(source))
+                term = Term(self.register(source), sparse=matrix)
+                return self._layer(self.code.step(matrix, term.source), node, [term])
             case Reduce("product", source, offsets, index):
                 product = SegmentProduct(offsets, index, self.nodes[source].rows, self.place)
                 return self.code.step(product, self.register(source))
@@ -127,7 +153,9 @@ class _Assembler:
             case FinalState():
                 return self._final_state(operation)
             case Apply("linear"):
-                return self._linear(operation)
+                return self._linear(operation, node)
+            case Apply() if self._is_sum_of_vectors(operation):
+                return self._sum(operation, node)
             case Apply() if self._is_family_product(operation):
                 return self._family(operation, node.rows)
         assert isinstance(operation, Apply)
@@ -155,11 +183,13 @@ class _Assembler:
         name, constants = operation.function, operation.constants
         registers = [self.operand(operand) for operand in operation.operands]
         function = function_of(operation)
-        if function.in_place and self._is_scratch(operation.operands[0], node):
-            return self.code.step(function.in_place, *registers)
-        for position, operand in enumerate(operation.operands if name == "add" else ()):
-            if self._is_scratch(operand, node):
-                return self.code.step(_add_into, registers.pop(position), *registers)
+        if function.in_place:
+            (operand,) = operation.operands
+            target = self.code.step(
+                function.in_place if self._is_scratch(operand, node) else function.run, *registers
+            )
+            is_whole = operand.count(self.nodes) == node.rows
+            return self._layer(target, node, [Term(registers[0])], (), name) if is_whole else target
         run: Callable[..., Tensor] = fused_layer_norm if name == "layer_norm" else function.run
         if name == "network":
             return self.code.step(lambda now, *tensors: now.network(constants[0], *tensors), RUN, *registers)
@@ -168,6 +198,22 @@ class _Assembler:
                 raise ModelError(f"{name} is inside the loop of the fixpoint {key}, which then has no limit")
             return self.code.step(lambda now, *t: run(*t, *constants, training=now.training), RUN, *registers)
         return self.code.step((lambda *tensors: run(*tensors, *constants)) if constants else run, *registers)
+
+    def _is_sum_of_vectors(self, operation: Apply) -> bool:
+        """Whether it adds vectors of one width, at least one of them for each of several rows."""
+        if operation.function != "add":
+            return False
+        shapes = {self.nodes[operand.node].shape for operand in operation.operands}
+        several = any(operand.count(self.nodes) > 1 for operand in operation.operands)
+        return several and len(operation.operands) > 1 and len(shapes) == 1 and len(shapes.pop()) == 1
+
+    def _sum(self, operation: Apply, node: Node) -> int:
+        whole = [operand for operand in operation.operands if operand.count(self.nodes) > 1]
+        whole.sort(key=lambda operand: not self._is_scratch(operand, node))
+        sources = [self.operand(operand) for operand in whole]
+        biases = [self._only_row(each) for each in operation.operands if each.count(self.nodes) == 1]
+        target = self.code.step(_add_into if self._is_scratch(whole[0], node) else _add, *sources, *biases)
+        return self._layer(target, node, [Term(source) for source in sources], biases)
 
     def _is_scratch(self, operand: Operand, reader: Node) -> bool:
         """Whether `reader` may overwrite it: a fresh tensor that nothing else reads, gradients included."""
@@ -181,7 +227,7 @@ class _Assembler:
                 return source.rows == reader.rows and len(source.shape) == 1
         return False
 
-    def _linear(self, operation: Apply) -> int:
+    def _linear(self, operation: Apply, node: Node) -> int:
         matrix, vectors, *bias = operation.operands
         weights = [self._only_row(operand) for operand in (matrix, *bias)]
         activation = find_function(str(operation.constants[0] or "identity"), 1)
@@ -190,7 +236,11 @@ class _Assembler:
             return self.code.step(lambda w, *b: activate(_add_into(sparse(w.T), *b)), *weights)
         linear = linear_kernel(vectors.count(self.nodes), self.nodes[matrix.node].shape[0], self.place)
         cast = self.place.cast  # first, as a sigmoid in autocast's few digits soon gives exactly 1
-        return self.code.step(lambda *given: activate(cast(linear(*given))), self.operand(vectors), *weights)
+        term = Term(self.operand(vectors), weights[0])
+        target = self.code.step(lambda *given: activate(cast(linear(*given))), term.source, *weights)
+        if vectors.count(self.nodes) != node.rows:
+            return target
+        return self._layer(target, node, [term], weights[1:], str(operation.constants[0]))
 
     def _sparse_constant(self, operand: Operand) -> SparseMatrix | None:
         source = self.nodes[operand.node]
@@ -218,12 +268,61 @@ class _Assembler:
         return self.code.step(product, self.register(matrices.node), self.register(vectors.node))
 
 
+class _PlanAssembler(_Assembler):
+    """Weights are read when a step first needs them, and single ones straight from their parameters."""
+
+    def __init__(self, plan: Plan, readers: Mapping[int, int], weights: Weights) -> None:
+        super().__init__(plan.nodes, readers, weights.place)
+        self.members, self.weights = plan.members, weights
+        self.fixpoints = fixpoints_around(plan.nodes)
+        self._parameters: dict[str, int] = {}
+        if self.place.device.type == "cpu" and self.place.dtype == torch.float32:
+            self.fewest_fused_rows = _MANY_ROWS
+
+    def register(self, node: int) -> int:
+        if node not in self.registers and isinstance(rows := self.nodes[node].operation, WeightRows):
+            members = [self.members[k] for k in rows.members.tolist()]
+            self.registers[node] = self.code.step(
+                self.weights.reader(members, self.nodes[node].shape, self.place)
+            )
+        return super().register(node)
+
+    def result(self, result: Result) -> int:
+        """A tensor of its own, which the caller may change."""
+        node = self.nodes[result.node]
+        if is_identity(result.index, node.rows) and self._is_scratch(Operand(result.node), node):
+            return self.register(result.node)
+        return self.operand(Operand(result.node, result.index))
+
+    def _only_row(self, operand: Operand) -> int:
+        rows = self.nodes[operand.node].operation
+        if not isinstance(rows, WeightRows):
+            return super()._only_row(operand)
+        member = self.members[rows.members[0 if operand.index is None else operand.index[0]]]
+        if (home := self.weights.parameter_of(member)) is None:
+            return super()._only_row(operand)
+        key, row = home
+        read = self.weights.parameter_reader(key)
+        shape = read().shape
+        if shape[row is not None :] != self.nodes[operand.node].shape or (
+            row is not None and shape[0] > _FEW_ROWS
+        ):
+            return super()._only_row(operand)
+        if key not in self._parameters:
+            self._parameters[key] = self.code.step(read)
+        return self._parameters[key] if row is None else self._row_of(self._parameters[key], row)
+
+
 def _reader(facts: Constant | Feed, place: Place) -> Callable[[Run], Tensor]:
     if isinstance(facts, Constant):
         values = place.floats(facts.values)
         return lambda _: values
     wanted = place.index(facts.rows)
     return lambda run: run.inputs[facts.key].index_select(0, wanted)
+
+
+def _add(first: Tensor, second: Tensor, *others: Tensor) -> Tensor:
+    return _add_into(first + second, *others)
 
 
 def _add_into(total: Tensor, *others: Tensor) -> Tensor:
@@ -236,9 +335,9 @@ def _add_into(total: Tensor, *others: Tensor) -> Tensor:
 
 def assemble(plan: Plan, weights: Weights, kept: Sequence[int] = ()) -> Routine:
     """A routine of a `Run`, which gives the plan's results in their order, and then the `kept` nodes."""
-    place = weights.place
-    assembler = _Assembler(plan.nodes, reader_counts(plan) + Counter(kept), place)
-    assembler.fixpoints = fixpoints_around(plan.nodes)
+    readers = reader_counts(plan)
+    readers.update(kept)
+    assembler = _PlanAssembler(plan, readers, weights)
     gathers: dict[int, list[Operand]] = {}
     for node in plan.nodes:
         for operand in assembler.gathers(node.operation):
@@ -247,17 +346,16 @@ def assemble(plan: Plan, weights: Weights, kept: Sequence[int] = ()) -> Routine:
     for number, node in enumerate(plan.nodes):
         if isinstance(node.operation, Constant):
             continue
-        if isinstance(node.operation, WeightRows):
-            members = [plan.members[k] for k in node.operation.members.tolist()]
-            assembler.registers[number] = assembler.code.step(weights.reader(members, node.shape, place))
-        elif isinstance(node.operation, Standardized):
+        if isinstance(node.operation, Standardized):
             assembler.registers[number] = assembler.standardized(node.operation, weights)
-        else:
+        elif not isinstance(node.operation, WeightRows):
             assembler.registers[number] = assembler.operation(node)
         if len(gathers.get(number, ())) >= _MANY_GATHERS:
             assembler.gather_together(number, gathers[number])
-    results = [*(Operand(each.node, each.index) for each in plan.results.values()), *map(Operand, kept)]
-    return assembler.code.finish([assembler.operand(each) for each in results])
+    registers = [*map(assembler.result, plan.results.values()), *map(assembler.register, kept)]
+    if assembler.layers:
+        fuse(assembler.code, assembler.layers, registers)
+    return assembler.code.finish(registers)
 
 
 def assemble_node(node: Node, nodes: Sequence[Node], place: Place) -> Routine:

@@ -15,6 +15,8 @@ from pyneuro.compiler.passes import NARROW
 from pyneuro.language.functions.vectors import LAYER_NORM_EPSILON, layer_norm
 from pyneuro.runtime.transforms import is_batched_gradient, is_transforming, outside_transforms, pullback
 
+_CPU = torch.device("cpu")
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -26,16 +28,18 @@ class Place:
     @property
     def double(self) -> "Place":
         """The nearest place with double precision, which Apple's GPUs lack."""
-        return Place(torch.device("cpu") if self.device.type == "mps" else self.device, torch.float64)
+        return Place(_CPU if self.device.type == "mps" else self.device, torch.float64)
 
     def cast(self, tensor: Tensor) -> Tensor:
         return tensor if tensor.dtype == self.dtype else tensor.to(self.dtype)
 
     def index(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self.device)
+        tensor = torch.from_numpy(array)
+        return tensor if self.device == _CPU else tensor.to(self.device)
 
     def floats(self, array: Array) -> Tensor:
-        return torch.from_numpy(np.require(array, requirements=("C", "W"))).to(self.device, self.dtype)
+        is_usable = array.flags.c_contiguous and array.flags.writeable
+        return torch.from_numpy(array if is_usable else array.copy()).to(self.device, self.dtype)
 
 
 def linear_kernel(rows: int, outputs: int, place: Place) -> Callable[..., Tensor]:
@@ -83,6 +87,7 @@ class SparseMatrix:
         self._arrays = offsets, index, factors
         self._columns = columns
         self._place = place
+        self._parts: dict[tuple[int, int], SparseMatrix] = {}
         self.offsets = place.index(offsets)
         self.index = place.index(index)
         self.factors = None if factors is None else place.floats(factors)
@@ -100,8 +105,18 @@ class SparseMatrix:
                 self._place,
             )
 
+    def part(self, rows: slice) -> "SparseMatrix":
+        """These rows. It shares the entries of the whole, and is kept."""
+        if (key := (rows.start, rows.stop)) not in self._parts:
+            offsets, index, _ = self._arrays
+            own = offsets[rows.start : rows.stop + 1]
+            entries = slice(own[0], own[-1])
+            factors = None if self.factors is None else self.factors[entries].numpy()
+            self._parts[key] = SparseMatrix(own - own[0], index[entries], factors, self._columns, self._place)
+        return self._parts[key]
+
     def times(self, dense: Tensor) -> Tensor:
-        flat = dense.detach().reshape(len(dense), -1).contiguous()
+        flat = (dense if dense.ndim == 2 else dense.reshape(len(dense), -1)).detach().contiguous()
         product = torch.embedding_bag(flat, self.index, self.offsets, False, 0, False, self.factors, True)[0]
         return product if dense.ndim == 2 else product.view(-1, *dense.shape[1:])
 

@@ -6,12 +6,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from pyneuro.compiler.passes import NARROW
 from pyneuro.errors import GroundingError
 from pyneuro.ir.program import Output
 from pyneuro.language.functions.definition import widened
 from pyneuro.runtime.scaled import Anchored, Scaled, arranged
 from pyneuro.runtime.transforms import plain
 
+_MANY_ROWS = 1000
 _ROUNDING = 1e-4  # how far a sum of probabilities may stray outside [0, 1]
 # For a label whose probability is exactly 0, as in torch's binary_cross_entropy.
 _IMPOSSIBLE_LOSS = 100.0
@@ -46,6 +48,9 @@ def losses_of(
         return _probability_losses(scores_of(output, values), labels, recompute)
     values = widened(values).reshape(len(values), *output.shape)
     if output.task == "classes":
+        if values.is_cpu and len(values) >= _MANY_ROWS and values.shape[1] < NARROW and labels.ndim == 1:
+            # As one example with many positions, along which torch then vectorises.
+            return F.cross_entropy(values.T[None], labels[None], reduction="none")[0]
         return F.cross_entropy(values, labels, reduction="none")
     if output.task == "binary":
         return F.binary_cross_entropy_with_logits(values, labels, reduction="none")

@@ -1,17 +1,26 @@
 """What kernels need to work under torch.func and forward mode. It rests on some of torch's internals."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.autograd import forward_ad
 
 
 def is_transforming() -> bool:
     """Whether a tensor may carry a tangent or a hidden batch axis, which `requires_grad` does not tell."""
     return torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
+
+
+def is_plain_call(tensors: Iterable[Tensor]) -> bool:
+    """Whether these are plain tensors in single precision, and nothing traces, casts or transforms them."""
+    if torch.compiler.is_compiling() or torch._C._get_tracing_state() or torch._C._len_torch_dispatch_stack():
+        return False
+    if is_transforming() or torch.is_autocast_enabled("cpu"):
+        return False
+    return all(type(each) in (Tensor, nn.Parameter) and each.dtype is torch.float32 for each in tensors)
 
 
 def is_batched_gradient(tensor: Tensor) -> bool:

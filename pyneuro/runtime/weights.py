@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any, Self
 
@@ -194,6 +195,17 @@ class Weights(nn.Module):
             return table
         wanted = place.index(index)
         return lambda: table().index_select(0, wanted)
+
+    def parameter_of(self, member: Member) -> tuple[str, int | None] | None:
+        """The key of the parameter that holds it as it is read, and its row if that is a family."""
+        home, row = self._home(member)
+        if not isinstance(home, int) or home in self._statistics:
+            return None
+        return self._names[home], row if self.declarations[home].family else None
+
+    def parameter_reader(self, key: str) -> Callable[[], Any]:
+        """It looks the parameter up at each call, as torch.func may have replaced it."""
+        return partial(self._parameters.__getitem__, key)
 
     def _home(self, member: Member) -> tuple[int | Member | None, int]:
         """Its declaration and row. Until members are fixed, it is its own piece; a missing one has None."""
