@@ -222,22 +222,6 @@ def test_a_few_queries_read_a_few_rows_of_a_tensor():
     assert len(graph.forest.inputs["x/1"]) == 2 and model(graph, inputs={"x": x + 1}).tolist() == [16, 8]
 
 
-def test_an_explanation_needs_only_the_facts_near_its_goal(monkeypatch):
-    rules = """:- input(order/2). :- input(price/1, []). :- input(void/1). :- weight(w, []).
-    valid(O, C) :- order(O, C), \\+ void(O).
-    spend(C) <= w * sum(price(O)), valid(O, C)."""
-    orders = np.arange(900)
-    data = Data.from_columns("order", orders, orders % 300) + Data.from_columns("void", [305, 6])
-    data += Data.from_columns("price", orders, values=orders / 7)
-    model = Model.from_text(rules)
-    whole = model.why(data, "spend(5)").to_dict()
-    monkeypatch.setattr(ground, "FEWEST_FACTS_FOR_SETS", 0)
-    assert model.why(data, "spend(5)").to_dict() == whole
-    assert (
-        ground.near_goal(model.source, ground.bind_data(model.source, data), "spend(5)", None).fact_count == 6
-    )
-
-
 @pytest.mark.parametrize("seed", range(30))
 def test_rows_are_found_as_in_a_dict(seed):
     draw = np.random.default_rng(seed)

@@ -49,7 +49,7 @@ def explain(
     from pyneuro.explain.answers import proved_answers
     from pyneuro.explain.why import explanations
     from pyneuro.explain.why_not import failure
-    from pyneuro.grounding.ground import bind_data
+    from pyneuro.grounding.binding import bind_data
 
     model = inputs.model()
     inputs.load_weights(model)

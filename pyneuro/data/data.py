@@ -6,16 +6,17 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pyneuro.data import paths
 from pyneuro.data.columns import read_columns
+from pyneuro.data.memory import Memory
 from pyneuro.data.origins import Origin, local_path
 from pyneuro.data.paths import FileOptions, is_url
 from pyneuro.data.prolog import read_facts
-from pyneuro.data.relation import Reading, Relation, join_readings
+from pyneuro.data.relation import Examples, Reading, Relation, join_readings
 from pyneuro.errors import DataError
 from pyneuro.files import read_text
 
@@ -41,6 +42,10 @@ class Data:
     examples: Sequence[str] = ()  # the worlds' names, as `writeq` prints them
     tables: Sequence["Store"] = ()  # the files, frames and databases that hold tables, all unread
     origins: Sequence[Origin] = ()  # the files and folders that were loaded
+    memory: Memory = field(default_factory=Memory, init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "examples", Examples.of(self.examples))
 
     @staticmethod
     def load(*things: Any, **options: Any) -> "Data":
@@ -133,7 +138,14 @@ class Data:
         facts = join_readings(Reading(part.relations, part.examples) for part in parts)
         tables = dict.fromkeys(store for part in parts for store in part.tables)
         origins = dict.fromkeys(origin for part in parts for origin in part.origins)
-        return Data(*facts, list(tables), list(origins))
+        joined = Data(*facts, list(tables), list(origins))
+        # Such a part holds most of the facts, or may. A smaller one must not keep the others alive.
+        size = sum(map(len, joined.relations))
+        for part in parts:
+            if part.tables or (not tables and 2 * sum(map(len, part.relations)) > size):
+                joined.memory.join_family(part.memory)
+                break
+        return joined
 
     def __add__(self, other: "Data") -> "Data":
         return Data.join(self, other)

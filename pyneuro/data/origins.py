@@ -33,11 +33,10 @@ class Origin:
     def of(path: AnyPath) -> "Origin":
         whole = Path(os.path.abspath(path))  # noqa: PTH100 (it keeps links, and drops "..")
         stamps = []
-        # SQLite and DuckDB keep recent changes in a log beside the database.
-        for file in (*files_read(whole), Path(f"{whole}-wal"), Path(f"{whole}.wal")):
+        for file in files_with_logs(whole):
             with suppress(OSError):
                 if file.is_file() and (status := file.stat()).st_size:
-                    name = file.relative_to(whole.parent).as_posix()
+                    name = Path(os.path.relpath(file, whole.parent)).as_posix()
                     stamps.append(Stamp(name, status.st_size, status.st_mtime_ns))
         return Origin(str(whole), tuple(stamps))
 
@@ -84,6 +83,12 @@ class Origin:
                 return hashlib.file_digest(file, "sha256").hexdigest()
         except OSError as error:
             raise DataError(f"{self._file(stamp.name)}: cannot read it: {error.strerror}") from None
+
+
+def files_with_logs(path: Path) -> list[Path]:
+    """SQLite and DuckDB keep recent changes in a log beside the database, and not beside a link to it."""
+    real = Path(os.path.realpath(path)) if path.is_symlink() else path
+    return [*files_read(path), Path(f"{real}-wal"), Path(f"{real}.wal")]
 
 
 def local_path(argument: AnyPath) -> Path | None:

@@ -1,8 +1,9 @@
 """The facts of one predicate, as columns."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, SupportsIndex
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from pyneuro.ir.program import cell_text
 COMMON = -1  # the world of a fact that holds in all
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
 class Relation:
     name: str
     columns: tuple[Array, ...]  # each [facts]: int64, float64, or objects that are cells
@@ -65,18 +66,44 @@ class Reading(NamedTuple):
     examples: Sequence[str]  # the worlds' names, as `writeq` prints them
 
 
+class Examples(list[str]):
+    """The names of worlds, each found in constant time. It is not changed once it is made."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        super().__init__(names)
+        self.numbers = dict(zip(self, itertools.count()))
+
+    @staticmethod
+    def of(names: Sequence[str]) -> "Examples":
+        return names if isinstance(names, Examples) else Examples(names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.numbers
+
+    def index(self, name: str, *_: SupportsIndex) -> int:
+        return self.numbers[name]
+
+    def including(self, names: Sequence[str]) -> "Examples":
+        """Itself, unless some of the names are new."""
+        new = [name for name in dict.fromkeys(names) if name not in self.numbers]
+        return Examples([*self, *new]) if new else self
+
+
 def join_readings(parts: Iterable[Reading]) -> Reading:
     """Examples with the same name become one world."""
-    numbers: dict[str, int] = {}
+    parts = list(parts)
+    named = [part.examples for part in parts if part.examples]
+    first = named[0] if named else ()
+    examples = Examples.of(first).including([name for own in named if own is not first for name in own])
     relations: list[Relation] = []
     for part in parts:
-        moved = [numbers.setdefault(name, len(numbers)) for name in part.examples]
+        moved = [] if part.examples is first else [examples.numbers[name] for name in part.examples]
         if moved == list(range(len(moved))):
             relations += part.relations
         else:
             worlds = np.array([*moved, COMMON])
             relations += [replace(each, worlds=worlds[each.worlds]) for each in part.relations]
-    return Reading(relations, list(numbers))
+    return Reading(relations, examples)
 
 
 def objects(items: Sequence[Any]) -> Array:
@@ -117,9 +144,11 @@ def codes(column: Array) -> Array:
         bits = column.view(np.int64)
         are_small = len(bits) and bits.min() >= 0 and bits.max() < 1 << 31
         return bits if are_small else np.unique(bits, return_inverse=True)[1]
-    seen: dict[Any, int] = {}
-    keys = map(exact_cell, column.tolist())
-    return np.fromiter((seen.setdefault(key, len(seen)) for key in keys), dtype=np.int64, count=len(column))
+    keys = column.tolist()
+    if float in set(map(type, keys)):
+        keys = list(map(exact_cell, keys))
+    numbers = dict(zip(dict.fromkeys(keys), itertools.count()))
+    return np.fromiter(map(numbers.__getitem__, keys), dtype=np.int64, count=len(keys))
 
 
 def atom_codes(columns: Sequence[Array], count: int) -> Array:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from pyneuro.data import Data
 from pyneuro.data.binding.bound import BoundData
-from pyneuro.data.prolog import written
 from pyneuro.errors import GroundingError
 from pyneuro.explain.text import in_world
-from pyneuro.grounding.ground import bind_data
+from pyneuro.grounding.binding import bind_data
+from pyneuro.grounding.ground import world_of
 from pyneuro.ir.program import ColumnTypes
 from pyneuro.language.source import Source
 from pyneuro.model.grounding import ground_and_compile
@@ -24,25 +24,16 @@ class Proved:
         return in_world(self.atom, self.example)
 
 
-def bound_question(source: Source, data: Data | None, goal: str, column_types: ColumnTypes) -> BoundData:
+def bound_question(
+    source: Source, data: Data | BoundData | None, goal: str, column_types: ColumnTypes
+) -> BoundData:
     """`predict` takes a Graph and `ground` a list of goals, so both are easily given here."""
-    if not isinstance(data, Data | None) or not isinstance(goal, str):
+    if not isinstance(data, Data | BoundData | None) or not isinstance(goal, str):
         raise GroundingError(
             "an explanation takes a Data and then one goal as text, "
             f"not {type(data).__name__} and {type(goal).__name__}"
         )
     return bind_data(source, data, column_types)
-
-
-def world_of(bound: BoundData, example: str | int | None) -> int | None:
-    """By its name as answers print it, or as it is without quotes."""
-    if example is None:
-        return None
-    for name in (str(example), *written([example])):
-        if name in bound.examples:
-            return bound.examples.index(name)
-    known = f"its first is {bound.examples[0]}" if bound.examples else "it is all one world"
-    raise GroundingError(f"the data has no example {example}: {known}")
 
 
 def proved_answers(source: Source, bound: BoundData, goal: str, example: str | int | None) -> list[Proved]:

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from pyneuro.bridge import engine
 from pyneuro.data.binding.bound import BoundData
-from pyneuro.data.relation import COMMON
+from pyneuro.data.relation import COMMON, column_of
 from pyneuro.grounding.collect import collect
-from pyneuro.grounding.ground import near_goal
 from pyneuro.grounding.prover import Prover
+from pyneuro.grounding.sets.indexed import Indexed
 from pyneuro.language.source import Source
 from pyneuro.model.graph import Graph
 
@@ -58,7 +56,6 @@ class _Grounding(NamedTuple):
 
 def trace(source: Source, bound: BoundData, atom: str, world: int | None) -> Trace:
     engine.consult("explain/trace")
-    bound = near_goal(source, bound, atom, world)
     layouts: list[Any] = []
 
     def start() -> None:
@@ -91,15 +88,17 @@ def trace(source: Source, bound: BoundData, atom: str, world: int | None) -> Tra
 
 
 def _located(facts: Sequence[Any], bound: BoundData, world: int) -> tuple[Fact, ...]:
-    rows = {}
-    for key in {key for _, key, _, _ in facts} & bound.facts.keys():
-        stored = bound.facts[key]
-        at = np.r_[: stored.offsets[1], stored.offsets[world + 1] : stored.offsets[world + 2]]
-        for row, *cells in zip(*(each[at].tolist() for each in (stored.rows, *stored.columns)), strict=True):
-            rows[key, repr(cells)] = row  # by its text, since 1 is not 1.0
-
-    def place(key: str, cells: list[Any], of_clause: str) -> str:
-        row = rows.get((key, repr(cells)))
-        return of_clause if row is None else bound.facts[key].locate(row)[0]
-
-    return tuple(Fact(text, place(*rest)) for text, *rest in facts)
+    """A fact is its text, key and cells, and the place of its clause in case no row gives it."""
+    places = [of_clause for _, _, _, of_clause in facts]
+    numbers: dict[str, list[int]] = {}
+    for number, (_, key, _, _) in enumerate(facts):
+        numbers.setdefault(key, []).append(number)
+    for key in numbers.keys() & bound.facts.keys():
+        stored, own = bound.facts[key], numbers[key]
+        given = dict(enumerate(map(column_of, zip(*(facts[k][2] for k in own), strict=True))))
+        for each in {COMMON, world}:
+            for table, goals, found in Indexed.of(bound).matching(stored, given, each, len(own)):
+                assert table.value_rows is not None
+                for goal, row in zip(goals.tolist(), table.value_rows[found].tolist(), strict=True):
+                    places[own[goal]] = stored.locate(row)[0]
+    return tuple(Fact(text, place) for (text, *_), place in zip(facts, places, strict=True))

@@ -9,7 +9,7 @@ from torch import Tensor
 from pyneuro.data import Data
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.errors import GroundingError
-from pyneuro.explain.answers import Proved, bound_question, listed, proved_answers, world_of
+from pyneuro.explain.answers import Proved, bound_question, listed, proved_answers
 from pyneuro.explain.influence import ranked_facts
 from pyneuro.explain.results import Explanation
 from pyneuro.explain.text import of_missing_quotes
@@ -17,6 +17,7 @@ from pyneuro.explain.trace import trace
 from pyneuro.explain.tree import proof_tree
 from pyneuro.explain.values import Values
 from pyneuro.explain.why_not import failure
+from pyneuro.grounding.ground import world_of
 from pyneuro.ir.program import Output, cell_text
 from pyneuro.runtime.modes import evaluating
 from pyneuro.ties import first_largest
@@ -28,7 +29,12 @@ Component = int | str | None
 
 
 def why(
-    model: "Model", data: Data | None, goal: str, example: str | int | None, component: Component, steps: int
+    model: "Model",
+    data: Data | BoundData | None,
+    goal: str,
+    example: str | int | None,
+    component: Component,
+    steps: int,
 ) -> Explanation:
     bound = bound_question(model.source, data, goal, model.provenance.column_types)
     answers = proved_answers(model.source, bound, goal, example)

@@ -7,8 +7,9 @@ from pyneuro.bridge import engine
 from pyneuro.data import Data
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.errors import GroundingError
-from pyneuro.explain.answers import bound_question, listed, proved_answers, world_of
+from pyneuro.explain.answers import bound_question, listed, proved_answers
 from pyneuro.explain.results import FailedRule, Failure
+from pyneuro.grounding.ground import world_of
 from pyneuro.grounding.prover import Prover
 from pyneuro.ir.program import ColumnTypes, Program
 from pyneuro.language.source import Source
@@ -17,7 +18,11 @@ LEVELS = 5  # of neural goals that fail because of others
 
 
 def why_not(
-    source: Source, data: Data | None, goal: str, example: str | int | None, column_types: ColumnTypes
+    source: Source,
+    data: Data | BoundData | None,
+    goal: str,
+    example: str | int | None,
+    column_types: ColumnTypes,
 ) -> Failure:
     bound = bound_question(source, data, goal, column_types)
     if answers := proved_answers(source, bound, goal, example):
@@ -38,7 +43,7 @@ def failure(source: Source, bound: BoundData, goal: str, example: str | int | No
         for found, world, query in zip(proofs.notes, proofs.worlds, proofs.queries, strict=True)
     ]
     found, world, text = max(attempts, key=lambda attempt: _reach(attempt[0]))
-    return Failure(text, [*bound.examples, None][world], _rules(source.program, found))
+    return Failure(text, bound.world_name(world), _rules(source.program, found))
 
 
 def _reach(failures: Sequence[Any]) -> tuple[int, ...]:

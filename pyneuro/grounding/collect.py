@@ -10,18 +10,20 @@ from pyneuro.data.binding.facts import Facts
 from pyneuro.data.binding.masks import masked_parts
 from pyneuro.data.binding.values import as_labels, as_values, check_one_value, settle_negatives
 from pyneuro.data.relation import objects
+from pyneuro.grounding.inputs import with_inputs
 from pyneuro.grounding.prover import ComputedAtom, Proofs, ProvedQuery
-from pyneuro.grounding.result import GOALS, Grounded, grounded, tensors_of
-from pyneuro.ir.forest import ABSENT, Forest, Groundings, Queries, Tensors
+from pyneuro.grounding.result import GOALS, Grounded, grounded
+from pyneuro.ir.forest import ABSENT, Forest, Groundings, Queries
 from pyneuro.ir.program import Member, Output, Program, Shape, Slot
 
 _NONE = np.zeros(0, np.int64)
+_FEWEST_FACTS_TO_CUT = 2000
 
 
 def collect(program: Program, bound: BoundData, proofs: list[Proofs], *, labelled: bool) -> Grounded:
     """It takes the rows out of `proofs`, to free their memory."""
     seconds = [sum(each.seconds.get(k, 0.0) for each in proofs) for k in range(len(program.rules))]
-    forest = _forest(program, bound, proofs)
+    forest = _forest(program, bound, proofs, labelled=labelled)
     return grounded(
         program,
         bound,
@@ -41,9 +43,9 @@ def _shifted(atoms: Array, first: int) -> Array:
     return np.where(atoms == ABSENT, ABSENT, atoms + first) if first else atoms
 
 
-def _forest(program: Program, data: BoundData, proofs: Sequence[Proofs]) -> Forest:
+def _forest(program: Program, data: BoundData, proofs: Sequence[Proofs], *, labelled: bool) -> Forest:
     firsts = first_atoms(proofs)
-    inputs, computed_rows = _inputs(program, data, proofs, firsts)
+    computed, computed_rows = _computed_inputs(program, data, proofs, firsts)
     numbers: dict[float, int] = {}
     members: dict[Member, int] = {}
     pieces: list[list[list[Array]]] = [[] for _ in program.rules]
@@ -84,34 +86,27 @@ def _forest(program: Program, data: BoundData, proofs: Sequence[Proofs]) -> Fore
             map(np.concatenate, zip(*piece, strict=True)) if piece else [_NONE] * (len(rule.slots) + 1)
         )
         rules.append(Groundings(heads, tuple(columns)))
-    parts = {key: tensors_of(program, key, data.facts.get(key)) for key in inputs}
-    tensors = {key: Tensors(own, np.arange(len(inputs[key]))) for key, own in parts.items() if own}
-    return Forest(
-        firsts[-1], tuple(rules), inputs, np.array(list(numbers), np.float64), tuple(members), tensors
+    forest = Forest(firsts[-1], tuple(rules), {}, np.array(list(numbers), np.float64), tuple(members))
+    # The marks of labels depend on all the values.
+    return with_inputs(
+        program, data, forest, computed, whole=labelled or data.fact_count < _FEWEST_FACTS_TO_CUT
     )
 
 
-def _inputs(
+def _computed_inputs(
     program: Program, data: BoundData, proofs: Sequence[Proofs], firsts: Sequence[int]
 ) -> tuple[dict[str, Array], Array]:
-    """Each valued input's array, and for the atoms of computed inputs their rows in it."""
+    """The values of each computed input that was read, and each atom's row in them."""
     computed: dict[str, list[ComputedAtom]] = {}
     for thread, first in zip(proofs, firsts, strict=False):
         for each in thread.computed:
             computed.setdefault(each.key, []).append(each._replace(atom=each.atom + first))
     rows = np.full(firsts[-1] + 1, ABSENT)  # the last is for ABSENT itself
     inputs = {}
-    for key, declared in program.inputs.items():
-        stored = data.facts.get(key)
-        if declared.shape is None:
-            continue
-        if key in computed:
-            rows[[each.atom for each in computed[key]]] = np.arange(len(computed[key]))
-            inputs[key] = _one_value_each(computed[key], stored, declared.shape)
-        elif stored is not None and stored.values is not None:
-            inputs[key] = stored.values
-        else:
-            inputs[key] = np.zeros((0, *declared.shape))
+    for key, own in computed.items():
+        if (shape := program.inputs[key].shape) is not None:
+            rows[[each.atom for each in own]] = np.arange(len(own))
+            inputs[key] = _one_value_each(own, data.facts.get(key), shape)
     return inputs, rows
 
 
@@ -130,8 +125,8 @@ def _one_value_each(
 
     made = (~is_stored).nonzero()[0]
     arrays = []
-    if stored is not None and stored.values is not None:
-        arrays.append(stored.values[[source for source in flat if isinstance(source, int)]])
+    if stored is not None and stored.value_arrays:
+        arrays.append(stored.values_at(np.array([each for each in flat if isinstance(each, int)], np.int64)))
     if len(made):
         cells = objects([flat[position][0] for position in made])
         if isinstance(meaning, Output):
@@ -142,7 +137,7 @@ def _one_value_each(
     values = np.concatenate(arrays)[np.argsort(np.concatenate([is_stored.nonzero()[0], made]))]
 
     firsts = np.searchsorted(owners, np.arange(len(atoms)))
-    check_one_value(values, firsts[owners], locate)
+    check_one_value(values, np.arange(len(values)), firsts[owners], locate)
     return values[firsts]
 
 
@@ -165,7 +160,7 @@ def _queries(program: Program, data: BoundData, proofs: Sequence[Proofs], *, lab
         parts = masked_parts(program, relations, keys, texts, [query.sources for query in queries])
     return Queries(
         texts=objects(texts),
-        examples=objects([*data.examples, None])[worlds[order]],
+        examples=objects([data.world_name(world) for world in worlds[order].tolist()]),
         keys=tuple(numbers),
         predicates=np.array([numbers[key] for key in keys], np.int64),
         atoms=np.where(atoms == ABSENT, ABSENT, atoms + firsts[order]),

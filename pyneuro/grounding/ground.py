@@ -1,4 +1,4 @@
-"""The way into grounding: bind the data once, then prove any goals on it."""
+"""The way into grounding: prove any goals on data that is bound."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -6,18 +6,16 @@ from dataclasses import replace
 from typing import Any, Literal, get_args
 
 from pyneuro.bridge import engine
-from pyneuro.data import Data
-from pyneuro.data.binding.bound import BoundData, bind, remarks
+from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.binding.slips import require_tables
+from pyneuro.data.prolog import written
 from pyneuro.errors import GroundingError
 from pyneuro.grounding.collect import collect, first_atoms
 from pyneuro.grounding.prover import GaveUp, Prover
 from pyneuro.grounding.result import Grounded
-from pyneuro.grounding.sets.ground import facts_behind, ground_sets
+from pyneuro.grounding.sets.ground import ground_sets
 from pyneuro.grounding.sets.unsuitable import Unsuitable
 from pyneuro.grounding.work import Work
-from pyneuro.ir.program import ColumnTypes
-from pyneuro.language.equal_rows import check_equal_rows
 from pyneuro.language.source import Source
 from pyneuro.options import one_of, require
 
@@ -27,19 +25,15 @@ Way = Literal["auto", "sets", "goals"]
 FEWEST_FACTS_FOR_SETS = 2000
 
 
-def bind_data(source: Source, data: Data | None, column_types: ColumnTypes | None = None) -> BoundData:
-    """The model's own facts and the data, read and checked: ready for any number of groundings."""
-    bound = bind(source.program, source.facts + (data or Data()), column_types)
-    if bound.table_columns:
-        from pyneuro.language.joins import check_joins  # only tables need its imports
-
-        check_joins(source.module, bound)
-    repeats = check_equal_rows(source.module, source.program, bound.facts)
-    # A stream reads the same shards in each epoch, so remarks are told apart by the data's columns and sizes.
-    about = (*bound.table_columns.values(), *(len(facts.rows) for facts in bound.facts.values()))
-    for text in (*repeats, *remarks(bound.null_rows)):
-        source.remark(text, about)
-    return bound
+def world_of(bound: BoundData, example: str | int | None) -> int | None:
+    """By its name as answers print it, or as it is without quotes."""
+    if example is None:
+        return None
+    for name in (str(example), *written([example])):
+        if name in bound.examples:
+            return bound.examples.index(name)
+    known = f"its first is {bound.examples[0]}" if bound.examples else "it is all one world"
+    raise GroundingError(f"the data has no example {example}: {known}")
 
 
 def ground(
@@ -73,14 +67,6 @@ def ground(
     except Unsuitable as why:
         cause = str(why)
     return by_goals(cause)
-
-
-def near_goal(source: Source, bound: BoundData, goal: str, world: int | None) -> BoundData:
-    """The same data for this goal's proofs, but without most of the facts that they do not read."""
-    if bound.fact_count >= FEWEST_FACTS_FOR_SETS:
-        with suppress(Unsuitable):
-            return facts_behind(source, bound, goal, world)
-    return bound
 
 
 def atom_names(

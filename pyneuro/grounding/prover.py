@@ -14,7 +14,7 @@ from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.binding.slips import require_tables
 from pyneuro.data.relation import COMMON
 from pyneuro.errors import LimitError
-from pyneuro.grounding.facts import FactLoader
+from pyneuro.grounding.sets.fetching import MOST_GOALS_TO_FETCH_FOR, FactFetcher
 from pyneuro.grounding.watching import too_many_groundings, watched
 from pyneuro.grounding.work import Work
 from pyneuro.ir.forest import ABSENT
@@ -61,11 +61,6 @@ class GaveUp(Exception):
     """An impatient prover has met a search that takes more than a moment."""
 
 
-def load_common_facts(source: Source, bound: BoundData) -> None:
-    """Let ordinary goals in the calling thread see the facts that hold in every world."""
-    FactLoader(source.module, bound).add(bound.facts, COMMON)
-
-
 class Prover:
     """Proves the same goals in every world, or in one. With no goals, it proves the labelled atoms.
 
@@ -91,9 +86,10 @@ class Prover:
         work = Work.of(data, share, world)
         self.query_part = work.query_part
         # Each thread holds its own copy of the common facts.
-        threads = min(
-            core_count(), len(work.worlds), int(work.own_sizes.sum() // max(_FACTS_A_THREAD, work.sizes[0]))
-        )
+        threads = min(core_count(), len(work.worlds))
+        if threads > 1:
+            threads = min(threads, int(work.own_sizes.sum() // max(_FACTS_A_THREAD, work.common_size)))
+        self._is_brief = goals is not None and len(goals) * len(work.worlds) <= MOST_GOALS_TO_FETCH_FOR
         self.worlds = work.runs(max(1, threads))
         self.proofs = [Proofs() for _ in self.worlds]
 
@@ -115,13 +111,15 @@ class Prover:
             Facts=self.data.fact_count,
         )["Most"]
         self.opened()
-        loader = FactLoader(module, self.data)
-        loader.add(self.data.facts, COMMON)
+        loader = FactFetcher(module, self.data)
+        add_for_good = loader.defer if self._is_brief else loader.add
+        add_for_good(self.data.facts, COMMON)
         for world in self.worlds[thread]:
+            is_last = world == self.worlds[thread][-1]
             if world != COMMON:
-                loader.add(self.data.facts, world)
+                (add_for_good if is_last else loader.add)(self.data.facts, world)
             self._prove_world(proofs, world, most)
-            if world != self.worlds[thread][-1]:
+            if not is_last:
                 loader.drop(self.data.facts, world)
         ending = engine.call("pyneuro_prover:symbols(Count, Symbols), pyneuro_watch:rule_seconds(Seconds)")
         proofs.seconds = dict(ending["Seconds"])

@@ -56,7 +56,7 @@ def grounded(
         if number >= 0:
             check_memory((count, *program.weights[number].shape), program.weights[number].where)
     report = Report(
-        facts={key: len(facts.rows) for key, facts in bound.facts.items()},
+        facts={key: len(facts) for key, facts in bound.facts.items()},
         passed_over=bound.passed_over,
         groundings=tuple(len(groundings.heads) for groundings in forest.rules),
         seconds=tuple(seconds),
@@ -71,9 +71,11 @@ def grounded(
 
 def tensors_of(program: Program, key: str, facts: Facts | None) -> tuple[Any, ...]:
     """An input's values part by part, if one of the parts came as a tensor."""
-    if facts is None or facts.values is None or not any(isinstance(p, TensorRelation) for p in facts.parts):
+    if facts is None or not any(isinstance(part, TensorRelation) for part in facts.parts):
         return ()
     if program.inputs[key].computed:
         raise DataError(f"{program.inputs[key].where}: {key} is computed, so its values cannot be a tensor")
-    arrays = np.split(facts.values, np.cumsum([len(part) for part in facts.parts])[:-1])
+    values = facts.values
+    assert values is not None
+    arrays = np.split(values, np.cumsum([len(part) for part in facts.parts])[:-1])
     return tuple(getattr(part, "tensor", array) for part, array in zip(facts.parts, arrays, strict=True))

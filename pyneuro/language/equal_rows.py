@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Literal
+from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pyneuro.arrays import Array, distinct_rows
+from pyneuro.arrays import Array, distinct_rows, owners_of
 from pyneuro.bridge import engine
 from pyneuro.data.binding.facts import Facts
+from pyneuro.data.binding.layers import find_repeats
 from pyneuro.data.relation import Relation, atom_codes
 from pyneuro.errors import DataError
 from pyneuro.ir.program import Program
@@ -18,6 +19,9 @@ Arguments = Sequence[Sequence[int]]  # for each argument of a goal, the numbers 
 IsKey = Callable[[str, tuple[int, ...]], bool]  # whether these arguments of an input determine its others
 
 _TESTS = {f"{name}/2" for name in ("<", ">", "=<", ">=", "=:=", "=\\=", "==", "\\==", "\\=")} | {"\\+/1"}
+
+# What was found out about facts and relations, for the bindings that share them.
+_findings: WeakKeyDictionary[Facts | Relation, dict[tuple[Any, ...], Any]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +52,9 @@ def check_equal_rows(module: str, program: Program, facts: Mapping[str, Facts]) 
     remarks = []
     suspects = [key for key, own in facts.items() if own.repeats and any(p.has_rows for p in own.parts)]
 
-    @cache
     def is_key(key: str, positions: tuple[int, ...]) -> bool:
-        own = facts[key]
-        worlds = np.repeat(np.arange(len(own.offsets) - 1), np.diff(own.offsets))
-        return len(_distinct(worlds, [own.columns[k] for k in positions])[0]) == len(worlds)
+        return bool(_once(_is_key, facts[key], positions))
 
-    rows_that_matter = cache(_rows_that_matter)
     for use in counted_uses(module, program, suspects):
         same = _same_throughout(use, facts, is_key)
         if _is_mere_condition(use, same, facts):
@@ -62,7 +62,7 @@ def check_equal_rows(module: str, program: Program, facts: Mapping[str, Facts]) 
         constants = tuple((position, cell) for position, cell in use.constants)
         mean_by = _positions(use.arguments, same) if use.kind == "mean" else None
         for part in facts[use.key].parts:
-            if not (part.has_rows and (pair := rows_that_matter(part, constants, mean_by))):
+            if not (part.has_rows and (pair := _once(_rows_that_matter, part, constants, mean_by))):
                 continue
             first, second = map(part.where, pair)
             same_fact = f"{second}: this gives the same fact, {part.atom(pair[1])}, as {first}"
@@ -72,6 +72,21 @@ def check_equal_rows(module: str, program: Program, facts: Mapping[str, Facts]) 
                 )
             remarks.append(f"{same_fact}. Repeats count once. {_remedy(program, part)}.")
     return remarks
+
+
+def _once(find: Callable[..., Any], subject: Facts | Relation, *arguments: object) -> Any:
+    known = _findings.setdefault(subject, {})
+    if arguments not in known:
+        known[arguments] = find(subject, *arguments)
+    return known[arguments]
+
+
+def _is_key(facts: Facts, positions: tuple[int, ...]) -> bool:
+    base = facts.base
+    if base and base.layers[0] in facts.layers and not (len(facts.hidden) or _once(_is_key, base, positions)):
+        return False  # more facts cannot make it one
+    worlds, columns = owners_of(facts.offsets), facts.columns
+    return not len(find_repeats([worlds, *(columns[k] for k in positions)], np.zeros_like(worlds)).rows)
 
 
 def _is_list_of_links(program: Program, part: Relation, use: Use) -> bool:

@@ -2,15 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from itertools import product
 from typing import Any
 
+import numpy as np
+
+from pyneuro.arrays import Array
 from pyneuro.bridge import engine
 from pyneuro.data.binding.bound import BoundData
+from pyneuro.data.binding.facts import Facts
+from pyneuro.data.relation import column_of
 from pyneuro.data.tables.dates import is_date, parse_dates
 from pyneuro.data.tables.numbers import is_number
 from pyneuro.data.tables.text import Unreadable
@@ -20,21 +25,31 @@ from pyneuro.ir.reach import reachable
 Origin = tuple[Any, ...]  # as prolog/pyneuro/language/joins.pl describes; a constant also has its type
 Origins = frozenset[Origin]
 _DECIMAL = re.compile(r"[+-]?\d+(\.\d*)?", re.ASCII)
+_SAMPLE = 100  # cells
+
+HasAny = Callable[[Facts, int, Array], bool]  # whether a column, counted from 0, has one of these cells
 
 
-def check_joins(module: str, data: BoundData) -> None:
+def check_joins(
+    module: str, data: BoundData, checked: Collection[str] = (), has_any: HasAny | None = None
+) -> None:
+    """The predicates in `checked` have passed this check together. `has_any` may save reading a column."""
     engine.consult("language/joins")
     trees = engine.in_thread(lambda: engine.call("pyneuro_joins:clause_trees(M, Trees)", M=module))["Trees"]
-    flows, values = _Flows(trees), _Values(data)
+    flows, values = _Flows(trees), _Values(data, has_any)
+
+    def is_new(*sides: Origin) -> bool:
+        return any(side[0] == "column" and side[1] not in checked for side in sides)
+
     seen = set()
     for sides, where in flows.meetings.items():
         for pair in product(*(_sides(flows.ends(side)) for side in sides)):
-            if pair not in seen:
+            if pair not in seen and is_new(*pair):
                 seen.add(pair)
                 values.check_meeting(where, *pair)
     for origin, where in flows.numbers.items():
         for end in _sides(flows.ends(frozenset([origin]))):
-            if end not in seen:
+            if end not in seen and is_new(end):
                 seen.add(end)
                 values.check_number(where, end)
 
@@ -97,8 +112,8 @@ def _is_quantity(text: str) -> bool:
 
 
 class _Values:
-    def __init__(self, data: BoundData) -> None:
-        self.data = data
+    def __init__(self, data: BoundData, has_any: HasAny | None) -> None:
+        self.data, self._has_any = data, has_any
         self.exact, self.loose = cache(self._exact), cache(self._loose)
 
     def _cells(self, side: Origin) -> list[Any]:
@@ -106,6 +121,23 @@ class _Values:
             return sorted((cell for _, cell in side[1]), key=repr)
         facts = self.data.facts.get(side[1])
         return facts.columns[side[2] - 1].tolist() if facts else []
+
+    def _pieces(self, side: Origin) -> list[Array]:
+        """The cells of `_cells`, without copying them."""
+        if side[0] == "constants":
+            return [column_of(self._cells(side))]
+        facts = self.data.facts.get(side[1])
+        return [layer.columns[side[2] - 1] for layer in facts.layers] if facts else []
+
+    def _is_plainly_sound(self, left: Origin, right: Origin) -> bool:
+        """Both are integers, one is empty, or a sample of the smaller is found in the larger."""
+        small, large = sorted((left, right), key=lambda side: sum(map(len, self._pieces(side))))
+        pieces = self._pieces(small)
+        if not pieces or all(piece.dtype == np.int64 for piece in (*pieces, *self._pieces(large))):
+            return True
+        if self._has_any is None or large[0] == "constants":
+            return False
+        return any(self._has_any(self.data.facts[large[1]], large[2] - 1, own[:_SAMPLE]) for own in pieces)
 
     def _exact(self, side: Origin) -> set[Any]:
         """To Python 1 is 1.0, so floats are set apart."""
@@ -126,9 +158,10 @@ class _Values:
         """Why a column of numbers or dates is text: "" if nothing in it says. None for any other column."""
         if side[1:] not in self.data.table_columns:
             return None
-        cells = self._cells(side)
-        if not cells or not isinstance(cells[0], str):
+        pieces = self._pieces(side)
+        if not pieces or not isinstance(pieces[0][0], str):
             return None
+        cells = self._cells(side)
         words = {cell for cell in set(cells) if not _is_quantity(cell)}
         rows = [row for row, cell in enumerate(cells) if cell in words]
         if len(rows) * 2 > len(cells):
@@ -141,7 +174,7 @@ class _Values:
     def check_meeting(self, where: str, left: Origin, right: Origin) -> None:
         if not {left[1:], right[1:]} & self.data.table_columns.keys():
             return
-        if not self.exact(left).isdisjoint(self.exact(right)):
+        if self._is_plainly_sound(left, right) or not self.exact(left).isdisjoint(self.exact(right)):
             return
         alike = next((key for key in self.loose(left) if key in self.loose(right)), None)
         if alike is None:

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, Self
 from torch import Tensor, nn
 
 from pyneuro.data import Data
+from pyneuro.data.binding.bound import BoundData
 from pyneuro.errors import GroundingError, ModelError, WeightsError
 from pyneuro.files import AnyPath, read_text
-from pyneuro.grounding.ground import Way, bind_data
+from pyneuro.grounding.binding import bind_data
+from pyneuro.grounding.ground import Way, world_of
 from pyneuro.ir.program import Program
 from pyneuro.language.source import Source
 from pyneuro.model.answers import Answer, Answers
@@ -91,9 +93,10 @@ class Model(nn.Module):
 
     def ground(
         self,
-        data: Data | None = None,
+        data: Data | BoundData | None = None,
         queries: str | Sequence[str] | None = None,
         *,
+        example: str | int | None = None,
         progress: bool = False,
         fix_members: bool = True,
         merge: bool = True,
@@ -103,20 +106,21 @@ class Model(nn.Module):
         """Prove the queries, or else the labelled atoms, and compile their proofs.
 
         The first grounding of labelled atoms gives each family its members, unless `fix_members` is off.
+        `example` picks one world. The data is bound and indexed once, for as long as it and the model live.
         `share=(k, n)` proves only the kth of n runs of the worlds; with one world, of its queries.
         `prover` is "goals" to prove a goal at a time, or "sets" for sets of them wherever possible.
         """
         goals = [queries] if isinstance(queries, str) else queries
         if not 0 <= share[0] < share[1]:
             raise ValueError(f"a share is (k, n) with 0 <= k < n, not {share}")
-        origins = data.origins_now() if data else ()
+        given = data if isinstance(data, Data) else Data()
+        origins = given.origins_now()
         bound = bind_data(self.source, data, self.provenance.column_types)
+        world = world_of(bound, example)
         graph = ground_and_compile(
-            self.source, bound, goals, progress=progress, merge=merge, share=share, prover=prover
+            self.source, bound, goals, progress=progress, merge=merge, share=share, world=world, prover=prover
         )
-        graph.report = replace(
-            graph.report, origins=origins, from_connection=bool(data and data.has_connection())
-        )
+        graph.report = replace(graph.report, origins=origins, from_connection=given.has_connection())
         if fix_members and graph.labels and not self.weights.fixed:
             self.fix_provisionally(graph.usage())
             self.provenance.adopt_types(bound.column_types)
@@ -191,7 +195,7 @@ class Model(nn.Module):
 
     def why(
         self,
-        data: Data | None,
+        data: Data | BoundData | None,
         goal: str,
         *,
         example: str | int | None = None,
@@ -206,7 +210,9 @@ class Model(nn.Module):
 
         return why(self, data, goal, example, component, steps)
 
-    def why_not(self, data: Data | None, goal: str, *, example: str | int | None = None) -> "Failure":
+    def why_not(
+        self, data: Data | BoundData | None, goal: str, *, example: str | int | None = None
+    ) -> "Failure":
         """For a goal without a proof, the first goal that fails in each of its rules."""
         from pyneuro.explain.why_not import why_not
 

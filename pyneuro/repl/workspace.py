@@ -7,27 +7,29 @@ nothing. A world is named as `writeq` prints its id, and the common facts by the
 import copy
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pyneuro.console import loading, rescue
 from pyneuro.console.printing import note, note_missing_members, print_result
 from pyneuro.data import Data
-from pyneuro.data.binding.bound import bind
+from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.binding.slips import require_tables
 from pyneuro.data.origins import is_read
 from pyneuro.data.paths import is_url
+from pyneuro.data.relation import COMMON
 from pyneuro.display.rule_text import spaced
 from pyneuro.errors import DataError, ModelError, PyneuroError
 from pyneuro.files import read_text
-from pyneuro.grounding.ground import bind_data
-from pyneuro.grounding.prover import load_common_facts
-from pyneuro.ir.program import Cell, ColumnTypes, Member
+from pyneuro.grounding.binding import bind_data
+from pyneuro.grounding.sets.fetching import FactFetcher
+from pyneuro.ir.program import Cell, Member
+from pyneuro.language.equal_rows import check_equal_rows
 from pyneuro.language.source import Source
 from pyneuro.model.model import Model
 from pyneuro.outputs import WEIGHTS
-from pyneuro.repl.facts import EditedFacts, atom
+from pyneuro.repl.facts import EditedFacts
 from pyneuro.repl.weights import carry_over, make_room
 from pyneuro.runtime.untrained import members
 from pyneuro.ties import ranked
@@ -42,8 +44,6 @@ class _State:
     written: Data  # the facts in the model's file
     loaded: Mapping[str, Data]  # by real path, or URL
     facts: EditedFacts
-    column_types: ColumnTypes = field(default_factory=dict)  # as the tables were read
-    missing: Mapping[str, str] = field(default_factory=dict)  # as BoundData has them
     unsaved: bool = False  # the weights were trained here, and are in no file
 
 
@@ -52,8 +52,10 @@ class Workspace:
         self._path = Path(model.source.file).absolute()
         self._networks = copy.deepcopy(dict(model.networks.named_children()))  # with their first values
         self._warned_of: Model | None = None
+        self._fetchers: dict[int, FactFetcher] = {}  # by Prolog's thread
         _sources.append(model.source)
-        self._state = _with_facts(_State(model, _take_facts(model.source), _load(data), EditedFacts()))
+        facts = EditedFacts(model.program)
+        self._state = _with_facts(_State(model, _take_facts(model.source), _load(data), facts))
 
     def module(self) -> str:
         return self._state.model.module
@@ -70,63 +72,70 @@ class Workspace:
         return self._state.unsaved and warned is not self._state.model
 
     def worlds(self) -> list[str]:
-        return list(self._state.facts.data.examples)
+        return list(self._state.facts.examples)
 
-    def _whole_data(self, *, labelled: bool = False) -> Data:
+    def has_world(self, name: str) -> bool:
+        return name in self._state.facts.examples
+
+    def has_worlds(self) -> bool:
+        return bool(self._state.facts.examples)
+
+    def _bound(self) -> BoundData:
         """Tables may be loaded one by one, but nothing is computed while an input lacks its own."""
-        state = self._state
-        given = state.facts.data.counts()
-        missing = {key: refusal for key, refusal in state.missing.items() if key not in given}
-        require_tables(state.model.program, missing, labelled=labelled)
-        return state.facts.data
+        facts, source = self._state.facts, self._state.model.source
+        require_tables(source.program, facts.bound.missing, labelled=False)
+        try:
+            check_equal_rows(source.module, source.program, facts.bound.facts)
+        except DataError:  # perhaps for rows that are removed, which a copy does not have
+            return bind_data(source, facts.data())
+        return facts.bound
 
     def score(self, goal: str, world: str) -> list[list[Any]]:
         """[atom, value, world] for all the answers that have a value, from one run of the model."""
-        model, whole = self._state.model, self._whole_data()
-        alone = world in whole.examples
-        data = self._state.facts.world(world) if alone else whole
-        graph = model.ground(data, queries=[goal], progress=True, fix_members=False)
+        model, example = self._state.model, world if self.has_world(world) else None
+        graph = model.ground(self._bound(), [goal], example=example, progress=True, fix_members=False)
         note_missing_members(model.missing_members(graph))
         answers = (answer for answer in model.predict(graph) if answer.value is not None)
-        return [[each.query, each.value, world if alone else each.example or ""] for each in answers]
+        return [[each.query, each.value, each.example or ""] for each in answers]
 
     def ranks(self, values: list[float]) -> list[int]:
         """The values' places, counted from 1, the highest first."""
         return ranked(range(1, len(values) + 1), lambda place: values[place - 1], lambda place: place)
 
     def why(self, goal: str, world: str, options: Mapping[str, Any]) -> str:
-        return str(self._state.model.why(self._whole_data(), goal, example=world or None, **options))
+        return str(self._state.model.why(self._bound(), goal, example=world or None, **options))
 
     def why_not(self, goal: str, world: str) -> str:
-        return str(self._state.model.why_not(self._whole_data(), goal, example=world or None))
+        return str(self._state.model.why_not(self._bound(), goal, example=world or None))
 
     def rule_texts(self, key: str) -> list[str]:
         program = self._state.model.program
         return [spaced(program.rules[number].text) for number in program.predicates[key].rules]
 
-    def show_facts(self, world: str) -> None:
-        """Assert a world's facts in the calling thread, for ordinary goals."""
-        model = self._state.model
-        facts = model.source.facts + self._state.facts.world(world)
-        load_common_facts(model.source, bind(model.program, facts, model.provenance.column_types))
+    def show_facts(self, world: str, thread: int) -> None:
+        """Let ordinary goals in the calling thread see a world's facts."""
+        bound = self._state.facts.bound
+        fetcher = self._fetchers[thread] = FactFetcher(self.module(), bound)
+        fetcher.defer(bound.facts, COMMON)
+        if world in bound.examples:
+            fetcher.defer(bound.facts, bound.examples.index(world))
 
     def facts(self, name: str, pattern: Sequence[Cell | None]) -> list[list[Any]]:
         return list(self._state.facts.matching(name, pattern))
 
     def add_fact(self, name: str, cells: Sequence[Cell], value: Any, world: str) -> None:
-        facts = self._state.facts.adding(self._state.model.program, name, cells, value, world)
+        facts = self._state.facts.adding(name, cells, value, world)
         self._state = replace(self._state, facts=facts)
 
     def remove_facts(self, name: str, facts: Sequence[Sequence[Any]]) -> None:
-        atoms = [atom(name, cells, world) for cells, world in facts]
-        self._state = replace(self._state, facts=self._state.facts.removing(atoms))
+        self._state = replace(self._state, facts=self._state.facts.removing(name, facts))
 
     def reset_facts(self) -> None:
-        self._state = replace(self._state, facts=EditedFacts(self._state.facts.read))
+        self._state = replace(self._state, facts=replace(self._state.facts, removed={}, typed={}))
 
     def load_data(self, paths: Sequence[str]) -> None:
         self._state = _with_facts(replace(self._state, loaded={**self._state.loaded, **_load(paths)}))
-        data = self._state.facts.data
+        data = self._state.facts.data()
         counts = [f"{count:,} of {key}" for key, count in data.counts().items()]
         note(
             f"Facts: {', '.join(counts) or 'none'}"
@@ -176,13 +185,14 @@ class Workspace:
 
         model = copy.deepcopy(self._state.model)
         model.provenance.epoch = 0
-        model.provenance.adopt_types(self._state.column_types)
+        model.provenance.adopt_types(self._state.facts.read.column_types)
         options = {"seed": model.weights.seed, "progress": True, **options}
         folds = options.pop("folds", None)
         if "checkpoint" in options:
             options["checkpoint"] = Path(options["checkpoint"]).expanduser()
         settings = Settings(**options)
-        graph: Any = sharded_graph(model, self._whole_data(labelled=True), settings)
+        require_tables(model.program, self._state.facts.bound.missing, labelled=True)
+        graph: Any = sharded_graph(model, self._state.facts.data(), settings)
         graph.require_proofs()
         once = folds is None and not declared_folds(graph)
         if once:
@@ -225,8 +235,8 @@ class Workspace:
         model = copy.deepcopy(self._state.model)
         model.load(Path(path).expanduser(), reuse=reuse)
         state = replace(self._state, model=model, unsaved=False)
-        trained = model.provenance.column_types
-        is_read_so = all(trained.get(key, found) == found for key, found in state.column_types.items())
+        trained, as_read = model.provenance.column_types, state.facts.read.column_types
+        is_read_so = all(trained.get(key, found) == found for key, found in as_read.items())
         self._state = state if is_read_so else _with_facts(state)
 
     def reset_weights(self) -> None:
@@ -253,16 +263,15 @@ def _with_facts(state: _State) -> _State:
     """Read the tables that the model needs, once, and lay the edits over all the facts."""
     source = state.model.source
     data = Data.join(state.written, *state.loaded.values())
-    bound = bind_data(source, data, state.model.provenance.column_types)
-    parts = [part for facts in bound.facts.values() for part in facts.parts]
-    read = Data([*parts, *bound.empty_tables], bound.examples)
-    facts = replace(state.facts, read=read)
-    if facts.edited:
+    # The copy remembers no earlier binding, so the facts are all in one layer.
+    bound = bind_data(source, replace(data), state.model.provenance.column_types)
+    facts = replace(state.facts, program=source.program, read=bound)
+    if facts.edit_count:
         try:
-            bind_data(source, facts.data)
+            bind_data(source, facts.data())
         except DataError as error:
             raise DataError(f"{error}. To forget the facts that you added, call reset_facts.") from None
-        note(f"Facts that stay added or removed, until reset_facts: {len(facts.edited):,}")
+        note(f"Facts that stay added or removed, until reset_facts: {facts.edit_count:,}")
     if bound.passed_over:
         note(f"Passed over, as the model does not declare them: {', '.join(bound.passed_over)}")
-    return replace(state, facts=facts, column_types=bound.column_types, missing=bound.missing)
+    return replace(state, facts=facts)

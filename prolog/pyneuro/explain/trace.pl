@@ -1,6 +1,7 @@
 :- module(pyneuro_trace, [start_trace/2, take_trace/2]).
 :- use_module('../errors').
 :- use_module('../grounding/codegen').
+:- use_module('../grounding/fetching').
 :- use_module('../grounding/order').
 :- use_module('../grounding/prover').
 :- use_module('../language/facts').
@@ -124,7 +125,7 @@ take_trace(M, [Groundings, Facts]) :-
 goal_facts(M, Known, goal(_, Goal), Numbers) :-
     (   Goal == true -> Numbers = []
     ;   trie_lookup(Known, goal(Goal), Found) -> Numbers = Found
-    ;   facts_behind(M, Goal, Facts),
+    ;   only_fetching(facts_behind(M, Goal, Facts)),
         maplist(fact_number(Known), Facts, Numbers),
         trie_insert(Known, goal(Goal), Numbers)
     ).

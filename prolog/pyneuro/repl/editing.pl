@@ -3,6 +3,7 @@
             reset_facts/0, load_data/1 ]).
 :- use_module('../../pyneuro').
 :- use_module('../errors').
+:- use_module('../grounding/fetching').
 :- use_module('../language/facts').
 :- use_module('../messages').
 :- use_module('../store').
@@ -33,9 +34,6 @@ stored_fact(Fact, Example, Cells, World) :-
     maplist(cell_term, Cells, Arguments),
     ( Cell == @(none) -> Value = 1 ; cell_term(Cell, Value) ),
     world_id(M, World, Example).
-
-pattern_cell(Argument, Cell) :-
-    ( ground(Argument) -> to_cell(Argument, Cell) ; Cell = @(none) ).
 
 cell_term(Cell, Term) :-
     ( is_list(Cell) -> maplist(cell_term, Cell, Read) ; from_cell(Cell, Read) ),

@@ -73,7 +73,7 @@ later_lines([Line|Lines]) --> [ nl, '~w'-[Line] ], later_lines(Lines).
 %   Name is how Python knows a world. It is empty for a variable, and for
 %   `none`, the id of the common facts, unless a world is called that.
 world_name(Example, Name) :-
-    (   ( \+ ground(Example) ; Example == none, ask(worlds, Names), \+ memberchk(none, Names) )
+    (   ( \+ ground(Example) ; Example == none, ask(has_world(none), @(false)) )
     ->  Name = ""
     ;   term_text(Example, Name)
     ).

@@ -1,13 +1,15 @@
 :- module(pyneuro_repl_scope,
           [ in_model/1, in_model/2, model_module/1, forwarded/1, changing_facts/1, changing_model/1 ]).
+:- use_module('../errors').
+:- use_module('../grounding/fetching').
 :- use_module('../language/goals').
 :- use_module('../store').
 :- use_module(python).
 
 /** <module> The model's predicates and facts, for ordinary goals at the prompt
 
-Python holds the facts. A thread gets a copy when it first calls the model's
-predicates, and again after each change.
+Python holds the facts. A thread gets access to them when it first calls the
+model's predicates, and again after each change.
 */
 
 :- meta_predicate changing_facts(0), changing_model(0).
@@ -34,14 +36,22 @@ in_model(Goal) :-
 %   As in_model/1, in the world whose id is Example.
 in_model(Goal, Example) :-
     translated(Goal, M, Translated),
-    ask(worlds, Named),
-    ( Named == [] -> Names = [''] ; Names = Named ),
+    candidate_worlds(Example, Names),
     % All at once, since a goal to the left of this one may backtrack, and expects the common facts.
     call_cleanup(findall(Goal-Example,
                          ( member(Name, Names), world_id(M, Name, Example), show(M, Name), M:Translated ),
                          Answers),
                  show(M, '')),
     member(Goal-Example, Answers).
+
+candidate_worlds(Example, Names) :-
+    (   ask(has_worlds, @(false))
+    ->  Names = ['']
+    ;   ground(Example)
+    ->  term_text(Example, Name),
+        ( ask(has_world(Name), @(true)) -> Names = [Name] ; Names = [] )
+    ;   ask(worlds, Names)
+    ).
 
 translated(Goal, M, Translated) :-
     expect(callable, Goal),
@@ -54,13 +64,16 @@ show(M, World) :-
     ->  true
     ;   forall(retract(shown(Old, _, _)), clear_facts(Old)),
         assertz(shown(M, unfinished, World)),
-        ask(show_facts(World), _),
+        thread_self(Me),
+        thread_property(Me, id(Thread)),
+        ask(show_facts(World, Thread), _),
         retractall(shown(_, _, _)),
         assertz(shown(M, Changes, World))
     ).
 
 clear_facts(M) :-
     abolish_module_tables(M),
+    forget_fetched,
     forall(( ( input(M, Name/Arity, _, _) ; neural(M, Name/Arity) ),
              functor(Atom, Name, Arity),
              fact_goal(M, Atom, _, Fact)

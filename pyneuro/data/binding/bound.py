@@ -1,11 +1,10 @@
 """Fit data to a model: read the tables that it needs, and refuse what looks like a mistake."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
-from pyneuro.arrays import Array
-from pyneuro.data.binding.facts import Facts, bind_facts
+from pyneuro.data.binding.facts import Binder, Facts, bind_facts
 from pyneuro.data.binding.slips import (
     check_empty_inputs,
     check_passed_over,
@@ -13,11 +12,14 @@ from pyneuro.data.binding.slips import (
     missing_table,
 )
 from pyneuro.data.data import Data
-from pyneuro.data.relation import Reading, Relation
+from pyneuro.data.relation import COMMON, Reading, Relation
 from pyneuro.ir.program import ColumnTypes, Program
 
+if TYPE_CHECKING:
+    from pyneuro.data.binding.table_facts import TableFacts
 
-@dataclass(frozen=True, slots=True, eq=False)
+
+@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
 class BoundData:
     facts: dict[str, Facts]
     passed_over: dict[str, int]
@@ -29,18 +31,15 @@ class BoundData:
     column_types: ColumnTypes = field(default_factory=dict)
     empty_tables: Sequence[Relation] = ()  # the inputs whose tables are there, and give no fact
     missing: dict[str, str] = field(default_factory=dict)  # for each input without its table, the refusal
-
-    derived: dict[str, Any] = field(
-        default_factory=dict, init=False
-    )  # what later stages keep of it, such as indexes
+    # What later stages make of the facts, such as indexes. Bindings that share facts share this too.
+    derived: dict[str, Any] = field(default_factory=dict)
 
     @property
     def fact_count(self) -> int:
-        return sum(len(facts.rows) for facts in self.facts.values())
+        return sum(map(len, self.facts.values()))
 
-    def with_only(self, rows: Mapping[str, Array]) -> "BoundData":
-        """Of these predicates, only the facts at these positions, which are in order."""
-        return replace(self, facts=self.facts | {key: self.facts[key].at(own) for key, own in rows.items()})
+    def world_name(self, world: int) -> str | None:
+        return None if world == COMMON else self.examples[world]
 
     @property
     def repeated(self) -> dict[str, int]:
@@ -56,22 +55,34 @@ def remarks(null_rows: Mapping[str, int]) -> list[str]:
 
 def bind(program: Program, data: Data, column_types: ColumnTypes | None = None) -> BoundData:
     """`column_types` are those of the training, which the tables' columns must then have."""
-    from_elsewhere = data.counts()
-    if data.tables:
-        from pyneuro.data.binding.table_facts import table_facts
+    return bind_with(program, data, read_tables(program, data, column_types))
 
-        read = table_facts(program, data.tables, from_elsewhere, column_types)
+
+def read_tables(program: Program, data: Data, column_types: ColumnTypes | None) -> "TableFacts | None":
+    if not data.tables:
+        return None
+    from pyneuro.data.binding.table_facts import table_facts
+
+    return table_facts(program, data.tables, data.counts(), column_types)
+
+
+def bind_with(
+    program: Program, data: Data, read: "TableFacts | None", at_hand: Binder = lambda _: None
+) -> BoundData:
+    """`read` is what the data's tables gave, and `at_hand` is as for `bind_facts`."""
+    from_elsewhere = data.counts()
+    if read is not None:
         from_tables = Data(*read.facts)
         data = Data(data.relations, data.examples) + from_tables
         bound = BoundData(
-            *bind_facts(program, Reading(data.relations, data.examples)),
+            *bind_facts(program, Reading(data.relations, data.examples), at_hand),
             data.examples,
             table_columns=read.columns,
             null_rows=read.null_rows,
             unread_tables=read.unread,
             column_types=read.column_types,
             empty_tables=[part for part in from_tables.relations if not len(part)],
-            missing=read.missing,
+            missing=read.missing(from_elsewhere),
         )
         may_lack = {*from_elsewhere, *(key for key, declared in program.inputs.items() if declared.optional)}
         tableless = [key for key in program.inputs if key in may_lack - from_tables.counts().keys()]
@@ -82,7 +93,7 @@ def bind(program: Program, data: Data, column_types: ColumnTypes | None = None) 
             for key, source in program.sources.items()
             if key not in from_elsewhere and not program.inputs[key].optional
         }
-        facts, passed_over = bind_facts(program, Reading(data.relations, data.examples))
+        facts, passed_over = bind_facts(program, Reading(data.relations, data.examples), at_hand)
         bound = BoundData(facts, passed_over, data.examples, missing=missing)
     counts = data.counts()
     check_passed_over(program, data.relations, counts)

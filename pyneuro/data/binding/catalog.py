@@ -96,9 +96,12 @@ class Catalog(ExitStack):
         """The SQL of a query or a view, and its dialect. None for a table, or a view whose SQL is hidden."""
         if table in self._definitions:
             return self._definitions[table]
-        reader = self._readers[self._homes[table.name][0]]
+        return self.view_definition(table.name)
+
+    def view_definition(self, name: str) -> tuple[str, str] | None:
+        reader = self._readers[self._homes[name][0]]
         if not isinstance(reader, DatabaseReader):
             return None
-        with reader.database.worded(table.label):
-            sql = reader.session.definition(table.name)
+        with reader.database.worded(f"{reader.database.label}, table {name}"):
+            sql = reader.session.definition(name)
         return (sql, reader.session.dialect) if sql else None

@@ -54,6 +54,7 @@ class InputTables:
         self.types = Types(trained)
         self.tables: dict[str, Table] = {}
         self.missing: dict[str, str] = {}
+        self.tableless: dict[str, str] = {}  # also those in `given`: the refusal, or "" if none is due
         written: dict[str, TableSource] = {}
         for key, declared in program.inputs.items() if catalog.stores else ():
             where = (program.sources.get(key) or declared).where
@@ -64,8 +65,10 @@ class InputTables:
                     written[key], self.tables[key] = source, table
             except MissingTable as error:
                 needed = declared.read_by_rules or declared.only_for_labels or key in program.sources
-                if needed and key not in given and not declared.optional:
-                    self.missing[key] = f"{where}: {missing_table(key, str(error))}"
+                refusal = f"{where}: {missing_table(key, str(error))}"
+                self.tableless[key] = refusal if needed and not declared.optional else ""
+                if self.tableless[key] and key not in given:
+                    self.missing[key] = refusal
             except DataError as error:
                 if not self._may_wait(key):
                     raise DataError(f"{where}: {error}") from None

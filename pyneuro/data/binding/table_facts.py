@@ -7,9 +7,11 @@ import numpy as np
 
 from pyneuro.data.binding.catalog import Catalog
 from pyneuro.data.binding.facts import Facts, bind_facts
+from pyneuro.data.binding.freshness import IsUnchanged, is_volatile, watch_files, watch_frames
 from pyneuro.data.binding.input_tables import InputTables, ResolvedColumn, ResolvedSource, every_column
 from pyneuro.data.columns import worlds_of
 from pyneuro.data.relation import COMMON, Reading, Relation, column_of, join_columns, join_readings, objects
+from pyneuro.data.tables.frames import Frames
 from pyneuro.data.tables.table import Cells, Store, Table
 from pyneuro.errors import DataError
 from pyneuro.ir.program import ColumnTypes, Program
@@ -22,13 +24,33 @@ class TableFacts:
     null_rows: dict[str, int]
     unread: tuple[str, ...]
     column_types: ColumnTypes
-    missing: dict[str, str]
+    refusals: dict[str, str]  # for each input that could not be read
+    # What the reading depends on:
+    stores: Sequence[Store]
+    trained: ColumnTypes
+    given: dict[str, bool]  # for each input where that matters, whether it has facts from elsewhere
+    checks: Sequence[IsUnchanged] | None  # None if a change could not be seen
+
+    def missing(self, given: Collection[str]) -> dict[str, str]:
+        """The refusals, less those for a missing table whose input has other facts."""
+        return {key: text for key, text in self.refusals.items() if key in self.given or key not in given}
+
+    def would_be_read(self, stores: Sequence[Store], given: Collection[str], trained: ColumnTypes) -> bool:
+        """Whether `table_facts` would give the same now."""
+        return (
+            self.checks is not None
+            and list(stores) == self.stores
+            and all((key in given) == was_given for key, was_given in self.given.items())
+            and all(trained.get(k) in (self.trained.get(k), found) for k, found in self.column_types.items())
+            and all(is_unchanged() for is_unchanged in self.checks)
+        )
 
 
 def table_facts(
     program: Program, stores: Sequence[Store], given: Collection[str], trained: ColumnTypes | None
 ) -> TableFacts:
     parts, columns, null_rows = [], {}, {}
+    checks = [watch_files(store) for store in stores if not isinstance(store, Frames)]
     with Catalog(stores) as catalog:
         inputs = InputTables(program, catalog, given, trained, partial=True)
         for key, source in inputs.sources.items():
@@ -42,9 +64,26 @@ def table_facts(
             for position, column in enumerate(source.columns, 1):
                 columns[key, position] = f"column {column.name} of {table.label}"
         unread = tuple(name for name in catalog.names() if name not in catalog.used)
+        is_steady = None not in checks and not is_volatile(catalog, inputs.tables.values())
     for table in inputs.tables.values():
         table.forget()  # the facts keep it, to say where a row is
-    return TableFacts(join_readings(parts), columns, null_rows, unread, inputs.types.settled, inputs.missing)
+    checks += [watch_frames(each, catalog.used) for each in stores if is_steady and isinstance(each, Frames)]
+    refusals = inputs.tableless | inputs.missing
+    return TableFacts(
+        join_readings(parts),
+        columns,
+        null_rows,
+        unread,
+        inputs.types.settled,
+        {key: refusals[key] for key in program.inputs if refusals.get(key)},
+        list(stores),
+        dict(trained or {}),
+        {
+            key: key in given
+            for key in program.inputs.keys() - inputs.sources.keys() - inputs.tableless.keys()
+        },
+        [check for check in checks if check] if is_steady else None,
+    )
 
 
 def facts_of(inputs: InputTables, keys: Collection[str]) -> dict[str, Facts]:

@@ -29,7 +29,9 @@ def _numeric(values: Any, shape: Shape) -> Array | None:
     fits = numbers.shape[1:] == shape or (shape in SCALARS and numbers.shape[1:] in SCALARS)
     if numbers.dtype.kind not in "biuf" or not fits:
         return None
-    return (numbers if numbers.dtype == np.float32 else numbers.astype(np.float64)).reshape(-1, *shape)
+    return (numbers if numbers.dtype == np.float32 else numbers.astype(np.float64, copy=False)).reshape(
+        -1, *shape
+    )
 
 
 def as_values(values: Array, shape: Shape, locate: Locate) -> Array:
@@ -43,9 +45,8 @@ def as_values(values: Array, shape: Shape, locate: Locate) -> Array:
                 wanted = f"numbers of the shape {shape_text(shape)}" if shape else "a number"
                 raise _refuse(values, row, locate, f"is not {wanted}")
         numbers = np.concatenate(rows)  # type: ignore[arg-type]
-    finite = np.isfinite(numbers.reshape(len(numbers), -1)).all(1)
-    if not finite.all():
-        raise _refuse(values, int(finite.argmin()), locate, "is not finite")
+    if not (finite := np.isfinite(numbers)).all():
+        raise _refuse(values, int(finite.reshape(len(numbers), -1).all(1).argmin()), locate, "is not finite")
     return numbers
 
 
@@ -55,11 +56,12 @@ def as_labels(values: Array, output: Output, locate: Locate) -> Array:
         return as_values(values, output.shape, locate).astype(np.float64)
     if output.task == "classes":
         numbers = {cell: number for number, cell in enumerate(output.classes)}
-        labels = np.array([-1 if isinstance(v, list) else numbers.get(v, -1) for v in values.tolist()])
+        labels = _each(lambda cell: -1 if isinstance(cell, list) else numbers.get(cell, -1), values, np.int64)
         wrong = labels < 0
         cause = f"is not one of its classes, {value_text(list(output.classes))}"
     else:
-        labels = np.array([_truth(value) for value in values.tolist()], np.float64)
+        plain = _numeric(values, ()) if values.dtype != object else None
+        labels = _each(_truth, values, np.float64) if plain is None else plain.astype(np.float64)
         wrong = ~np.isin(labels, (1, 0, -1))
         cause = "is not a binary label: write 1 or 0, 1 or -1, true or false, or yes or no"
         if output.task == "probability":
@@ -68,6 +70,14 @@ def as_labels(values: Array, output: Output, locate: Locate) -> Array:
     if wrong.any():
         raise _refuse(values, int(wrong.argmax()), locate, cause)
     return labels
+
+
+def _each(label_of: Callable[[Any], float], values: Array, dtype: type[np.generic]) -> Array:
+    """Of an array of numbers, each distinct one is looked at once."""
+    if values.dtype.kind in "iuf" and values.ndim == 1:
+        own = np.unique(values)
+        return np.array(list(map(label_of, own.tolist())), dtype)[own.searchsorted(values)]
+    return np.array(list(map(label_of, values.tolist())), dtype)
 
 
 def _truth(value: Any) -> float:
@@ -88,12 +98,12 @@ def settle_negatives(labels: Array, output: Output, locate: Locate) -> Array:
     return np.maximum(labels, 0)
 
 
-def check_one_value(values: Array, firsts: Array, locate: Locate) -> None:
-    """`firsts` has, for each row, the first row of the same atom."""
-    differs = (values != values[firsts]).reshape(len(values), -1).any(1)
+def check_one_value(values: Array, rows: Array, firsts: Array, locate: Locate) -> None:
+    """`firsts` has, for each of the rows, the first row of the same atom."""
+    differs = (values[rows] != values[firsts]).reshape(len(rows), -1).any(1)
     if differs.any():
-        row = int(differs.argmax())
-        first, (where, atom) = int(firsts[row]), locate(row)
+        row, first = int(rows[differs.argmax()]), int(firsts[differs.argmax()])
+        where, atom = locate(row)
         raise DataError(
             f"{where}: {atom} has two values: {value_text(values[row])} here,"
             f" and {value_text(values[first])} at {locate(first)[0]}"

@@ -11,6 +11,7 @@ from typing import Any
 from pyneuro.data.files import layout, streams
 from pyneuro.data.files.headers import check_header
 from pyneuro.data.files.layout import BadQuote, Record
+from pyneuro.data.files.line_numbers import LineNumbers
 from pyneuro.data.paths import FileOptions
 from pyneuro.data.tables import duck
 from pyneuro.data.tables.kinds import declared_kind
@@ -36,6 +37,7 @@ class Grid(Table):
     def __init__(self, name: str, label: str, head: Sequence[Record], options: FileOptions) -> None:
         if not head:
             raise DataError(f"{label}: this file is empty: a table needs a line of column names")
+        self._line_numbers = LineNumbers()
         self.options, self.style = options, Style(options, layout.usual_mark(head, self.delimiter))
         self.layout = found = layout.find_layout(head, has_header=options.header is not False)
         names = [name or f"column{k + 1}" for k, name in enumerate(found.names)]
@@ -53,8 +55,8 @@ class Grid(Table):
 
     def where(self, row: int) -> str:
         """DuckDB keeps no line numbers, so a message reads the rows again."""
-        record = next(islice(self.records(), row, None), None)
-        return f"{self.label}:{record.first}" if record else super().where(row)
+        line = self._line_numbers.of(row, lambda: (record.first for record in self.records()))
+        return f"{self.label}:{line}" if line else super().where(row)
 
     def check_header(self, *, by_position: bool) -> None:
         if self.options.header is None and not self.layout.types:

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pyneuro.data.files import streams
+from pyneuro.data.files.line_numbers import LineNumbers
 from pyneuro.data.paths import FileOptions
 from pyneuro.data.tables import duck
 from pyneuro.data.tables.table import Chunk, Table, positions
@@ -19,6 +19,7 @@ _ONE_A_LINE = "write one whole object on each line, with no brackets around them
 class JsonLines(Table):
     def __init__(self, name: str, path: Path, label: str, options: FileOptions) -> None:
         self.path, self.label, self.style = path, label, Style(options)
+        self._line_numbers = LineNumbers()
         connection = duck.workspace()
         table = self._load(connection, "json_type(json) AS type, json_keys(json) AS keys")
         forms = connection.execute(f"SELECT min(rowid), type, keys FROM {table} GROUP BY ALL ORDER BY 1")
@@ -37,8 +38,8 @@ class JsonLines(Table):
         return ((number, line) for number, line in enumerate(streams.lines(self.path), 1) if line.strip())
 
     def where(self, row: int) -> str:
-        line = next(islice(self._lines(), row, None), None)
-        return f"{self.label}:{line[0]}" if line else super().where(row)
+        line = self._line_numbers.of(row, lambda: (number for number, _ in self._lines()))
+        return f"{self.label}:{line}" if line else super().where(row)
 
     def _load(self, connection: Any, selected: str) -> str:
         with streams.working_copy(streams.blocks(self.path), self.label) as copy, duck.worded(self._explain):

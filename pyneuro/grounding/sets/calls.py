@@ -10,9 +10,9 @@ from pyneuro.bridge import engine
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.relation import COMMON
 from pyneuro.errors import PyneuroError
-from pyneuro.grounding.facts import FactLoader
 from pyneuro.grounding.sets.constants import Constants, are_small
 from pyneuro.grounding.sets.facts import Matches
+from pyneuro.grounding.sets.fetching import MOST_GOALS_TO_FETCH_FOR, FactFetcher
 from pyneuro.grounding.sets.frame import SPARE, WORLD, Frame
 from pyneuro.grounding.sets.unsuitable import Unsuitable
 from pyneuro.ir.program import Member
@@ -27,9 +27,9 @@ class Calls:
     def __init__(self, module: str, data: BoundData, constants: Constants, *, is_random: bool) -> None:
         self._is_random = is_random
         self._module, self._data, self._constants = module, data, constants
-        self._loader = FactLoader(module, data)
+        self._loader = FactFetcher(module, data)
         self._is_open = False
-        self.read: set[str] = set()  # the inputs that any goal has read
+        self._read: set[str] = set()  # the inputs that any goal has read
 
     def answers(
         self, goal: Term, binds: Sequence[Variable], frame: Frame, reads: Collection[str] = ()
@@ -42,8 +42,8 @@ class Calls:
         call = {"Goal": encode(goal), "Given": given, "Binds": [variable.number for variable in binds]}
         needed = set(reads) & self._data.facts.keys()
         while True:
-            self._open(needed)
-            by_world = [key for key in needed if self._loader.has_worlds(key)]
+            self._open(needed, len(frame))
+            by_world = [key for key in needed if self._data.facts[key].has_worlds]
             bindings, kinds = self.bindings(frame.only([*given, *[WORLD] * bool(by_world)]))
             try:
                 sizes, cells = self._in_each_world(call, bindings, by_world)
@@ -63,15 +63,18 @@ class Calls:
         order = np.argsort(frame.columns.get(WORLD, np.zeros(len(frame))), kind="stable")
         return frame.take(order), np.argsort(order)
 
-    def _open(self, keys: Collection[str]) -> None:
+    def _open(self, keys: Collection[str], goals: int) -> None:
         if not self._is_open:
             self._call("open_calls(M, Facts, Keys)", Facts=self._data.fact_count, Keys=list(self._data.facts))
             self._is_open = True
-        for key in sorted(set(keys) - self.read):
-            self.read.add(key)
-            if not self._loader.has_worlds(key):
+        for key in sorted(set(keys) - self._read):
+            self._read.add(key)
+            if not self._data.facts[key].has_worlds:
                 self._call("unguard(M, Keys)", Keys=[key])
-                self._loader.add([key], COMMON)
+                self._add([key], COMMON, goals)
+
+    def _add(self, keys: list[str], world: int, goals: int) -> None:
+        (self._loader.defer if goals <= MOST_GOALS_TO_FETCH_FOR else self._loader.add)(keys, world)
 
     def _in_each_world(
         self, call: dict[str, Any], bindings: Frame, by_world: list[str]
@@ -80,12 +83,15 @@ class Calls:
             return self._run(call, bindings)
         self._call("unguard(M, Keys)", Keys=by_world)
         try:
-            self._loader.add(by_world, COMMON)
+            self._add(by_world, COMMON, len(bindings))
+            *others, (last, last_rows) = groups_of(bindings.columns[WORLD])
             found = []
-            for world, rows in groups_of(bindings.columns[WORLD]):
+            for world, rows in others:
                 self._loader.add(by_world, world)
                 found.append(self._run(call, bindings.take(rows)))
                 self._loader.drop(by_world, world)
+            self._add(by_world, last, len(last_rows))
+            found.append(self._run(call, bindings.take(last_rows)))
         finally:
             self._call("guard(M, Keys)", Keys=by_world)
         return np.concatenate([sizes for sizes, _ in found]), [cell for _, cells in found for cell in cells]

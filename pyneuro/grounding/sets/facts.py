@@ -1,12 +1,11 @@
 """Stored facts as columns of codes, with an index for each set of arguments that a step gives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from pyneuro.arrays import Array, offsets_of, owners_of, ranges, stable_order
-from pyneuro.data.binding.bound import BoundData, Facts
 from pyneuro.grounding.sets.constants import Constants
 from pyneuro.grounding.sets.frame import Goals
 from pyneuro.grounding.sets.index import Index
@@ -75,8 +74,8 @@ class Table:
     count: int
     worlds: Array | None
     columns: Sequence[Array]
-    first: int = 0  # where they start in their `Facts`
     value_rows: Array | None = None
+    hidden: Array | None = None  # value rows, in order, whose facts were removed. The indexes still have them
     _indexes: dict[tuple[int, ...], Index] = field(default_factory=dict)
     _orders: dict[tuple[tuple[int, ...], int], ValueOrder | None] = field(default_factory=dict)
 
@@ -103,23 +102,13 @@ class Table:
         index = self.index(positions)
         return Matches(*index.spans(self.key_columns(goals), len(goals)), index)
 
-
-class IndexedData:
-    """Data as this prover reads it. It serves any number of groundings."""
-
-    def __init__(self, bound: BoundData) -> None:
-        self.constants = Constants()
-        self.tables = {key: self._tables(facts) for key, facts in bound.facts.items()}
-
-    def _tables(self, facts: Facts) -> list[Table]:
-        columns = [self.constants.of_column(column) for column in facts.columns]
-        common, count = int(facts.offsets[1]), len(facts.rows)
-        tables = []
-        if common:
-            tables.append(Table(common, None, [c[:common] for c in columns], 0, facts.rows[:common]))
-        if count > common:
-            worlds = owners_of(facts.offsets[1:] - common)
-            tables.append(
-                Table(count - common, worlds, [c[common:] for c in columns], common, facts.rows[common:])
-            )
-        return tables
+    def shown(self, pieces: Iterable[tuple[Array | None, Array]]) -> Iterator[tuple[Array | None, Array]]:
+        """The pieces of some matches, without the hidden facts."""
+        for goals, rows in pieces:
+            if self.hidden is None or self.value_rows is None:
+                yield goals, rows
+                continue
+            own = self.value_rows[rows]
+            places = self.hidden.searchsorted(own).clip(max=len(self.hidden) - 1)
+            kept = (self.hidden[places] != own).nonzero()[0]
+            yield kept if goals is None else goals[kept], rows[kept]

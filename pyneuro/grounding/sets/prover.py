@@ -11,9 +11,10 @@ from pyneuro.arrays import Array, Growing
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.grounding.sets.atoms import Atoms, Piece
 from pyneuro.grounding.sets.calls import Calls
-from pyneuro.grounding.sets.facts import IndexedData, Matches, Table
+from pyneuro.grounding.sets.facts import Matches, Table
 from pyneuro.grounding.sets.frame import ORIGIN, Frame, Goals, slot_column
 from pyneuro.grounding.sets.index import MISSING, Numbering
+from pyneuro.grounding.sets.indexed import Indexed
 from pyneuro.grounding.sets.running import Runner
 from pyneuro.grounding.sets.search import Search
 from pyneuro.grounding.sets.unifying import Unifier
@@ -52,9 +53,10 @@ class ComputedValues:
 
 
 class SetProver:
-    def __init__(self, source: Source, data: BoundData, indexed: IndexedData, terms: Terms) -> None:
+    def __init__(self, source: Source, data: BoundData, indexed: Indexed, terms: Terms) -> None:
         self.program, self.data, self._bodies = source.program, data, source.bodies
-        self._indexed, self.terms, self._constants = indexed, terms, indexed.constants
+        self.terms, self._constants = terms, indexed.constants
+        self._stored = {key: indexed.tables(facts) for key, facts in data.facts.items()}
         self.calls = Calls(source.module, data, indexed.constants, is_random=terms.is_random)
         self.unifier = Unifier(indexed.constants, self.calls)
         self.runner = Runner(self, self.unifier)
@@ -67,14 +69,13 @@ class SetProver:
         self.groundings = [0] * len(self.program.rules)
         self.seconds = [0.0] * len(self.program.rules)
         self.calling: set[int] = set()  # the rules that have left a goal to Prolog
-        self.visited: dict[Table, list[Array]] | None = None  # if wanted, the rows that scans have met
         self.is_cancelled = False
         self._running: list[int] = []  # rules, the innermost last
         self._clock = time.perf_counter()
 
     def tables(self, key: str) -> Sequence[Table]:
         if key in self.program.inputs or key in self.program.outputs:
-            return self._indexed.tables.get(key, ())
+            return self._stored.get(key, ())
         if key not in self._written:
             rows = self._bodies.facts(key)
             columns = [self.unifier.ground_codes(column) for column in zip(*rows, strict=True)]
@@ -120,7 +121,7 @@ class SetProver:
 
     def valued(self, key: str, mode: Mode, given: Goals) -> Valued:
         """The atoms of a computed input, or the labelled ones of an output."""
-        stored = self.data.facts[key].values if key in self.data.facts else None
+        stored = self.data.facts.get(key)
         meaning = self.program.outputs.get(key) or self.program.inputs[key].shape or ()
         return valued_atoms(self.runner, key, mode, given, self._bodies.clauses(key, mode), stored, meaning)
 
@@ -179,11 +180,9 @@ class SetProver:
         self.numbers.extend(numbers)
         return len(self.numbers.array) - len(numbers) + np.arange(len(numbers))
 
-    def note_rows(self, table: Table | None, rows: Array) -> None:
+    def check_cancelled(self) -> None:
         if self.is_cancelled:
             raise Cancelled
-        if self.visited is not None and table is not None:
-            self.visited.setdefault(table, []).append(rows)
 
     def note_call(self) -> None:
         self.calling.update(self._running[-1:])

@@ -47,7 +47,7 @@ class Solver(Protocol):
     def cells(self, key: str, atoms: Goals) -> Array:
         """What a slot holds for each atom, or ABSENT."""
 
-    def note_rows(self, table: Table | None, rows: Array) -> None: ...
+    def check_cancelled(self) -> None: ...
 
     def note_call(self) -> None: ...
 
@@ -242,8 +242,8 @@ class Runner:
             found = [pair for pair, name in zip(found, variables, strict=True) if name in place.kept]
         frame = frame.only(place.kept.union(variables))
         self._solver.check_join(matches.total, is_final=always_match and place.is_counted and not place.later)
-        for own, rows in matches.pieces():
-            self._solver.note_rows(table, rows)
+        for own, rows in matches.pieces() if table is None else table.shown(matches.pieces()):
+            self._solver.check_cancelled()
             piece = frame if own is None else frame.take(own)
             yield self.unifier.match(piece, [(pattern, gathered(column, rows)) for pattern, column in found])
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyneuro.arrays import Array
+from pyneuro.data.binding.facts import Facts
 from pyneuro.data.binding.values import as_labels, as_values, settle_negatives
 from pyneuro.data.relation import objects
 from pyneuro.errors import DataError
@@ -45,7 +46,7 @@ def valued_atoms(
     mode: Mode,
     given: Goals,
     clauses: Sequence[Body],
-    stored: Array | None,
+    stored: Facts | None,
     meaning: Shape | Output,
 ) -> Valued:
     """The atoms that have a value. All the values of one must agree."""
@@ -54,7 +55,7 @@ def valued_atoms(
     for frame, _ in runner.answers(stored_body(key, len(mode)), mode, given, [_STORED_ROW]):
         assert stored is not None
         frames.append(frame)
-        arrays.append(stored[frame.columns[_STORED_ROW]])
+        arrays.append(stored.values_at(frame.columns[_STORED_ROW]))
     try:
         for clause in clauses:
             for frame, bindings in runner.answers(clause, mode, given, reads_slots=True):

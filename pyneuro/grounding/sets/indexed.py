@@ -1,0 +1,129 @@
+"""Bound data as tables of codes. They and their indexes last as long as the facts, and serve every thread."""
+
+import os
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from pyneuro.arrays import Array, owners_of
+from pyneuro.data.binding.bound import BoundData
+from pyneuro.data.binding.facts import Facts, joined_cells
+from pyneuro.data.binding.layers import Layer
+from pyneuro.data.relation import COMMON
+from pyneuro.grounding.sets.constants import Constants
+from pyneuro.grounding.sets.facts import Table
+from pyneuro.grounding.sets.frame import Goals
+from pyneuro.ir.program import Cell
+
+_SPARE_CONSTANTS = 1 << 20  # those that queries and earlier facts may leave behind
+
+_lock = threading.RLock()
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+
+
+class _SharedConstants(Constants):
+    def __init__(self) -> None:
+        super().__init__()
+        self.is_spoilt = False  # by an interruption while constants were added
+
+    @property
+    def count(self) -> int:
+        return len(self._cells)
+
+    @contextmanager
+    def _adding(self) -> Iterator[None]:
+        with _lock:
+            was_spoilt, self.is_spoilt = self.is_spoilt, True
+            yield
+            self.is_spoilt = was_spoilt
+
+    def of_cells(self, cells: Sequence[Cell]) -> Array:
+        with self._adding():
+            return super().of_cells(cells)
+
+    def _of_floats(self, numbers: Array) -> Array:
+        with self._adding():
+            return super()._of_floats(numbers)
+
+
+class Indexed:
+    """Bindings that share facts share one of these."""
+
+    def __init__(self) -> None:
+        self.constants = _SharedConstants()
+        self._layers: WeakKeyDictionary[Layer, list[Table]] = WeakKeyDictionary()
+        self._given: WeakKeyDictionary[Facts, Table] = WeakKeyDictionary()
+
+    @staticmethod
+    def of(data: BoundData) -> "Indexed":
+        most = _SPARE_CONSTANTS + 2 * sum(len(facts) * facts.arity for facts in data.facts.values())
+        with _lock:
+            kept: Indexed | None = data.derived.get("indexed")
+            if kept is None or kept.constants.is_spoilt or kept.constants.count > most:
+                kept = data.derived["indexed"] = Indexed()
+        return kept
+
+    def tables(self, facts: Facts) -> list[Table]:
+        """The common ones first."""
+        tables = [table for layer in facts.layers for table in self._layer_tables(layer)]
+        if len(facts.hidden):
+            tables = [replace(table, hidden=facts.hidden) for table in tables]
+        return sorted(tables, key=lambda table: table.worlds is not None)
+
+    def _layer_tables(self, layer: Layer) -> list[Table]:
+        if layer not in self._layers:
+            columns = [self.constants.of_column(column) for column in layer.columns]
+            common, count = int(layer.offsets[1]), len(layer.rows)
+            tables = [Table(common, None, [c[:common] for c in columns], layer.rows[:common])]
+            if count > common:
+                worlds = owners_of(layer.offsets[1:])
+                tables.append(Table(len(worlds), worlds, [c[common:] for c in columns], layer.rows[common:]))
+            self._layers[layer] = [table for table in tables if table.count]
+        return self._layers[layer]
+
+    def matching(
+        self, facts: Facts, given: Mapping[int, Array], world: int, count: int = 1
+    ) -> Iterator[tuple[Table, Array, Array]]:
+        """The facts of one world, or the common ones, that have one of `count` rows of cells.
+
+        `given` has a column for some positions. Each piece is a table, and the goal and fact of each match.
+        """
+        codes = tuple(map(self.constants.of_column, given.values()))
+        goals = Goals(count, None if world == COMMON else np.full(count, world), codes)
+        for table in self.tables(facts):
+            if (table.worlds is None) == (world == COMMON):
+                for own, found in table.shown(table.matches(tuple(given), goals).pieces()):
+                    yield table, np.arange(count) if own is None else own, found
+
+    def has_any(self, facts: Facts, position: int, cells: Array) -> bool:
+        """Whether a common fact has one of these cells at that position. Hidden ones count."""
+        goals = Goals(len(cells), None, (self.constants.of_column(cells),))
+        common = (table for table in self.tables(facts) if table.worlds is None)
+        return any(table.matches((position,), goals).total for table in common)
+
+    def given_rows(self, facts: Facts, given: Mapping[int, Array], worlds: Array | None = None) -> Array:
+        """The rows with such cells, and if `worlds` is given in those, in order. Repeats are among them."""
+        if facts not in self._given:
+            columns, own_worlds = joined_cells(facts.parts)
+            codes = [*map(self.constants.of_column, columns), own_worlds]
+            self._given[facts] = Table(len(own_worlds), None, codes)
+        wanted = {k: self.constants.of_column(column) for k, column in given.items()}
+        if worlds is not None:
+            wanted[facts.arity] = worlds
+        goals = Goals(max(map(len, wanted.values()), default=1), None, tuple(wanted.values()))
+        pieces = self._given[facts].matches(tuple(wanted), goals.distinct()[0]).pieces()
+        return np.sort(np.concatenate([np.zeros(0, np.int64), *(rows for _, rows in pieces)]))
+
+    def namesakes(self, facts: Facts, columns: Sequence[Array], worlds: Array) -> Array:
+        """The rows that could give the same facts as these: a common fact is the same in every world."""
+        is_common, found = worlds == COMMON, []
+        if is_common.any():
+            found.append(self.given_rows(facts, dict(enumerate(c[is_common] for c in columns))))
+        if len(own := (~is_common).nonzero()[0]):
+            twice = dict(enumerate(np.tile(column[own], 2) for column in columns))
+            found.append(self.given_rows(facts, twice, np.append(worlds[own], np.full(len(own), COMMON))))
+        return np.unique(np.concatenate(found))
