@@ -27,7 +27,7 @@ SHOP = """
 :- input(order/2). :- input(price/1, []). :- weight(w, []).
 spend(C) <= w * price(O), order(O, C).
 first_order(C, O) :- order(O, C), !.
-first(C) <= w * price(O), first_order(C, O).
+first(C) <= first_order(C, O), w * price(O).
 """
 
 

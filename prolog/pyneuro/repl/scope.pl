@@ -1,6 +1,5 @@
 :- module(pyneuro_repl_scope,
           [ in_model/1, in_model/2, model_module/1, forwarded/1, changing_facts/1, changing_model/1 ]).
-:- use_module('../errors').
 :- use_module('../grounding/fetching').
 :- use_module('../language/goals').
 :- use_module('../store').
@@ -48,7 +47,7 @@ candidate_worlds(Example, Names) :-
     (   ask(has_worlds, @(false))
     ->  Names = ['']
     ;   ground(Example)
-    ->  term_text(Example, Name),
+    ->  world_name(Example, Name),
         ( ask(has_world(Name), @(true)) -> Names = [Name] ; Names = [] )
     ;   ask(worlds, Names)
     ).

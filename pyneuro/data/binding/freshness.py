@@ -47,7 +47,9 @@ def _stamps(path: Path) -> list[tuple[Path, int, int, int, int]]:
     for file in files_with_logs(path):
         with suppress(OSError):
             if (status := file.stat()).st_size:
-                stamps.append((file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+                is_log = file.name.endswith("-wal")  # whose owner SQLite may set even as it reads
+                changed = status.st_mtime_ns if is_log else status.st_ctime_ns
+                stamps.append((file, status.st_ino, status.st_size, status.st_mtime_ns, changed))
     return stamps
 
 
