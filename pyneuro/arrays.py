@@ -47,7 +47,7 @@ def take_segments(offsets: Array, segments: Array) -> tuple[Array, Array]:
 
 def distinct(index: Array, size: int) -> Array:
     """The values of `index`, which are below `size`, in order."""
-    if len(index) == 1:
+    if len(index) <= 1 or (index[0] < index[1] and index[-2] < index[-1] and (index[1:] > index[:-1]).all()):
         return index.copy()
     if len(index) * 32 < size:
         ordered = np.sort(index)
@@ -124,7 +124,11 @@ def groups_of(keys: Array) -> Iterator[tuple[int, Array]]:
 
 def is_identity(index: Array, size: int) -> bool:
     """Whether `index`, whose values are below `size`, counts up through them all."""
-    return len(index) == size and (size <= 1 or bool((index == np.arange(size)).all()))
+    return len(index) == size and (size <= 1 or (index[0] == 0 and bool((index[1:] > index[:-1]).all())))
+
+
+def is_uniform(index: Array) -> bool:
+    return len(index) <= 1 or (index[0] == index[-1] and bool((index == index[0]).all()))
 
 
 def mixed(bits: Array) -> Array:
@@ -134,7 +138,8 @@ def mixed(bits: Array) -> Array:
     bits *= np.uint64(0xBF58476D1CE4E5B9)
     bits ^= bits >> np.uint64(27)
     bits *= np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+    bits ^= bits >> np.uint64(31)
+    return bits
 
 
 class Growing:

@@ -176,3 +176,15 @@ def test_several_threads_make_one_threads_forest(build, monkeypatch):
     monkeypatch.setattr("pyneuro.grounding.prover.core_count", lambda: 3)
     shared = model.ground(data, ["y"])
     assert shared.examples == alone.examples and torch.equal(model(shared), model(alone))
+
+
+@pytest.mark.parametrize("seed", range(1040, 1060))
+def test_sampled_batches_that_are_compiled_together_equal_those_compiled_alone(seed, monkeypatch):
+    model, graph, expected = grounded(seed)
+    for batch in graph.batches(3, sample=10**6):
+        expected.assert_agrees(model, batch)
+    together = list(graph.batches(3, shuffle=True, seed=seed, sample=1))
+    monkeypatch.setattr("pyneuro.model.graph._COMPILED_TOGETHER", 0)
+    for one, other in zip(together, graph.batches(3, shuffle=True, seed=seed, sample=1), strict=True):
+        assert one.queries == other.queries
+        torch.testing.assert_close(model.scores(one), model.scores(other), equal_nan=True)

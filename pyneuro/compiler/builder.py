@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pyneuro.arrays import Array, distinct, distinct_rows, is_identity, renumber
+from pyneuro.arrays import Array, distinct, distinct_rows, is_identity, is_uniform, renumber
 from pyneuro.compiler.matrix import Matrix
 from pyneuro.compiler.merge import equal_rows, equal_segments
 from pyneuro.compiler.sums import Sum, Term, joined
@@ -67,7 +67,11 @@ class Builder:
     def number(self, value: float, count: int) -> Sum:
         if value not in self._numbers:
             self._numbers[value] = self.constant(np.array([value])).terms[0].node
-        return Sum(count, (), (Term(self._numbers[value], np.zeros(count, np.int64)),))
+        return self.repeated(self._numbers[value], 0, count)
+
+    def repeated(self, node: int, row: int, count: int) -> Sum:
+        """Instances that are all one row."""
+        return Sum(count, self.nodes[node].shape, (Term(node, np.full(count, row)),))
 
     def is_known(self, value: Sum) -> bool:
         return all(isinstance(self.nodes[term.node].operation, Constant) for term in value.terms)
@@ -87,39 +91,40 @@ class Builder:
 
     def settled(self, value: Sum) -> Sum:
         """The same value, computed now: worth it when it is used more than once."""
-        return replace(value, terms=(self.computed(value),))
+        return Sum(value.count, value.shape, (self.computed(value),))
 
     def apply(self, name: str, arguments: Sequence[Sum], constants: tuple[CallConstant, ...] = ()) -> Sum:
         function = find_function(name, len(arguments) + len(constants))
         shape = function.shape(*(argument.shape for argument in arguments), *constants)
         terms = [self.computed(argument) for argument in arguments]
         count = arguments[0].count
-        first = kinds = np.arange(count)
         may_merge = Trait.RANDOM not in function.traits
+        indices, kinds = [term.index for term in terms], None
+        if may_merge:
+            indices = [index[:1] if is_uniform(index) else index for index in indices]
         if self.merge and may_merge and count > 1:
-            first, kinds = self._distinct_instances(terms)
-        operands = tuple(self._operand(term.node, term.index[first], may_merge) for term in terms)
+            indices, kinds = self._distinct_instances(terms, indices)
+            count = max(map(len, indices))
         # Single rows alone would give a single row.
-        if len(first) > 1 and all(operand.count(self.nodes) == 1 for operand in operands):
-            operands = tuple(Operand(term.node, term.index[first]) for term in terms)
-        return self.add(Apply(name, operands, constants), len(first), shape, kinds)
+        if count > 1 and all(len(index) == 1 for index in indices):
+            indices = [term.index for term in terms]
+        operands = tuple(
+            Operand(term.node, None if is_identity(index, self.nodes[term.node].rows) else index)
+            for term, index in zip(terms, indices, strict=True)
+        )
+        return self.add(Apply(name, operands, constants), count, shape, kinds)
 
-    def _distinct_instances(self, terms: Sequence[Term]) -> tuple[Array, Array]:
-        varying = [term for term in terms if (term.index != term.index[0]).any()]
+    def _distinct_instances(self, terms: Sequence[Term], indices: list[Array]) -> tuple[list[Array], Array]:
+        """Each argument's rows for the distinct instances, and each instance's kind. A single row stays."""
+        varying = [position for position, index in enumerate(indices) if len(index) > 1]
+        if not varying:
+            return indices, np.zeros(len(terms[0].index), np.int64)
         if len(varying) > 1:
-            return distinct_rows([term.index for term in varying])
-        term = (varying or terms)[0]
-        size = self.nodes[term.node].rows
-        used = distinct(term.index, size)
-        kinds = renumber(term.index, used, size)
-        first = np.empty(len(used), np.int64)
-        first[kinds] = np.arange(len(kinds))
-        return first, kinds
-
-    def _operand(self, node: int, index: Array, may_broadcast: bool) -> Operand:
-        if may_broadcast and len(index) > 1 and (index == index[0]).all():
-            index = index[:1]
-        return Operand(node, None if is_identity(index, self.nodes[node].rows) else index)
+            first, kinds = distinct_rows([indices[position] for position in varying])
+            return [index if len(index) == 1 else index[first] for index in indices], kinds
+        own, size = indices[varying[0]], self.nodes[terms[varying[0]].node].rows
+        used = distinct(own, size)
+        return [index if len(index) == 1 else used for index in indices], renumber(own, used, size)
 
     def reduce(self, kind: str, value: Sum, owners: Array, count: int) -> Sum:
         """The max, min or product of each owner's instances. Every owner has one."""
@@ -137,7 +142,7 @@ class Builder:
         # A sparse product gathers and adds in one pass. A term with a row for each instance is added apart.
         dense = [term for term in value.terms if term.is_gather and self._is_dense(term, value)]
         sparse = [term for term in value.terms if not any(term is other for other in dense)]
-        parts = [replace(value, terms=(term,)) for term in dense]
+        parts = [Sum(value.count, value.shape, (term,)) for term in dense]
         if len(sparse) == 1 and sparse[0].is_gather:
             parts.insert(0, replace(value, terms=(sparse[0],)))
         elif sparse:
@@ -150,7 +155,7 @@ class Builder:
         if any(other.node == term.node for other in value.terms if other is not term):
             return False
         rows = self.nodes[term.node].rows
-        return bool((term.index == term.index[0]).all()) or WORTH_MERGING * value.count <= rows <= value.count
+        return WORTH_MERGING * value.count <= rows <= value.count or is_uniform(term.index)
 
     def _reduced(self, kind: str, terms: Sequence[Term], count: int, shape: Shape) -> Sum:
         term = self._one_source(terms, shape)

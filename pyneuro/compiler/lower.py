@@ -9,7 +9,7 @@ from itertools import groupby
 
 import numpy as np
 
-from pyneuro.arrays import Array, distinct, groups_of, renumber, take_rising
+from pyneuro.arrays import Array, distinct, groups_of, renumber, starts_of_runs, take_rising
 from pyneuro.compiler.builder import Builder, Fold
 from pyneuro.compiler.expressions import ByHead, add_all, call, spread
 from pyneuro.compiler.passes import absorb_gathers, fuse_layers, join_products, order_products
@@ -152,7 +152,7 @@ class _Lowering:
             case Number(value):
                 return self.builder.number(value, len(rows))
             case Member():
-                return self.builder.take(self._weight(expression), np.zeros(len(rows), np.int64))
+                return self.builder.repeated(self._weight(expression).terms[0].node, 0, len(rows))
             case Read(slot):
                 return self._slot(slot, rows)
             case Call(function, arguments, constants):
@@ -176,10 +176,12 @@ class _Lowering:
     def _family(self, slot: Slot, column: int, cells: Array) -> Sum:
         site, size = (self.builder.rule, column), len(self.forest.members)
         if site not in self._leaves:
-            used = self._slot_members[site] = distinct(self.forest.rules[site[0]].columns[column], size)
+            named = self.forest.rules[site[0]].columns[column]
+            used = self._slot_members[site] = distinct(named[starts_of_runs(named)], size)
             shape = self.program.weights[slot.weights[0]].shape
             self._leaves[site] = self.builder.add(WeightRows(used), len(used), shape)
-        return self.builder.take(self._leaves[site], renumber(cells, self._slot_members[site], size))
+        node, used = self._leaves[site].terms[0].node, self._slot_members[site]
+        return Sum(len(cells), self._leaves[site].shape, (Term(node, renumber(cells, used, size)),))
 
     def _slot(self, column: int, rows: Array) -> Sum:
         slot = self.program.rules[self.builder.rule].slots[column]
@@ -210,11 +212,8 @@ class _Lowering:
         terms: list[Term] = []
         for block, readers in groups_of(self.block_of[atoms]):
             if block >= 0:
-                terms += (
-                    self._read(block, self.position_of[take_rising(atoms, readers)])
-                    .moved(readers, len(atoms))
-                    .terms
-                )
+                value = self._read(block, self.position_of[take_rising(atoms, readers)])
+                terms += (value if len(readers) == len(atoms) else value.moved(readers, len(atoms))).terms
         return Sum(len(atoms), shape, tuple(terms))
 
     def _read(self, block: int, positions: Array) -> Sum:

@@ -57,7 +57,7 @@ def order_products(plan: Plan, fold: Fold) -> Plan:
             return None
         index = total.index if vectors.index is None else vectors.index[total.index]
         summed = Node(replace(total, source=vectors.node, index=index), node.rows, source.shape, node.rule)
-        nodes[total.source] = replace(summed, operation=Constant(fold(summed, nodes))) if known else summed
+        nodes[total.source] = summed.doing(Constant(fold(summed, nodes))) if known else summed
         return Apply("matmul", (matrix, Operand(total.source)))
 
     def multiply_first(node: Node, matrix: Operand, sums: Operand) -> Reduce | None:
@@ -73,9 +73,9 @@ def order_products(plan: Plan, fold: Fold) -> Plan:
 
     for number, node in enumerate(nodes):
         if isinstance(node.operation, Reduce) and node.operation.kind == "sum":
-            nodes[number] = replace(node, operation=sum_first(node, node.operation) or node.operation)
+            nodes[number] = node.doing(sum_first(node, node.operation) or node.operation)
         elif product := _shared_product(node, nodes):
-            nodes[number] = replace(node, operation=multiply_first(node, *product) or node.operation)
+            nodes[number] = node.doing(multiply_first(node, *product) or node.operation)
     return replace(plan, nodes=tuple(nodes))
 
 
@@ -112,7 +112,7 @@ def absorb_gathers(plan: Plan) -> Plan:
 
     for number in reversed(range(len(nodes))):
         if isinstance(operation := nodes[number].operation, Apply) and nodes[number].rows > 1:
-            nodes[number] = replace(nodes[number], operation=rewired(operation, absorbed))
+            nodes[number] = nodes[number].doing(rewired(operation, absorbed))
     return replace(plan, nodes=tuple(nodes))
 
 
@@ -131,21 +131,21 @@ def join_products(plan: Plan, fold: Fold) -> Plan:
             Apply("concat", tuple(operands)), rows, find_function("concat", 2).shape(*shapes), like.rule
         )
         known = all(isinstance(nodes[each.node].operation, Constant) for each in operands)
-        nodes.append(replace(node, operation=Constant(fold(node, nodes))) if known else node)
+        nodes.append(node.doing(Constant(fold(node, nodes))) if known else node)
         return Operand(len(nodes) - 1)
 
     for node, joined in zip(plan.nodes, joins, strict=True):
         moved = rewired(node.operation, lambda each: Operand(numbers[each.node], each.index))
-        node = replace(node, operation=moved)
+        node = node.doing(moved)
         if joined and isinstance(node.operation, Apply):
             operands = node.operation.operands
             pairs = [operands_of(nodes[operands[position].node].operation) for position in joined]
             matrices, vectors = zip(*pairs, strict=True)
             factors = concatenated(matrices, 1, node), concatenated(vectors, node.rows, node)
-            node, total = replace(node, operation=Apply("matmul", factors)), node
+            node, total = node.doing(Apply("matmul", factors)), node
             if others := [each for position, each in enumerate(operands) if position not in joined]:
                 nodes.append(node)
-                node = replace(total, operation=Apply("add", (Operand(len(nodes) - 1), *others)))
+                node = total.doing(Apply("add", (Operand(len(nodes) - 1), *others)))
         numbers.append(len(nodes))
         nodes.append(node)
     results = {key: replace(result, node=numbers[result.node]) for key, result in plan.results.items()}
@@ -198,5 +198,5 @@ def fuse_layers(plan: Plan) -> Plan:
                 if linear := private_linear(operand):
                     fused = replace(linear, constants=(function,))
         if fused is not None:
-            nodes[number] = replace(node, operation=fused)
+            nodes[number] = node.doing(fused)
     return replace(plan, nodes=tuple(nodes))

@@ -69,7 +69,7 @@ def keep_needed(plan: Plan) -> Plan:
 
     def moved(operand: Operand) -> Operand:
         rows, index = kept[operand.node], operand.index
-        if index is None or index is rows:
+        if index is None or index is rows or len(index) == len(rows) == 1:
             return Operand(numbers[operand.node])
         index = renumber(index, rows, nodes[operand.node].rows)
         return Operand(numbers[operand.node], None if is_identity(index, len(rows)) else index)
@@ -126,7 +126,7 @@ def cut_rows(node: Node, rows: Array, nodes: Sequence[Node], *, whole: bool) -> 
     if len(entries) == 0:
         return Constant(np.zeros((len(rows), *node.shape)))
     factors = None if operation.factors is None else operation.factors[entries]
-    return replace(operation, offsets=offsets, index=operation.index[entries], factors=factors)
+    return Reduce(operation.kind, operation.source, offsets, operation.index[entries], factors)
 
 
 def _cut_facts(facts: Constant | Feed, rows: Array, *, whole: bool) -> Constant | Feed:

@@ -7,7 +7,7 @@ The mean of rows 4 and 7 of node 2, as instance 0, is Term(2, index=[4, 7], owne
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -48,8 +48,10 @@ class Sum:
         terms = []
         for term in self.terms:
             own = factors if term.owners is None else factors[term.owners]
-            terms.append(replace(term, factors=own if term.factors is None else own * term.factors))
-        return replace(self, terms=tuple(terms))
+            terms.append(
+                Term(term.node, term.index, term.owners, own if term.factors is None else own * term.factors)
+            )
+        return Sum(self.count, self.shape, tuple(terms))
 
     def moved(self, targets: Array, count: int) -> "Sum":
         """Add instance i into instance targets[i] of `count` new ones. Targets never decrease."""
@@ -71,7 +73,7 @@ class Sum:
 
 def added(sums: Sequence[Sum]) -> Sum:
     """The sum of values with one count and shape."""
-    return replace(sums[0], terms=tuple(term for each in sums for term in each.terms))
+    return Sum(sums[0].count, sums[0].shape, tuple(term for each in sums for term in each.terms))
 
 
 def end_to_end(sums: Sequence[Sum]) -> Sum:

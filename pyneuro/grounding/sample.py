@@ -10,7 +10,7 @@ from pyneuro.ir.forest import ABSENT, Forest, Groundings, Tensors
 from pyneuro.ir.program import Program, Slot
 
 _NONE = np.zeros(0, np.int64)
-_ATOMS, _MEMBERS, _NUMBERS = "atom", "weight", "number"  # what a column can point into, besides an input
+ATOMS, MEMBERS, NUMBERS = "atom", "weight", "number"  # the tables of a forest, besides its inputs
 _SHORT_SPAN = 256  # up to this many groundings, shuffling them all costs little
 
 
@@ -19,37 +19,42 @@ def sample_forest(
 ) -> tuple[Forest, Array]:
     """The sampled forest, and the roots' numbers in it. Each atom is sampled once, however many read it."""
     rows = _sampled_rows(program, forest, roots, most, random)
-    sizes = {key: len(values) for key, values in forest.inputs.items()}
-    sizes |= {_ATOMS: forest.atom_count, _MEMBERS: len(forest.members), _NUMBERS: len(forest.numbers)}
+    sizes = table_sizes(forest)
     cells: dict[str, list[Array]] = {table: [] for table in sizes}
-    cells[_ATOMS].append(roots)
+    cells[ATOMS].append(roots)
     for rule, groundings, own in zip(program.rules, forest.rules, rows, strict=True):
-        cells[_ATOMS].append(groundings.heads[own])
+        cells[ATOMS].append(groundings.heads[own])
         for slot, column in zip(rule.slots, groundings.columns, strict=True):
-            cells[_table_of(program, slot)].append(column[own])
+            cells[table_of(program, slot)].append(column[own])
 
     # The renumbered columns are taken in the order that they were listed above.
     kept, moved = {}, {}
     for table, columns in cells.items():
         kept[table], renumbered = _compacted(columns, sizes[table])
         moved[table] = iter(renumbered)
-    new_roots, rules = next(moved[_ATOMS]), []
+    new_roots, rules = next(moved[ATOMS]), []
     for rule, groundings, own in zip(program.rules, forest.rules, rows, strict=True):
-        heads = next(moved[_ATOMS])
-        new_columns = tuple(next(moved[_table_of(program, slot)]) for slot in rule.slots)
+        heads = next(moved[ATOMS])
+        new_columns = tuple(next(moved[table_of(program, slot)]) for slot in rule.slots)
         rules.append(Groundings(heads, new_columns, _scales(groundings, own, most)))
 
     inputs = {key: values.take(kept[key], 0) for key, values in forest.inputs.items()}
     tensors = {key: Tensors(own.parts, own.rows[kept[key]]) for key, own in forest.tensors.items()}
-    members = tuple(forest.members[number] for number in kept[_MEMBERS].tolist())
-    numbers = forest.numbers[kept[_NUMBERS]]
-    return Forest(len(kept[_ATOMS]), tuple(rules), inputs, numbers, members, tensors), new_roots
+    members = tuple(forest.members[number] for number in kept[MEMBERS].tolist())
+    numbers = forest.numbers[kept[NUMBERS]]
+    return Forest(len(kept[ATOMS]), tuple(rules), inputs, numbers, members, tensors), new_roots
 
 
-def _table_of(program: Program, slot: Slot) -> str:
-    if slot.kind in (_MEMBERS, _NUMBERS):
+def table_sizes(forest: Forest) -> dict[str, int]:
+    sizes = {ATOMS: forest.atom_count, MEMBERS: len(forest.members), NUMBERS: len(forest.numbers)}
+    return sizes | {key: len(values) for key, values in forest.inputs.items()}
+
+
+def table_of(program: Program, slot: Slot) -> str:
+    """What the slot's column points into."""
+    if slot.kind in (MEMBERS, NUMBERS):
         return slot.kind
-    return _ATOMS if slot.key in program.predicates else slot.key
+    return ATOMS if slot.key in program.predicates else slot.key
 
 
 def _sampled_rows(

@@ -113,6 +113,9 @@ class Node:
     shape: Shape
     rule: int  # the rule that it was made for
 
+    def doing(self, operation: Operation) -> "Node":
+        return Node(operation, self.rows, self.shape, self.rule)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Result:

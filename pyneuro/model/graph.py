@@ -1,6 +1,7 @@
 """`Graph`: some queries with their proofs, ready to run."""
 
 import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, final
@@ -15,6 +16,7 @@ from pyneuro.files import AnyPath
 from pyneuro.grounding.result import Grounded
 from pyneuro.grounding.sample import sample_forest
 from pyneuro.grounding.trim import trim_forest
+from pyneuro.grounding.union import union
 from pyneuro.ir.forest import ABSENT
 from pyneuro.ir.plan import Plan, Result
 from pyneuro.ir.program import Program
@@ -26,6 +28,11 @@ from pyneuro.runtime.assemble import fold
 from pyneuro.runtime.prepared import Prepared
 from pyneuro.runtime.usage import Moments, Usage
 from pyneuro.runtime.weights import Weights
+
+_COMPILED_TOGETHER = (
+    200_000  # groundings of sampled batches. From here on, a compilation's fixed cost is small
+)
+_NUMBERS_A_GROUNDING = 16  # of the inputs, which cost about as much
 
 
 @final
@@ -56,7 +63,7 @@ class Graph(QuerySet):
     def marks(self) -> Array:
         return self._marks.array()
 
-    def _results_at(self, chosen: Array) -> dict[str, Result]:
+    def _plan_at(self, chosen: Array) -> Plan:
         chosen = chosen[self.proved[chosen]]
         predicates = self.asked.predicates[chosen]
         results = {}
@@ -64,7 +71,7 @@ class Graph(QuerySet):
             if len(own := chosen[predicates == self.asked.keys.index(key)]):
                 result = self.plan.results[key]
                 results[key] = Result(result.node, result.index[result_rows[rows.searchsorted(own)]])
-        return results
+        return keep_needed(replace(self.plan, results=results))
 
     def select(self, indices: Indices, sample: int | None = None, seed: int | None = None) -> "Graph":
         """These queries, in this order, with only the rows that their proofs need. A mask works too.
@@ -73,20 +80,55 @@ class Graph(QuerySet):
         are scaled up to match. Without a seed, torch's own generator draws.
         """
         chosen = self._positions(indices)
-        asked = self._queries_at(chosen)
         # A plan keeps every row of a fixpoint, so such proofs are cut in the forest.
-        if sample is None and any(each.fixpoint for each in self.program.predicates.values()):
+        if sample is None and self._has_fixpoint:
             sample, seed = sys.maxsize, 0
-        if sample is None:
-            plan = keep_needed(replace(self.plan, results=self._results_at(chosen)))
-            graph = Graph(self.program, Grounded(self.forest, asked, self.report), plan)
-        else:
-            require(at_least(1), sample=sample)
-            random = random_generator(seed)
-            forest, atoms = sample_forest(self.program, self.forest, asked.atoms, sample, random)
-            graph = Graph.compile(self.program, Grounded(forest, replace(asked, atoms=atoms), self.report))
+        if sample is not None:
+            return self._part(chosen, Graph.compile(self.program, self._sampled(chosen, sample, seed)))
+        grounded = Grounded(self.forest, self._queries_at(chosen), self.report)
+        return self._part(chosen, Graph(self.program, grounded, self._plan_at(chosen)))
+
+    @property
+    def _has_fixpoint(self) -> bool:
+        return any(each.fixpoint for each in self.program.predicates.values())
+
+    def _sampled(self, chosen: Array, sample: int, seed: int | None) -> Grounded:
+        require(at_least(1), sample=sample)
+        asked = self._queries_at(chosen)
+        forest, atoms = sample_forest(self.program, self.forest, asked.atoms, sample, random_generator(seed))
+        return Grounded(forest, replace(asked, atoms=atoms), self.report)
+
+    def _part(self, chosen: Array, graph: "Graph") -> "Graph":
         graph.file, graph._marks = self.file, self._marks.at(chosen)
         return graph
+
+    def _select_each(self, batches: Sequence[tuple[Array, int]], sample: int | None) -> Iterator["Graph"]:
+        if sample is None or self._has_fixpoint:
+            yield from super()._select_each(batches, sample)
+            return
+        waiting: list[tuple[Array, Grounded]] = []
+        size = 0
+        for count, (chosen, seed) in enumerate(batches, start=1):
+            waiting.append((chosen, drawn := self._sampled(chosen, sample, seed)))
+            size += sum(len(groundings.heads) for groundings in drawn.forest.rules)
+            size += sum(values.size for values in drawn.forest.inputs.values()) // _NUMBERS_A_GROUNDING
+            if size >= _COMPILED_TOGETHER or count == len(batches):
+                yield from self._compiled_together(waiting)
+                waiting, size = [], 0
+
+    def _compiled_together(self, samples: Sequence[tuple[Array, Grounded]]) -> Iterator["Graph"]:
+        """A small plan costs much less to cut from a larger one than to compile."""
+        if len(samples) == 1:
+            yield self._part(samples[0][0], Graph.compile(self.program, samples[0][1]))
+            return
+        positions, parts = zip(*samples, strict=True)
+        forest, atoms = union(self.program, [p.forest for p in parts], [p.queries.atoms for p in parts])
+        asked = replace(self._queries_at(np.concatenate(positions)), atoms=atoms)
+        whole = Graph.compile(self.program, Grounded(forest, asked, self.report))
+        end = 0
+        for chosen, part in samples:
+            start, end = end, end + len(chosen)
+            yield self._part(chosen, Graph(self.program, part, whole._plan_at(np.arange(start, end))))
 
     def prepare(self, weights: Weights) -> Prepared:
         return Prepared(self.program, self.plan, self.asked, self.forest.tensors, weights)

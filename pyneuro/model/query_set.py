@@ -107,7 +107,11 @@ class QuerySet(ABC):
         """
         random = random_generator(seed if shuffle or sample else 0)
         batches = self.batch_positions(size, random if shuffle else None)
-        return (self.select(positions, sample, int(random.integers(1 << 62))) for positions in batches)
+        return self._select_each([(own, int(random.integers(1 << 62))) for own in batches], sample)
+
+    def _select_each(self, batches: Sequence[tuple[Array, int]], sample: int | None) -> Iterator[Self]:
+        """`select` for each batch's positions and seed."""
+        return (self.select(positions, sample, seed) for positions, seed in batches)
 
     def batch_positions(self, size: int, shuffler: np.random.Generator | None) -> list[Array]:
         """The queries of each of `batches`."""
