@@ -20,8 +20,8 @@ from pyneuro.ir.plan import (
 )
 from pyneuro.language.functions.registry import find_function, function_of
 
-# One entry of a sparse product costs about this many multiplications of a dense one.
-_SPARSE_COST = 7
+# What a sparse product's entry costs, and each of its components, in multiplications of a dense product.
+_ENTRY_COST, _COMPONENT_COST = 100, 4
 NARROW = 16  # a product with fewer outputs does not fill the processor's vectors
 SPARSE_WIDTH = 128  # constant features this wide may multiply as a sparse matrix
 
@@ -81,8 +81,9 @@ def order_products(plan: Plan, fold: Fold) -> Plan:
 
 def _saving(sources: int, sums: int, entries: int, wide: int, narrow: int, known: bool) -> int:
     """What summing first saves over multiplying first. A sum of constants is computed once, so it is free."""
-    multiply_first = sources * wide * narrow + _SPARSE_COST * entries * narrow
-    return multiply_first - (sums * wide * narrow + (0 if known else _SPARSE_COST * entries * wide))
+    product = max(wide, NARROW) * max(narrow, NARROW)  # of one row
+    wide_sum, narrow_sum = (entries * (_ENTRY_COST + _COMPONENT_COST * width) for width in (wide, narrow))
+    return sources * product + narrow_sum - (sums * product + (0 if known else wide_sum))
 
 
 def absorb_gathers(plan: Plan) -> Plan:

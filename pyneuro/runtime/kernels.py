@@ -16,6 +16,7 @@ from pyneuro.language.functions.vectors import LAYER_NORM_EPSILON, layer_norm
 from pyneuro.runtime.transforms import is_batched_gradient, is_transforming, outside_transforms, pullback
 
 _CPU = torch.device("cpu")
+_MANY_ENTRIES = 1000  # fewer are not worth importing scipy for
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,34 +85,30 @@ class SparseMatrix:
     def __init__(
         self, offsets: Array, index: Array, factors: Array | None, columns: int, place: Place
     ) -> None:
-        self._arrays = offsets, index, factors
         self._columns = columns
         self._place = place
         self._parts: dict[tuple[int, int], SparseMatrix] = {}
         self.offsets = place.index(offsets)
         self.index = place.index(index)
         self.factors = None if factors is None else place.floats(factors)
+        if self.factors is not None and place == Place(_CPU, torch.float32):
+            factors = self.factors.numpy()  # already rounded, for the parts and the transpose
+        self._arrays = offsets, index, factors
 
     @cached_property
     def transposed(self) -> "SparseMatrix":
         offsets, index, factors = self._arrays
-        order = stable_order(index)
+        arrays = _transposed(offsets, index, factors, self._columns)
         with outside_transforms():
-            return SparseMatrix(
-                offsets_of(np.bincount(index, minlength=self._columns)),
-                owners_of(offsets)[order],
-                None if factors is None else factors[order],
-                len(offsets) - 1,
-                self._place,
-            )
+            return SparseMatrix(*arrays, len(offsets) - 1, self._place)
 
     def part(self, rows: slice) -> "SparseMatrix":
         """These rows. It shares the entries of the whole, and is kept."""
         if (key := (rows.start, rows.stop)) not in self._parts:
-            offsets, index, _ = self._arrays
+            offsets, index, factors = self._arrays
             own = offsets[rows.start : rows.stop + 1]
             entries = slice(own[0], own[-1])
-            factors = None if self.factors is None else self.factors[entries].numpy()
+            factors = None if factors is None else factors[entries]
             self._parts[key] = SparseMatrix(own - own[0], index[entries], factors, self._columns, self._place)
         return self._parts[key]
 
@@ -132,6 +129,26 @@ class SparseMatrix:
             entries = entries * self.factors.view(-1, *[1] * (dense.ndim - 1))
         owners = self._place.index(owners_of(self._arrays[0]))
         return entries.new_zeros(len(self.offsets) - 1, *dense.shape[1:]).index_add(0, owners, entries)
+
+
+def _transposed(
+    offsets: Array, index: Array, factors: Array | None, columns: int
+) -> tuple[Array, Array, Array | None]:
+    if len(index) < _MANY_ENTRIES:
+        order = stable_order(index)
+        counts = np.bincount(index, minlength=columns)
+        return offsets_of(counts), owners_of(offsets)[order], None if factors is None else factors[order]
+    # The counting sort behind `tocsc`, whose checks would take longer than a minibatch's sort.
+    from scipy.sparse._sparsetools import csr_tocsc
+
+    values = np.zeros(len(index), np.int8) if factors is None else factors
+    starts, owners, moved = (
+        np.empty(columns + 1, np.int64),
+        np.empty(len(index), np.int64),
+        np.empty_like(values),
+    )
+    csr_tocsc(len(offsets) - 1, columns, offsets, index, values, starts, owners, moved)
+    return starts, owners, None if factors is None else moved
 
 
 class _SparseProduct(torch.autograd.Function):
