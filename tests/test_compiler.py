@@ -9,6 +9,7 @@ from reference import Expected, Features, data_text, generate, model_text, open_
 
 import pyneuro
 from pyneuro.compiler import merge
+from pyneuro.compiler.schedule import schedule
 
 STARS = pyneuro.Data.from_columns("edge", [0] * 50 + [1] * 2, [*range(50), 0, 1]) + pyneuro.Data.from_columns(
     "x", range(50), values=np.arange(50.0)
@@ -188,3 +189,25 @@ def test_sampled_batches_that_are_compiled_together_equal_those_compiled_alone(s
     for one, other in zip(together, graph.batches(3, shuffle=True, seed=seed, sample=1), strict=True):
         assert one.queries == other.queries
         torch.testing.assert_close(model.scores(one), model.scores(other), equal_nan=True)
+
+
+@pytest.mark.parametrize("neighbourhoods", [7, 300])
+def test_long_sums_equal_a_dense_product_and_merge_where_they_repeat(build, neighbourhoods):
+    rng = np.random.default_rng(0)
+    adjacent = (rng.random((neighbourhoods, 300)) < 0.1)[np.arange(300) % neighbourhoods]
+    values = rng.random(300)
+    data = pyneuro.Data.from_columns("edge", *adjacent.nonzero())
+    data += pyneuro.Data.from_columns("x", range(300), values=values)
+    model = build(GRAPH + "h(X) <= tanh(w * x(X)).  m(X) <= mean(h(Y)), edge(X, Y).").double()
+    graph = model.ground(data, [f"m({node})" for node in range(300)])
+    assert model(graph).tolist() == pytest.approx(adjacent @ np.tanh(values) / adjacent.sum(1))
+    assert graph.plan.nodes[-1].rows == neighbourhoods
+
+
+@pytest.mark.parametrize(
+    "step", ["J is K - 1", "between(0, K, J), J < K", "member(D, [1, 3]), J is K - D, J >= 0"]
+)
+def test_a_recursion_has_a_block_for_each_depth_whether_or_not_it_is_layered(build, step):
+    graph = build(GRAPH + f"h(0) <= w.  h(K) <= mean(h(J)), K > 0, {step}.").ground(queries="h(9)")
+    blocks = schedule(graph.program, graph.forest, graph.asked.atoms)
+    assert [len(block.atoms) for block in blocks if block.key == "h/1"] == [1] * 10

@@ -87,7 +87,12 @@ class Builder:
 
     def take(self, value: Sum, instances: Array) -> Sum:
         term = self.computed(value)
-        return Sum(len(instances), value.shape, (Term(term.node, term.index[instances]),))
+        is_in_place = len(instances) > value.count and is_identity(term.index, self.nodes[term.node].rows)
+        return Sum(
+            len(instances),
+            value.shape,
+            (Term(term.node, instances if is_in_place else term.index[instances]),),
+        )
 
     def settled(self, value: Sum) -> Sum:
         """The same value, computed now: worth it when it is used more than once."""

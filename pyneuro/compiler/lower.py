@@ -33,6 +33,8 @@ from pyneuro.ir.program import (
 )
 from pyneuro.language.functions.aggregators import COMBINATIONS, aggregate, attend
 
+_MANY_READS = 1024
+
 
 def lower(program: Program, forest: Forest, roots: Mapping[str, Array], fold: Fold, *, merge: bool) -> Plan:
     """`roots` has the atoms of each predicate's proved queries."""
@@ -209,12 +211,24 @@ class _Lowering:
         return self.builder.add(operation, len(table), table.shape[1:])
 
     def atoms(self, atoms: Array, shape: Shape) -> Sum:
+        if (block := self._only_block(atoms)) is not None:
+            return self._read(block, self.position_of[atoms])
         terms: list[Term] = []
         for block, readers in groups_of(self.block_of[atoms]):
             if block >= 0:
                 value = self._read(block, self.position_of[take_rising(atoms, readers)])
-                terms += (value if len(readers) == len(atoms) else value.moved(readers, len(atoms))).terms
+                terms += value.moved(readers, len(atoms)).terms
         return Sum(len(atoms), shape, tuple(terms))
+
+    def _only_block(self, atoms: Array) -> int | None:
+        """The block that holds all these atoms, if a look at the range of their numbers shows one."""
+        if len(atoms) < _MANY_READS:
+            return None
+        least, most = atoms.min(), atoms.max()
+        if least == ABSENT or most - least > len(atoms):
+            return None
+        blocks = self.block_of[least : most + 1]
+        return int(blocks[0]) if ((blocks == blocks[0]) | (blocks < 0)).all() else None
 
     def _read(self, block: int, positions: Array) -> Sum:
         value = self.blocks[block]

@@ -7,6 +7,7 @@ import numpy as np
 
 from pyneuro.arrays import Array, mixed, ranges
 
+_LONG = 6  # entries of an average segment, from which a look at the ends may save hashing them all
 _CHUNK = 1 << 16  # numbers compared at a time, which stay in the processor's cache
 
 
@@ -35,6 +36,15 @@ def _kinds(twins: Array) -> tuple[Array, Array]:
     return first, numbers[twins]
 
 
+def _outlines(offsets: Array, index: Array) -> int:
+    """How many segments differ in their length or their ends. There are at least that many kinds."""
+    lengths = np.diff(offsets)
+    hashes = lengths.view(np.uint64)
+    for ends in (offsets[:-1], offsets[1:] - 1):
+        hashes = mixed(hashes) + (index.take(ends, mode="clip") * (lengths > 0)).view(np.uint64)
+    return int(np.count_nonzero(_candidates(hashes) == np.arange(len(hashes))))
+
+
 def equal_segments(
     offsets: Array, index: Array, factors: Array | None, size: int, most_kinds: float
 ) -> tuple[Array, Array] | None:
@@ -43,7 +53,7 @@ def equal_segments(
     Entries are sorted in a segment, and below `size`.
     """
     count = len(offsets) - 1
-    if count <= 1:
+    if count <= 1 or (len(index) > _LONG * count and _outlines(offsets, index) > most_kinds):
         return None
     items = (
         mixed(np.arange(size, dtype=np.uint64))[index] if size < len(index) else mixed(index.view(np.uint64))

@@ -108,12 +108,24 @@ def _choose(starts: Array, sizes: Array, most: int, random: np.random.Generator)
         return ranges(starts, sizes)[0]
     vast = sizes > max(_SHORT_SPAN, 8 * most)
     chosen = [ranges(starts[~long], sizes[~long])[0]]
-    rows, offsets = ranges(starts[long & ~vast], sizes[long & ~vast])
-    order = np.argsort(owners_of(offsets) + random.random(len(rows)) / 2)
-    chosen.append(rows[order[offsets[:-1, None] + np.arange(most)]].ravel())
+    chosen.append((starts[long & ~vast, None] + _shuffled(sizes[long & ~vast], most, random)).ravel())
     if vast.any():
         chosen.append((starts[vast, None] + _few_of_many(sizes[vast], most, random)).ravel())
     return np.concatenate(chosen)
+
+
+def _shuffled(sizes: Array, count: int, random: np.random.Generator) -> Array:
+    """For each size, the first `count` of the numbers below it, in the order of random keys."""
+    places, offsets = ranges(np.zeros(len(sizes), np.int64), sizes)
+    place_bits = int(sizes.max(initial=0)).bit_length()
+    key_bits = min(53, 63 - place_bits - len(sizes).bit_length())
+    # One sort of numbers that each hold a span, a key and a place is several times faster than an argsort.
+    packed = owners_of(offsets) << key_bits
+    packed |= (random.random(len(places)) * 2.0**key_bits).astype(np.int64)
+    packed <<= place_bits
+    packed |= places
+    packed.sort()
+    return packed[offsets[:-1, None] + np.arange(count)] & ((1 << place_bits) - 1)
 
 
 def _few_of_many(sizes: Array, count: int, random: np.random.Generator) -> Array:
