@@ -157,6 +157,16 @@ def test_editing_while_backtracking(prompt, consult):
     assert prompt.answers("A", "edge(A, _), reload_model, reload_model, garbage_collect_atoms") == ["a", "b"]
 
 
+def test_ordinary_goals_look_up_many_facts_and_then_assert_them(prompt, consult):
+    consult(GRAPH, "".join(f"edge({k}, f({k % 7})).\n" for k in range(3000)))
+    prompt.do("remove_fact(edge(1, _)), add_fact(edge(1, 'B b')), add_fact(edge(1, w), one)")
+    assert prompt.answers("B", "member(A, [1, 9, 9.0]), edge(A, B)") == ["'B b'", "f(2)"]
+    assert prompt.answers("B", "in_model(edge(1, B), one)") == ["'B b'", "w"]
+    assert prompt.answers("A", "limit(3, edge(A, f(_))), remove_fact(edge(A, _))") == ["0", "2", "3"]
+    assert prompt.number("aggregate_all(count, (edge(A, B), edge(A, B)), V)") == 2997
+    prompt.do("thread_create(edge(9, f(2)), Id), thread_join(Id, true)")
+
+
 def test_users_tables_and_threads_see_the_edits(prompt, consult, tmp_path):
     consult(GRAPH, "edge(a, b).")
     (tmp_path / "mine.pl").write_text(":- table mine/1.\nmine(A) :- edge(A, _).\n")

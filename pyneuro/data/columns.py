@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pyneuro.arrays import Array
+from pyneuro.arrays import Array, starts_of_runs
 from pyneuro.data.prolog import written
 from pyneuro.data.relation import COMMON, Reading, Relation, codes, column_of, objects
 from pyneuro.errors import DataError
@@ -118,8 +118,11 @@ def read_columns(
     tensor = values if hasattr(values, "detach") and values.is_floating_point() else None
     if values is not None:
         values = _array(values).copy()
-        if values.dtype.kind in "USb" or values.dtype == object:
-            values = _array([_plain(value) for value in values.tolist()])
+        if values.dtype == bool:
+            values = values.astype(np.int64)
+        elif values.dtype.kind in "USO":
+            items = values.tolist()
+            values = objects(items if set(map(type, items)) <= {str, int} else list(map(_plain, items)))
     ids = None if examples is None else cells_of(examples, f"the examples of {name}")
     lengths = {len(column) for column in (*cells, values, ids) if column is not None} or {1}
     if len(lengths) > 1:
@@ -132,11 +135,14 @@ def read_columns(
 
 def worlds_of(ids: Array) -> tuple[Array, list[str]]:
     """Each row's world, numbered by first appearance, and the worlds' names."""
-    _, firsts, kinds = np.unique(codes(ids), return_index=True, return_inverse=True)
+    own = codes(ids)
+    starts = starts_of_runs(own).nonzero()[0]  # a world's rows mostly come together
+    _, firsts, kinds = np.unique(own[starts], return_index=True, return_inverse=True)
     order = firsts.argsort()
-    cells = ids[firsts[order]].tolist()
+    cells = ids[starts[firsts[order]]].tolist()
     needs_prolog = any(type(cell) is not int for cell in cells)
-    return order.argsort()[kinds], written(cells) if needs_prolog else list(map(cell_text, cells))
+    worlds = np.repeat(order.argsort()[kinds], np.diff(starts, append=len(own)))
+    return worlds, written(cells) if needs_prolog else list(map(cell_text, cells))
 
 
 def _plain(value: Any, axes: int = 10) -> Any:

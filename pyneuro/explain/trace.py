@@ -95,10 +95,7 @@ def _located(facts: Sequence[Any], bound: BoundData, world: int) -> tuple[Fact, 
         numbers.setdefault(key, []).append(number)
     for key in numbers.keys() & bound.facts.keys():
         stored, own = bound.facts[key], numbers[key]
-        given = dict(enumerate(map(column_of, zip(*(facts[k][2] for k in own), strict=True))))
-        for each in {COMMON, world}:
-            for table, goals, found in Indexed.of(bound).matching(stored, given, each, len(own)):
-                assert table.value_rows is not None
-                for goal, row in zip(goals.tolist(), table.value_rows[found].tolist(), strict=True):
-                    places[own[goal]] = stored.locate(row)[0]
+        columns = list(map(column_of, zip(*(facts[k][2] for k in own), strict=True)))
+        for position, row in Indexed.of(bound).stored_rows(stored, columns, len(own), world).items():
+            places[own[position]] = stored.locate(row)[0]
     return tuple(Fact(text, place) for (text, *_), place in zip(facts, places, strict=True))

@@ -8,7 +8,7 @@
 
 One clause stands for many facts, and looks them up in Python's indexes. Once
 that has cost as much as asserting them all would, they are asserted in its
-place. So a small search pays nothing for large data, and a large one at most
+place. So a small search pays nothing for large data, and a large one about
 twice. All state belongs to the calling thread.
 
 A Source is the number by which pyneuro/grounding/sets/fetching.py knows the facts.
@@ -21,8 +21,9 @@ A Source is the number by which pyneuro/grounding/sets/fetching.py knows the fac
                 held_back/0.
 
 % In the time that it takes to assert one fact.
-cost(new_pattern, 100).
+cost(new_pattern, 60).
 cost(known_pattern, 2).
+cost(row, 4).
 
 %!  defer_facts(+M, +Key, +Source, +Count) is det.
 %   Add Count facts of Key. Under a lowered limit on inferences they are asserted now, as no query could pay.
@@ -61,11 +62,26 @@ fetch(Deferred, Arguments, Cells) :-
         spend(Deferred, known_pattern, 0)
     ;   janus:py_iter('pyneuro.grounding.sets.fetching':matches(Source, Pattern), [IsAll, HasTerms, Found]),
         ( HasTerms == @(true) -> maplist(maplist(from_cell), Found, Rows) ; Rows = Found ),
-        ( IsAll == @(true) -> assertz(fetched(Hash, Source, Pattern, Rows)) ; true ),
+        ( IsAll == @(true) -> remember(Source, Pattern, Rows) ; true ),
+        (   memberchk(@(none), Pattern), credit(Source, _), \+ held_back
+        ->  maplist(remember_fact(Source, Pattern), Found, Rows)
+        ;   true
+        ),
         length(Rows, Count),
         spend(Deferred, new_pattern, Count)
     ),
     member(Cells, Rows).
+
+remember(Source, Pattern, Rows) :-
+    term_hash(Source-Pattern, Hash),
+    assertz(fetched(Hash, Source, Pattern, Rows)).
+
+% A fact that a search has met is often asked for again, as an explanation does.
+remember_fact(Source, Pattern, Cells, Row) :-
+    same_length(Pattern, Whole),
+    append(Whole, _, Cells),
+    !,
+    remember(Source, Whole, [Row]).
 
 %!  pattern_cell(@Argument, -Cell) is det.
 %   Cell is Python's None unless all of Argument is known.
@@ -76,7 +92,8 @@ spend(deferred(M, Key, Source), Kind, Rows) :-
     (   \+ held_back,
         retract(credit(Source, Before))
     ->  cost(Kind, Cost),
-        Left is Before - Cost - Rows,
+        cost(row, Each),
+        Left is Before - Cost - Each * Rows,
         ( Left < 0 -> assert_deferred(M, Key) ; assertz(credit(Source, Left)) )
     ;   true
     ).

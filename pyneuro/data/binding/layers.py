@@ -9,6 +9,7 @@ from pyneuro.arrays import Array, distinct_rows, stable_order, starts_of_runs
 from pyneuro.data.relation import COMMON, atom_codes, codes
 
 _FEWEST_TO_HASH = 1000  # rows
+_ROWS_IN_CACHE = 1 << 15
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -70,18 +71,23 @@ def find_repeats(columns: Sequence[Array], worlds: Array) -> Repeats:
     return Repeats(rows[again], rows[first[kinds[again]]], rows[made_common])
 
 
+def _rises(column: Array) -> bool:
+    return bool((column[1:] > column[:-1]).all())
+
+
 def _alike(columns: Sequence[Array], count: int) -> Array:
     """Every row that equals another, and a few more. Short hashes sort several times faster than rows."""
-    if any((column[1:] > column[:-1]).all() for column in columns):
+    if any(_rises(column[:_FEWEST_TO_HASH]) and _rises(column) for column in columns):
         return np.zeros(0, np.int64)
-    wide = np.zeros(count, np.uint64)
-    for column in columns:
-        wide ^= column.view(np.uint64)
-        wide *= _GOLDEN
-        wide ^= wide >> np.uint64(32)
-    wide *= _GOLDEN
-    wide >>= np.uint64(32)
-    hashes = wide.astype(np.uint32)
+    hashes = np.empty(count, np.uint32)
+    for start in range(0, count, _ROWS_IN_CACHE):
+        piece = slice(start, start + _ROWS_IN_CACHE)
+        wide = np.zeros(len(hashes[piece]), np.uint64)
+        for column in columns:
+            wide ^= column[piece].view(np.uint64)
+            wide *= _GOLDEN
+            wide ^= wide >> np.uint64(32)
+        hashes[piece] = wide * _GOLDEN >> np.uint64(32)
     ordered = np.sort(hashes)
     shared = ordered[~starts_of_runs(ordered)]
     bits = min(len(shared).bit_length() + 7, count.bit_length() + 2, 32)

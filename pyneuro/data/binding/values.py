@@ -73,11 +73,14 @@ def as_labels(values: Array, output: Output, locate: Locate) -> Array:
 
 
 def _each(label_of: Callable[[Any], float], values: Array, dtype: type[np.generic]) -> Array:
-    """Of an array of numbers, each distinct one is looked at once."""
+    """Each distinct number or text is looked at once."""
     if values.dtype.kind in "iuf" and values.ndim == 1:
         own = np.unique(values)
         return np.array(list(map(label_of, own.tolist())), dtype)[own.searchsorted(values)]
-    return np.array(list(map(label_of, values.tolist())), dtype)
+    cells = values.tolist()
+    if set(map(type, cells)) <= {str, int}:
+        label_of = {cell: label_of(cell) for cell in set(cells)}.__getitem__
+    return np.fromiter(map(label_of, cells), dtype, len(cells))
 
 
 def _truth(value: Any) -> float:

@@ -102,6 +102,13 @@ class Table:
         index = self.index(positions)
         return Matches(*index.spans(self.key_columns(goals), len(goals)), index)
 
+    def rows_of_one(self, positions: tuple[int, ...], goal: Goals) -> Array:
+        """The facts that one goal matches, in a fraction of the time that `matches` takes for it."""
+        index = self.index(positions)
+        [group] = index.groups(self.key_columns(goal), 1).tolist()
+        [(_, rows)] = self.shown([(None, index.rows(np.arange(*index.offsets[group : group + 2].tolist())))])
+        return rows
+
     def shown(self, pieces: Iterable[tuple[Array | None, Array]]) -> Iterator[tuple[Array | None, Array]]:
         """The pieces of some matches, without the hidden facts."""
         for goals, rows in pieces:

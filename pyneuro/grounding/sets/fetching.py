@@ -6,11 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
+import numpy as np
+
 from pyneuro.bridge import engine
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.binding.facts import Facts
-from pyneuro.data.relation import column_of
+from pyneuro.data.relation import COMMON
 from pyneuro.grounding.facts import FactLoader, has_terms, relations
+from pyneuro.grounding.sets.constants import Constants
+from pyneuro.grounding.sets.facts import Table
+from pyneuro.grounding.sets.frame import Goals
 from pyneuro.grounding.sets.indexed import Indexed
 from pyneuro.ir.program import Cell
 
@@ -21,9 +26,10 @@ _FACTS_A_PIECE = 1000
 
 @dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
 class _Deferred:
-    indexed: Indexed
+    constants: Constants
     facts: Facts
     world: int
+    tables: Sequence[Table]  # those that can hold the world's facts
 
 
 # Prolog holds only a number, since it would keep an object until its next collection of atoms.
@@ -47,7 +53,8 @@ class FactFetcher(FactLoader):
             if (count := facts.most_in(world)) < FEWEST_FACTS_TO_FETCH:
                 small.append(key)
                 continue
-            self._kept.append(_Deferred(Indexed.of(self._data), facts, world))
+            indexed = Indexed.of(self._data)
+            self._kept.append(_Deferred(indexed.constants, facts, world, indexed.tables_of(facts, world)))
             _deferred[number := next(_numbers)] = self._kept[-1]
             engine.consult("grounding/fetching")
             goal = "pyneuro_fetching:defer_facts(M, Name/Arity, Source, Count)"
@@ -58,14 +65,16 @@ class FactFetcher(FactLoader):
 def matches(source: int, pattern: Sequence[Cell | None]) -> Iterator[list[Any]]:
     """The facts with the pattern's cells, in pieces: [is the only piece, has terms, rows of cells]."""
     own = _deferred[source]
-    given = {position: column_of([cell]) for position, cell in enumerate(pattern) if cell is not None}
-    found = [(table, rows) for table, _, rows in own.indexed.matching(own.facts, given, own.world)]
+    given = tuple(position for position, cell in enumerate(pattern) if cell is not None)
+    codes = tuple(np.array([own.constants.code(cell)]) for cell in pattern if cell is not None)
+    goal = Goals(1, None if own.world == COMMON else np.array([own.world]), codes)
+    found = [(table, table.rows_of_one(given, goal)) for table in own.tables]
     is_small = sum(len(rows) for _, rows in found) <= _FACTS_A_PIECE
     gathered: list[list[Any]] = []
     for table, every in found:
         for start in range(0, len(every), _FACTS_A_PIECE):
             rows = every[start : start + _FACTS_A_PIECE]
-            columns = [own.indexed.constants.cells(column[rows]) for column in table.columns]
+            columns = [own.constants.cells(column[rows]) for column in table.columns]
             if own.facts.value_arrays and table.value_rows is not None:
                 columns.append(table.value_rows[rows].tolist())
             gathered += map(list, zip(*columns, strict=True)) if columns else [[]]

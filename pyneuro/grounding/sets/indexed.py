@@ -14,7 +14,7 @@ from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.binding.facts import Facts, joined_cells
 from pyneuro.data.binding.layers import Layer
 from pyneuro.data.relation import COMMON
-from pyneuro.grounding.sets.constants import Constants
+from pyneuro.grounding.sets.constants import SYMBOLS, Constants
 from pyneuro.grounding.sets.facts import Table
 from pyneuro.grounding.sets.frame import Goals
 from pyneuro.ir.program import Cell
@@ -40,6 +40,11 @@ class _SharedConstants(Constants):
             was_spoilt, self.is_spoilt = self.is_spoilt, True
             yield
             self.is_spoilt = was_spoilt
+
+    def code(self, cell: Cell) -> int:
+        if type(cell) is int and -SYMBOLS < cell < SYMBOLS:
+            return cell
+        return (type(cell) is str and self._codes.get(cell)) or super().code(cell)
 
     def of_cells(self, cells: Sequence[Cell]) -> Array:
         with self._adding():
@@ -85,25 +90,26 @@ class Indexed:
             self._layers[layer] = [table for table in tables if table.count]
         return self._layers[layer]
 
-    def matching(
-        self, facts: Facts, given: Mapping[int, Array], world: int, count: int = 1
-    ) -> Iterator[tuple[Table, Array, Array]]:
-        """The facts of one world, or the common ones, that have one of `count` rows of cells.
+    def tables_of(self, facts: Facts, world: int) -> list[Table]:
+        """Those of the common facts, or else those of the worlds."""
+        return [table for table in self.tables(facts) if (table.worlds is None) == (world == COMMON)]
 
-        `given` has a column for some positions. Each piece is a table, and the goal and fact of each match.
-        """
-        codes = tuple(map(self.constants.of_column, given.values()))
-        goals = Goals(count, None if world == COMMON else np.full(count, world), codes)
-        for table in self.tables(facts):
-            if (table.worlds is None) == (world == COMMON):
-                for own, found in table.shown(table.matches(tuple(given), goals).pieces()):
-                    yield table, np.arange(count) if own is None else own, found
+    def stored_rows(self, facts: Facts, columns: Sequence[Array], count: int, world: int) -> dict[int, int]:
+        """For each of these atoms that is a fact in the world, by its position: the row that gave it."""
+        found: dict[int, int] = {}
+        codes = tuple(map(self.constants.of_column, columns))
+        goals = Goals(count, np.full(count, world), codes)
+        for table in self.tables_of(facts, COMMON) if world == COMMON else self.tables(facts):
+            assert table.value_rows is not None
+            for own, rows in table.shown(table.matches(tuple(range(len(codes))), goals).pieces()):
+                positions = range(count) if own is None else own.tolist()
+                found.update(zip(positions, table.value_rows[rows].tolist(), strict=True))
+        return found
 
     def has_any(self, facts: Facts, position: int, cells: Array) -> bool:
         """Whether a common fact has one of these cells at that position. Hidden ones count."""
         goals = Goals(len(cells), None, (self.constants.of_column(cells),))
-        common = (table for table in self.tables(facts) if table.worlds is None)
-        return any(table.matches((position,), goals).total for table in common)
+        return any(table.matches((position,), goals).total for table in self.tables_of(facts, COMMON))
 
     def given_rows(self, facts: Facts, given: Mapping[int, Array], worlds: Array | None = None) -> Array:
         """The rows with such cells, and if `worlds` is given in those, in order. Repeats are among them."""
