@@ -22,7 +22,7 @@ from pyneuro.outputs import CHECKPOINT, PLOT, WEIGHTS
 @click.option("--epochs", type=int, help="The most passes over the data.  [default: 200]")
 @click.option("--lr", type=float, help="Adam's learning rate.  [default: 0.01]")
 @click.option("--weight-decay", type=float, help="L2 penalty.  [default: 0]")
-@click.option("--batch-size", type=int, help="Labels in a step.  [default: all up to 1024, else 128]")
+@click.option("--batch-size", type=int, help="Labels in a step.  [default: all up to 1024, else 128 or more]")
 @click.option("--patience", type=int, help="Epochs to wait for progress; 0 never stops early.  [default: 30]")
 @click.option("--holdout", type=float, help="The share of the labels kept for the test.  [default: 0.2]")
 @click.option("--folds", type=int, help="Cross-validate over this many folds.")

@@ -113,9 +113,8 @@ def open_checkpoint(
     ):
         made_for[_BY_SETS] = True
     # Only rank 0 touches the file, so the ranks need no folder in common.
-    runs, sizes = everywhere(lambda: _runs_in(path, made_for, settings.epochs) if rank() == 0 else ({}, {}))[
-        0
-    ]
+    found = everywhere(lambda: _runs_in(path, made_for, settings.epochs) if rank() == 0 else ({}, {}))
+    runs, sizes = found[0]
     return Checkpoint(path, {**made_for, _BATCH_SIZES: sizes} if sizes else made_for, runs)
 
 
