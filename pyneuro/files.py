@@ -9,6 +9,12 @@ from pyneuro.errors import PyneuroError
 AnyPath = str | os.PathLike[str]
 
 
+def cache_folder() -> Path:
+    import platformdirs  # slow to import, and most runs need no cache
+
+    return Path(os.environ.get("PYNEURO_CACHE") or platformdirs.user_cache_dir("pyneuro")).expanduser()
+
+
 def read_text(path: AnyPath, error: type[PyneuroError]) -> str:
     try:
         return Path(path).read_text(encoding="utf-8-sig")

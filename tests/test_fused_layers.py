@@ -1,5 +1,7 @@
 """Layers of many rows run fused, in tiles. They must agree with the same network written in plain torch."""
 
+import time
+
 import numpy as np
 import pytest
 import torch
@@ -8,7 +10,8 @@ from torch.autograd import forward_ad
 import pyneuro
 from pyneuro.datasets import Graphs
 from pyneuro.datasets.graphs import distinct_edges
-from pyneuro.runtime import layers
+from pyneuro.runtime import dense, layers
+from pyneuro.runtime.choices import prefers_other
 from pyneuro.runtime.fusion import FusedLayers
 
 NODES, FEATURES, CLASSES = 5000, 5, 3
@@ -66,9 +69,11 @@ def close(ours, theirs):
     torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=2e-5)
 
 
-@pytest.mark.parametrize("tile", [2**19, 7001])
+@pytest.mark.parametrize(("tile", "by_numpy"), [(2**19, False), (7001, False), (40001, True)])
 @pytest.mark.parametrize(("activation", "width"), [("relu", 32), ("tanh", 10), ("sigmoid", 20)])
-def test_values_and_gradients(activation, width, tile, monkeypatch):
+def test_values_and_gradients(activation, width, tile, by_numpy, monkeypatch):
+    monkeypatch.setattr(dense, "_numpy_wins_wide", lambda: by_numpy)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
     monkeypatch.setattr(layers, "_TILE", tile)
     case = Case(activation, width)
     loss = case.ours()
@@ -131,3 +136,38 @@ def test_an_overflow_gives_no_warning_from_numpy(recwarn):
     loss = case.ours()
     loss.backward()
     assert not loss.isfinite() and not recwarn.list
+
+
+@pytest.mark.parametrize(("usual", "other", "expected"), [(2, 1, True), (1.1, 1, False), (1, 2, False)])
+def test_the_first_choice_of_a_kernel_stands(usual, other, expected, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYNEURO_CACHE", str(tmp_path))
+    spent = []
+    monkeypatch.setattr(time, "perf_counter", lambda: sum(spent))
+    assert prefers_other("test", lambda: spent.append(usual), lambda: spent.append(other)) == expected
+    assert prefers_other("test", lambda: spent.append(other), lambda: spent.append(usual)) == expected
+
+
+def test_without_a_cache_folder_the_usual_kernel_is_taken(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("PYNEURO_CACHE", str(tmp_path / "file"))
+    assert not prefers_other("test", pytest.fail, pytest.fail)
+
+
+def test_a_large_sum_of_scaled_constants():
+    random = np.random.default_rng(0)
+    edges = distinct_edges(*random.integers(2000, size=(2, 600_000)), 2000)
+    x = random.standard_normal((2000, 3))
+    model = pyneuro.Model.from_text("""
+        :- use_module(library(pyneuro)).
+        :- input(x/1, [3]).
+        :- input(edge/2).
+        :- output(y/1, classes([0, 1, 2])).
+        :- activation(identity).
+        degree(X) <= sum(1), edge(X, _).
+        y(X) <= sum(x(Y) / degree(Y)), edge(Y, X).
+    """).double()
+    graph = model.ground(Graphs(x, edges, random.integers(3, size=2000)).facts())
+    expected = np.zeros_like(x)
+    np.add.at(expected, edges[1], (x / np.bincount(edges[0])[:, None])[edges[0]])
+    assert edges.shape[1] > 2**19
+    torch.testing.assert_close(model(graph), torch.from_numpy(expected).softmax(1))

@@ -1,5 +1,6 @@
 """What a function or an aggregator of the language adds to a plan. Linear ones add nothing yet: see `Sum`."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -14,6 +15,8 @@ from pyneuro.language.functions.definition import broadcast
 from pyneuro.language.functions.registry import find_function
 from pyneuro.language.functions.vectors import is_matrix_product
 from pyneuro.language.shapes import index_problem
+
+_MANY_NUMBERS = 2**20
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -78,10 +81,14 @@ def call(
 
 
 def _scaled(builder: Builder, value: Sum, scalar: Sum, power: int) -> Sum | None:
-    """value * scalar ** power as factors of a sparse product, if the scalar is known and the value is not."""
+    """value * scalar ** power as factors of a sparse product, if the scalar is known.
+
+    A known value is multiplied out instead, unless that would make a large copy of its vectors.
+    """
     if scalar.shape not in SCALARS or broadcast(value.shape, scalar.shape) != value.shape:
         return None
-    if builder.is_known(value) or (known := builder.known(scalar)) is None:
+    is_large = value.shape not in SCALARS and value.count * math.prod(value.shape) >= _MANY_NUMBERS
+    if (builder.is_known(value) and not is_large) or (known := builder.known(scalar)) is None:
         return None
     with np.errstate(divide="ignore", over="ignore"):
         factors = known.reshape(-1).astype(np.float64) ** float(power)

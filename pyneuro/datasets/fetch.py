@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pyneuro.datasets.catalogue import Dataset
 from pyneuro.errors import DataError
+from pyneuro.files import cache_folder
 
 
 def fetch(dataset: Dataset) -> list[Path]:
@@ -31,7 +32,7 @@ def _checked(path: Path, dataset: Dataset) -> Path:
 def _downloaded(name: str, dataset: Dataset) -> Path:
     import pooch  # slow to import, and most runs download nothing
 
-    cache = Path(os.environ.get("PYNEURO_CACHE") or pooch.os_cache("pyneuro")).expanduser()
+    cache = cache_folder()
     url = f"{dataset.origin}/{name}"
     try:
         path = pooch.retrieve(

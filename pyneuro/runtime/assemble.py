@@ -1,6 +1,5 @@
 """Make a plan ready for one device and float type: choose a kernel for each node, and build its indices."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
 
@@ -31,10 +30,12 @@ from pyneuro.ir.plan import (
 from pyneuro.language.functions.aggregators import COMBINATIONS
 from pyneuro.language.functions.definition import Trait
 from pyneuro.language.functions.registry import find_function, function_of
+from pyneuro.runtime.dense import is_worth_writing_out
 from pyneuro.runtime.executable import RUN, Code, Routine, Run
 from pyneuro.runtime.fixpoint import Solver
 from pyneuro.runtime.fusion import fuse
 from pyneuro.runtime.kernels import (
+    CPU,
     FamilyProduct,
     Place,
     SparseMatrix,
@@ -48,7 +49,7 @@ from pyneuro.runtime.weights import Weights
 
 _MANY_GATHERS = 4
 _FEW_ROWS = 64
-_MANY_ROWS = 4096  # with fewer, the Python of a written-out layer costs more than autograd
+_MANY_ENTRIES = 2**19  # fewer are not worth importing scipy for
 _SPARSE_DENSITY = 0.1  # wide constant features that are no denser multiply as a sparse matrix
 
 
@@ -65,7 +66,7 @@ class _Assembler:
         self.registers: dict[int, int] = {}
         self._gathered: dict[int, int] = {}  # by the id of an operand
         self._unbound: dict[int, int] = {}  # by register
-        self.fewest_fused_rows = math.inf
+        self.may_fuse = False
         self.layers: dict[int, Layer] = {}  # the steps that are layers, by their targets
 
     def register(self, node: int) -> int:
@@ -97,8 +98,8 @@ class _Assembler:
         self, target: int, node: Node, terms: Sequence[Term], biases: Sequence[int] = (), activation: str = ""
     ) -> int:
         """Note that the step which writes `target` is this layer, if writing it out pays."""
-        is_known = not activation or activation in ACTIVATIONS
-        if node.rows >= self.fewest_fused_rows and len(node.shape) == 1 and is_known:
+        is_layer = len(node.shape) == 1 and (not activation or activation in ACTIVATIONS)
+        if self.may_fuse and is_layer and is_worth_writing_out(node.rows, node.shape[0]):
             activate = ACTIVATIONS.get(activation)
             self.layers[target] = Layer(node.rows, node.shape[0], tuple(terms), tuple(biases), activate)
         return target
@@ -276,8 +277,7 @@ class _PlanAssembler(_Assembler):
         self.members, self.weights = plan.members, weights
         self.fixpoints = fixpoints_around(plan.nodes)
         self._parameters: dict[str, int] = {}
-        if self.place.device.type == "cpu" and self.place.dtype == torch.float32:
-            self.fewest_fused_rows = _MANY_ROWS
+        self.may_fuse = self.place == Place(CPU, torch.float32)
 
     def register(self, node: int) -> int:
         if node not in self.registers and isinstance(rows := self.nodes[node].operation, WeightRows):
@@ -366,8 +366,23 @@ def assemble_node(node: Node, nodes: Sequence[Node], place: Place) -> Routine:
     return Routine(code.steps, [RUN, *assembler.registers.values()], results, code.constants, place.dtype)
 
 
+def _large_sum(values: Array, offsets: Array, index: Array, factors: Array | None) -> Array:
+    """In double precision, scipy's sparse product is several times faster than torch's."""
+    from scipy.sparse import csr_array
+
+    entries = np.ones(len(index)) if factors is None else factors
+    matrix = csr_array((entries, index, offsets), (len(offsets) - 1, len(values)), np.float64)
+    sums: Array = matrix @ values.reshape(len(values), -1)
+    return sums.reshape(-1, *values.shape[1:])
+
+
 def fold(node: Node, nodes: Sequence[Node]) -> Array:
     """Compute, in double precision, a node whose sources are constants."""
-    assembler = _Assembler(nodes, {}, Place(torch.device("cpu"), torch.float64))
+    match node.operation:
+        case Reduce("sum", source, offsets, index, factors) if len(index) >= _MANY_ENTRIES:
+            constant = nodes[source].operation
+            assert isinstance(constant, Constant)
+            return _large_sum(constant.values, offsets, index, factors)
+    assembler = _Assembler(nodes, {}, Place(CPU, torch.float64))
     (result,) = assembler.code.finish([assembler.operation(node)])(Run())
     return result.detach().contiguous().numpy()

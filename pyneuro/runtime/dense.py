@@ -1,8 +1,11 @@
 """Matrix products of many rows in single precision on the CPU, without autograd.
 
-torch's BLAS is several times slower than numpy's where a side of the matrix is narrow. numpy gets the rows
-in blocks so small that it starts no threads, which would compete with torch's.
+torch's BLAS is several times slower than numpy's where a side of the matrix is narrow, and on some
+processors for wide ones too. numpy gets the rows in blocks so small that it starts no threads, which would
+compete with torch's.
 """
+
+from functools import cache
 
 import numpy as np
 import torch
@@ -10,9 +13,12 @@ from torch import Tensor
 
 from pyneuro.arrays import Array
 from pyneuro.compiler.passes import NARROW
+from pyneuro.runtime.choices import prefers_other
 
 _BLOCK_WORK = 2**18  # multiplications, up to which OpenBLAS uses one thread
 _FEWEST_ROWS = 1024  # for fewer, passing to numpy costs more than it saves
+_MANY_ROWS = 4096
+_LARGEST_MATRIX = 2**13  # numbers: a larger one would leave a block too few rows
 _FEW_THREADS = 4  # more of torch's threads beat numpy's one
 _HUGE_BYTES = 2**22
 _ALIGNMENT = 64  # bytes, as torch aligns: a BLAS may round differently at another
@@ -49,10 +55,37 @@ def outer_total(left: Tensor, right: Tensor) -> Tensor:
     return torch.mm(left.T, right)
 
 
+def is_worth_writing_out(rows: int, width: int) -> bool:
+    """Whether a layer of this shape gains more from these kernels than their Python costs."""
+    return rows >= _MANY_ROWS or (width >= NARROW and _suits_numpy(rows, width, width))
+
+
 def _suits_numpy(rows: int, height: int, width: int) -> bool:
-    if rows < _FEWEST_ROWS or height * width * NARROW > _BLOCK_WORK:
+    if rows < _FEWEST_ROWS or height * width > _LARGEST_MATRIX:
         return False
-    return min(height, width) < NARROW and torch.get_num_threads() <= _FEW_THREADS
+    if min(height, width) < NARROW:
+        return torch.get_num_threads() <= _FEW_THREADS
+    return torch.get_num_threads() == 1 and _numpy_wins_wide()
+
+
+@cache
+def _numpy_wins_wide() -> bool:
+    """By the three products of a training step."""
+    rows, matrix = np.ones((_FEWEST_ROWS, 64), np.float32), np.ones((64, 64), np.float32)
+    out = np.empty_like(rows)
+    vectors, weights, products = (torch.from_numpy(each).clone() for each in (rows, matrix, out))
+
+    def by_torch() -> None:
+        torch.mm(vectors, weights.T, out=products)
+        torch.mm(vectors, weights, out=products)
+        torch.mm(vectors.T, products, out=torch.empty_like(weights))
+
+    def by_numpy() -> None:
+        _product_in_blocks(rows, np.ascontiguousarray(matrix.T), out)
+        _product_in_blocks(rows, matrix, out)
+        _outer_total_in_blocks(rows, out)
+
+    return prefers_other("wide-products", by_torch, by_numpy)
 
 
 def _blocks(rows: Array, height: int) -> Array:

@@ -15,7 +15,7 @@ from pyneuro.compiler.passes import NARROW
 from pyneuro.language.functions.vectors import LAYER_NORM_EPSILON, layer_norm
 from pyneuro.runtime.transforms import is_batched_gradient, is_transforming, outside_transforms, pullback
 
-_CPU = torch.device("cpu")
+CPU = torch.device("cpu")
 _MANY_ENTRIES = 1000  # fewer are not worth importing scipy for
 
 
@@ -29,14 +29,14 @@ class Place:
     @property
     def double(self) -> "Place":
         """The nearest place with double precision, which Apple's GPUs lack."""
-        return Place(_CPU if self.device.type == "mps" else self.device, torch.float64)
+        return Place(CPU if self.device.type == "mps" else self.device, torch.float64)
 
     def cast(self, tensor: Tensor) -> Tensor:
         return tensor if tensor.dtype == self.dtype else tensor.to(self.dtype)
 
     def index(self, array: Array) -> Tensor:
         tensor = torch.from_numpy(array)
-        return tensor if self.device == _CPU else tensor.to(self.device)
+        return tensor if self.device == CPU else tensor.to(self.device)
 
     def floats(self, array: Array) -> Tensor:
         is_usable = array.flags.c_contiguous and array.flags.writeable
@@ -91,7 +91,7 @@ class SparseMatrix:
         self.offsets = place.index(offsets)
         self.index = place.index(index)
         self.factors = None if factors is None else place.floats(factors)
-        if self.factors is not None and place == Place(_CPU, torch.float32):
+        if self.factors is not None and place == Place(CPU, torch.float32):
             factors = self.factors.numpy()  # already rounded, for the parts and the transpose
         self._arrays = offsets, index, factors
 
