@@ -1,7 +1,7 @@
 :- module(pyneuro_store,
           [ input/4, output/5, weight/6, setting/4, neural/2, rule/5,
             helper/4, computed/4, tabled/2, calls/5, rule_clause/3, memo/3,
-            key/2, key_text/2, declared/2, derived/2, valued/2,
+            key/2, key_text/2, declared/2, defined/2, derived/2, valued/2,
             shown_key/3, member_declaration/3, argument_mode/2, given_arguments/3,
             stored_goal/5, atom_goal/4, fact_goal/4, memoized/4, next_number/3, forget_model/1
           ]).
@@ -56,10 +56,12 @@ key_text(Name/Arity, Text) :-
 %!  declared(+M, +Key) is semidet.
 %   Key is an input or a neural predicate.
 declared(M, Key) :-
-    (   input(M, Key, _, _)
-    ->  true
-    ;   neural(M, Key)
-    ).
+    ( input(M, Key, _, _) -> true ; neural(M, Key) ).
+
+%!  defined(+M, +Key) is semidet.
+%   Key is declared, or is one of the model's ordinary predicates.
+defined(M, Key) :-
+    ( declared(M, Key) -> true ; helper(M, Key, _, _) -> true ).
 
 %!  derived(+M, +Key) is semidet.
 %   Key's atoms are proved, not just looked up.
@@ -149,10 +151,5 @@ next_number(M, Counter, Number) :-
 %!  forget_model(+M) is det.
 forget_model(M) :-
     retractall(rule_clause(_, M, _)),
-    forall(( member(Name/Arity,
-                    [ input/4, output/5, weight/6, setting/4, neural/2, rule/5, helper/4,
-                      computed/4, tabled/2, calls/5, memo/3 ]),
-             functor(Fact, Name, Arity),
-             arg(1, Fact, M)
-           ),
-           retractall(Fact)).
+    Keys = [input/4, output/5, weight/6, setting/4, neural/2, rule/5, helper/4, computed/4, tabled/2, calls/5, memo/3],
+    forall(( member(Key, Keys), key(Fact, Key), arg(1, Fact, M) ), retractall(Fact)).

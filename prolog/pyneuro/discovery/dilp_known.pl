@@ -18,8 +18,7 @@ read_known(Text, Target, Renamed, Background, Dependent, Clauses, Listing) :-
     text_terms(Text, Terms),
     convlist(as_rule, Terms, Rules),
     dependent(Rules, [Target], Dependent),
-    findall(Key, ( member(Head-_, Rules), key(Head, Key), \+ memberchk(Key, Dependent) ), Keys),
-    list_to_set(Keys, Background),
+    findall(Key, distinct(Key, ( member(Head-_, Rules), key(Head, Key), \+ memberchk(Key, Dependent) )), Background),
     convlist(cut_up(Dependent), Rules, Clauses),
     convlist(listed(Target, Renamed), Terms, Listing).
 

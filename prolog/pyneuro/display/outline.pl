@@ -13,18 +13,16 @@ answers are needed, and otherwise `condition`.
 %   [Key, Uses] for each computed input, and each ordinary predicate that a rule reaches.
 outline(M, Rules, Ordinary) :-
     findall(Uses, ( rule(M, _, _, rule(_, Items, _, _, _), _), rule_uses(M, Items, Uses) ), Rules),
-    findall(Key, distinct(Key, ordinary(M, Key)), Keys),
-    maplist(ordinary_uses(M), Keys, Ordinary).
+    findall(Row, ( distinct(Key, ordinary(M, Key)), ordinary_uses(M, Key, Row) ), Ordinary).
 
 rule_uses(M, Items, Uses) :-
     findall(Use,
-            ( member(Item, Items), item_call(Item, M, Sign-Atom), key(Atom, Key), use(M, Key, Sign, Use) ),
+            ( member(Item, Items),
+              ( Item = atom(Goal, holds) ; Item = goal(Goal, _) ),
+              goal_call(M, Goal, Sign, _, Key),
+              use(M, Key, Sign, Use)
+            ),
             Uses).
-
-item_call(atom(Atom, holds), _, positive-Atom).
-item_call(goal(Goal, _), M, Call) :-
-    translate_goal(M, Goal, _, Calls),
-    member(Call, Calls).
 
 ordinary(M, Key) :-
     ( neural(M, From) ; input(M, From, _, _) ),
@@ -37,6 +35,6 @@ ordinary_uses(M, Key, [Text, Uses]) :-
     findall(Use, ( calls(M, Key, Callee, Sign, _), use(M, Callee, Sign, Use) ), Uses).
 
 use(M, Key, Sign, [Text, How]) :-
-    once(( declared(M, Key) ; helper(M, Key, _, _) )),
+    defined(M, Key),
     key_text(Key, Text),
     ( Sign == negative -> How = absence ; How = condition ).

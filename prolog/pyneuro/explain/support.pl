@@ -16,15 +16,10 @@ max_inferences(2000000).
 %!  reads_data(+M, +Goal) is semidet.
 %   Proving Goal may use a fact of an input.
 reads_data(M, Goal) :-
-    translate_goal(M, Goal, _, Calls),
-    member(_-Called, Calls),
-    key(Called, Key),
-    ( Input = Key ; helper_or_declared(M, Key), reaches(M, values, Key, Input) ),
+    goal_call(M, Goal, _, _, Key),
+    ( Input = Key ; defined(M, Key), reaches(M, values, Key, Input) ),
     input(M, Input, _, _),
     !.
-
-helper_or_declared(M, Key) :-
-    ( declared(M, Key) -> true ; helper(M, Key, _, _) -> true ).
 
 %!  facts_behind(+M, +Goal, -Facts) is det.
 %   Facts is a set of atoms. Where no proof is found in time, it is [Goal].
@@ -92,7 +87,7 @@ calls((If -> Then), M) --> !, ( calls(If, M) -> calls(Then, M) ).
 calls(Goal, M) -->
     (   { Goal = (\+ _) ; \+ reads_data(M, Goal) }
     ->  { run(Goal, M) }
-    ;   { key(Goal, Key), helper_or_declared(M, Key) }
+    ;   { key(Goal, Key), defined(M, Key) }
     ->  { run(Goal, M) },
         [ Goal ]
     ;   { stands_for(Goal, M, Inner) }
@@ -148,9 +143,7 @@ extended(Closure, Extra, Goal) :-
 % The goal whose answers findall/3, aggregate_all/3 or one of their kin collects.
 collected(Goal, M, Inner) :-
     Goal \= not(_),
-    predicate_property(M:Goal, meta_predicate(Spec)),
-    once(( arg(Position, Spec, Kind), ( Kind == 0 ; Kind == (^) ) )),
-    arg(Position, Goal, Inner).
+    goal_arguments(M, Goal, [Inner|_]).
 
 % With its results already bound, a clause may meet a type that it never saw.
 run(Written, M) :-

@@ -126,12 +126,9 @@ own_predicate(context(M, _, place(Where, _), _), Written, Variables, Call) :-
     translate_goal(M, Written, Goal, _),
     at(model, Where, assertz(M:(Call :- Goal))).
 
-ending(search, context(M, Key, place(Where, Names), _), _, Head, _, _, Sure) -->
-    (   { all_in(Head, Sure) }
-    ->  []
-    ;   [ ( ground(Head) -> true ; pyneuro_errors:refuse(grounding, Where, answer_not_ground(Head), Names) ) ]
-    ),
-    { Head =.. [_|Arguments], all_atomic(Arguments, Flat) },
+ending(search, Context, _, Head, _, _, Sure) -->
+    must_be_ground(Head, Sure, answer_not_ground(Head), Context),
+    { Context = context(M, Key, _, _), Head =.. [_|Arguments], all_atomic(Arguments, Flat) },
     [ ( Flat -> true ; pyneuro_budget:check_size(M, Key, Head) ) ].
 ending(prove(Proof, _, Id), Context, Index, Head, Steps, Slots, Sure) -->
     (   { member(step(item(_, Kind, _, _, _), When, _), Steps), may_repeat(Kind, When) }

@@ -92,11 +92,7 @@ over_limit(M, Key, Name) :-
     refuse(limit, Where, over_limit(Shown, Name, Size)).
 
 place_of(M, Key, Shown, Where) :-
-    once(( rule(M, _, Key, _, Where)
-         ; computed(M, Key, _, Where)
-         ; helper(M, Key, _, Where)
-         ; Where = nowhere
-         )),
+    once(( rule(M, _, Key, _, Where) ; computed(M, Key, _, Where) ; helper(M, Key, _, Where) ; Where = nowhere )),
     shown_key(M, Key, Shown).
 
 %!  check_size(+M, +Key, +Term) is det.

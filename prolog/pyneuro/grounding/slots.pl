@@ -1,4 +1,4 @@
-:- module(pyneuro_slots, [slot_goals//3, value_goal/5, no_grounding/5]).
+:- module(pyneuro_slots, [slot_goals//3, value_goal/5, no_grounding/5, must_be_ground//4]).
 :- use_module('../errors').
 :- use_module('../internals').
 :- use_module('../store').
@@ -95,6 +95,7 @@ small_table(M, step(item(_, lookup, Goal, _, _), _, _), Goal) :-
     predicate_property(M:Goal, number_of_clauses(Count)),
     Count =< 16.
 
+%!  must_be_ground(+Term, +Sure, +Cause, +Context)// is det.
 must_be_ground(Term, Sure, Cause, context(_, _, place(Where, Names), _)) -->
     (   { all_in(Term, Sure) }
     ->  []

@@ -43,19 +43,17 @@ input_readers(M, Readers) :-
 
 % Keys is the ordered set of Callers and all that they call.
 called_from(M, Callers, Keys) :-
-    findall(Key, ( member(Caller, Callers), ( Key = Caller ; reaches(M, values, Caller, Key) ) ), Found),
-    sort(Found, Keys).
+    aggregate_all(set(Key), ( member(Caller, Callers), ( Key = Caller ; reaches(M, values, Caller, Key) ) ), Keys).
 
 %!  label_columns(+M, -Columns) is det.
 %   Columns has Key-Position for each argument from which a label is copied.
 label_columns(M, Columns) :-
-    findall(Column,
-            ( output(M, Key, _, _, _),
-              computed(M, Key, clause(Label, _, Body, _), _),
-              copied_from(M, Label, Body, [], Column)
-            ),
-            Found),
-    sort(Found, Columns).
+    aggregate_all(set(Column),
+                  ( output(M, Key, _, _, _),
+                    computed(M, Key, clause(Label, _, Body, _), _),
+                    copied_from(M, Label, Body, [], Column)
+                  ),
+                  Columns).
 
 %!  read_column(+M, +Columns, -Column, -Where) is nondet.
 %   The rule at Where reads Column, one of Columns.
@@ -99,9 +97,7 @@ definition(M, Key, Value, Head, Body) :-
 
 % An argument is read unless it is a variable that occurs nowhere else.
 reads(M, Body, Used, Columns, Seen, Column) :-
-    translate_goal(M, Body, _, Calls),
-    member(_-Atom, Calls),
-    key(Atom, Key),
+    goal_call(M, Body, _, Atom, Key),
     findall(Position,
             ( compound(Atom),
               arg(Position, Atom, Argument),
@@ -116,6 +112,3 @@ reads(M, Body, Used, Columns, Seen, Column) :-
         maplist(argument_at(Head), Positions, Passed),
         reads(M, Inner, Value-Passed, Columns, [Key-Positions|Seen], Column)
     ).
-
-argument_at(Term, Position, Argument) :-
-    arg(Position, Term, Argument).

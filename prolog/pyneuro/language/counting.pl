@@ -21,8 +21,7 @@ of the input's facts on. A predicate that leaves an argument out, as in
 %   Others has [Key, Arguments] for the goals joined with the atom.
 counted_uses(M, Keys, Uses) :-
     findall(Key, ( input(M, Key, _, _), key_text(Key, Text), memberchk(Text, Keys) ), Inputs),
-    findall(Use, counted_use(M, Inputs, Use), Found),
-    list_to_set(Found, Uses).
+    findall(Use, distinct(Use, counted_use(M, Inputs, Use)), Uses).
 
 counted_use(M, Inputs, [Text, Place, Kind, Numbers, Arguments, Constants, Others]) :-
     count(M, Where, Counts, Group, Answers, Body),

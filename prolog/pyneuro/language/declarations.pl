@@ -73,10 +73,8 @@ declare_(output(Key, Task, Options), M, Where) :-
         Classes = [_, _|_]
     ;   check_choice(task, Task, [binary, classes('$VAR'('Names')), regression, probability], Where)
     ),
-    (   output(M, Key, _, _, Earlier)
-    ->  refuse(model, Where, declared_twice(Key, Earlier))
-    ;   assertz(output(M, Key, Task, Options, Where))
-    ).
+    forall(output(M, Key, _, _, Earlier), refuse(model, Where, declared_twice(Key, Earlier))),
+    assertz(output(M, Key, Task, Options, Where)).
 declare_(splits(Name/2), M, Where) :-
     atom(Name),
     set(M, splits, Name/2, Where).
@@ -167,17 +165,14 @@ check_finite(Options, Where) :-
            refuse(model, Where, not_finite(Number))).
 
 check_choice(What, Given, Known, Where) :-
-    (   memberchk(Given, Known)
-    ->  true
-    ;   refuse(model, Where, bad_choice(What, Given, Known))
-    ).
+    ( memberchk(Given, Known) -> true ; refuse(model, Where, bad_choice(What, Given, Known)) ).
 
 %!  check_declarations(+M) is det.
 %   Once every predicate is known: declarations name the right kind of thing.
 check_declarations(M) :-
     forall(( setting(M, network(Name), Arity-_, Where),
              functor(Call, Name, Arity),
-             ( declared(M, Name/Arity) ; helper(M, Name/Arity, _, _) ; weight(M, _, Call, _, _, _) )
+             ( defined(M, Name/Arity) ; weight(M, _, Call, _, _, _) )
            ),
            refuse(model, Where, network_and_other(Name/Arity))),
     forall(setting(M, source(Key), Source, Where), check_source(M, Key, Source, Where)),
@@ -186,10 +181,7 @@ check_declarations(M) :-
     forall(setting(M, standardize(Key), _, Where), declare_statistics(M, Key, Where)),
     forall(( about_neural(M, Key, Where), \+ neural(M, Key) ),
            refuse(model, Where, not_neural(Key))),
-    forall(( weight(M, _, Name, _, _, Where),
-             key(Name, Key),
-             ( declared(M, Key) ; helper(M, Key, _, _) )
-           ),
+    forall(( weight(M, _, Name, _, _, Where), key(Name, Key), defined(M, Key) ),
            refuse(model, Where, weight_and_predicate(Key))).
 
 % The statistics are fixed weights, so that they are saved and exported with the others.

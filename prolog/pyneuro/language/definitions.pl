@@ -22,9 +22,8 @@ definitions(M, Entries, Definitions) :-
     findall(Name-(Arity-Clauses), member(Name/Arity-Clauses, Defined), Named),
     group_pairs_by_key(Named, ByName),
     list_to_assoc(ByName, Index),
-    findall(Key, ( neural(M, Key), \+ memo(M, hidden(Key), _) ), Roots),
-    empty_assoc(Seen),
-    reached(Roots, M, Index, Seen, Definitions).
+    empty_nb_set(Seen),
+    findall(Each, ( neural(M, Key), \+ memo(M, hidden(Key), _), reached(M, Index, Seen, Key, Each) ), Definitions).
 
 defining_term(_, Entries, Key, <=(Head, Body)) :-
     member(clause(<=(Head, Body))-_, Entries),
@@ -49,38 +48,29 @@ asserted_key(Goal, Key) :-
     memberchk(Name, [assert, asserta, assertz]),
     clause_key(Clause, Key).
 
-clause_key(Term, Key) :-
+clause_key(Term, Name/Arity) :-
     callable(Term),
     Term \= (:- _),
     (   ( Term = (Left :- _) ; Term = (Left => _) ; Term = (Left, _) ; Term = _:Left )
-    ->  clause_key(Left, Key)
+    ->  clause_key(Left, Name/Arity)
     ;   Term = (Left --> _)
     ->  clause_key(Left, Name/Written),
-        Arity is Written + 2,
-        Key = Name/Arity
-    ;   name_and_arity(Term, Name, Arity),
-        Key = Name/Arity
+        Arity is Written + 2
+    ;   name_and_arity(Term, Name, Arity)
     ).
 
 name_and_arity(Term, Name, Arity) :-
     ( compound(Term) -> compound_name_arity(Term, Name, Arity) ; atom(Term), Name = Term, Arity = 0 ).
 
-reached([], _, _, _, []).
-reached([Key|Keys], M, Index, Seen, Definitions) :-
-    (   get_assoc(Key, Seen, _)
-    ->  reached(Keys, M, Index, Seen, Definitions)
-    ;   Key = Name/Arity,
-        get_assoc(Name, Index, Arities),
-        memberchk(Arity-Clauses, Arities),
-        clauses_digest(M, Key, Clauses, Digest),
-        findall(Used, ( member(Clause, Clauses), mentioned(Clause, M, Index, Used) ), Found),
-        sort(Found, Uses),
-        maplist(key_text, [Key|Uses], [Text|UseTexts]),
-        Definitions = [[Text, Digest, UseTexts]|Rest],
-        put_assoc(Key, Seen, true, Next),
-        append(Uses, Keys, Agenda),
-        reached(Agenda, M, Index, Next, Rest)
-    ).
+% The definition of a predicate that is not yet Seen, and then those of what it uses.
+reached(M, Index, Seen, Name/Arity, Definition) :-
+    add_nb_set(Name/Arity, Seen, true),
+    get_assoc(Name, Index, Arities),
+    memberchk(Arity-Clauses, Arities),
+    clauses_digest(M, Name/Arity, Clauses, Digest),
+    aggregate_all(set(Used), ( member(Clause, Clauses), mentioned(Clause, M, Index, Used) ), Uses),
+    maplist(key_text, [Name/Arity|Uses], [Text|UseTexts]),
+    ( Definition = [Text, Digest, UseTexts] ; member(Next, Uses), reached(M, Index, Seen, Next, Definition) ).
 
 body(<=(_, Body), Body).
 body((_ :- Body), Body).

@@ -133,20 +133,15 @@ exported_slot(M, Head, Names, slot(Kind, Term, Column),
     ( all_in(Term, Head) -> PerHead = @(true) ; PerHead = @(false) ),
     findall(Index, ( Kind == weight, weight(M, Index, Term, _, _, _) ), Weights).
 
-exported_expression(_, number(Number), [number, Number]) :- !.
-exported_expression(_, slot(Column), [slot, Column]) :- !.
+exported_expression(_, number(Number), [number, Number]).
+exported_expression(_, slot(Column), [slot, Column]).
 exported_expression(M, weight(Name), [weight, Text, Index]) :-
-    !,
     term_text(Name, Text),
     member_declaration(M, Name, Index).
-exported_expression(M, apply(network(Name, Shape), Arguments), [network, Name, Shape, Expressions]) :-
-    !,
-    maplist(exported_expression(M), Arguments, Expressions).
-exported_expression(M, apply(Function, Arguments), [apply, Function, Expressions]) :-
-    !,
-    maplist(exported_expression(M), Arguments, Expressions).
+exported_expression(M, apply(Function, Arguments), Call) :-
+    maplist(exported_expression(M), Arguments, Operands),
+    ( Function = network(Name, Shape) -> Call = [network, Name, Shape, Operands] ; Call = [apply, Function, Operands] ).
 exported_expression(M, aggregate(Kind, Inner), [aggregate, Kind, Expression]) :-
-    !,
     exported_expression(M, Inner, Expression).
 exported_expression(M, attend(Inner), [attend, Expression]) :-
     exported_expression(M, Inner, Expression).

@@ -40,8 +40,8 @@ is_value(M, Term) :-
         )
     ).
 
-is_weight(M, Name/Arity) :-
-    functor(Any, Name, Arity),
+is_weight(M, Key) :-
+    key(Any, Key),
     \+ \+ weight(M, _, Any, _, _, _).
 
 is_form(M, Term) :-
@@ -75,22 +75,22 @@ without_scopes(M, Term, Outside) :-
     ;   Outside = Term
     ).
 
-%!  expression(+Term, +Context, +Position, -Expression)// is det.
+%!  expression(+Context, +Position, +Term, -Expression)// is det.
 %   Describes the slots that Term reads and the hidden predicates that it
 %   needs, as scope(Head, Body). Position is `inside` or `outside` an aggregator.
-expression(Term, _, _, slot(Id)) -->
+expression(_, _, Term, slot(Id)) -->
     { var(Term) },
     !,
     [ slot(number, Term, Id) ].
-expression(Term, context(_, place(Where, _), _), _, number(Number)) -->
+expression(context(_, place(Where, _), _), _, Term, number(Number)) -->
     { number(Term) },
     !,
     { finite(Term) -> Number is float(Term) ; refuse(model, Where, not_finite(Term)) }.
-expression(Term, Context, Position, apply(list, Expressions)) -->
+expression(Context, Position, Term, apply(list, Expressions)) -->
     { is_list(Term) },
     !,
-    expressions(Term, Context, Position, Expressions).
-expression(Term, Context, Position, Expression) -->
+    foldl(expression(Context, Position), Term, Expressions).
+expression(Context, Position, Term, Expression) -->
     { Context = context(M, Place, _),
       ( callable(Term), Term \= [_|_] -> key(Term, Key) ; wrong(Place, not_a_value(Term)) )
     },
@@ -106,11 +106,6 @@ expression(Term, Context, Position, Expression) -->
     ;   { Place = place(Where, _), unknown(M, Key, Where) }
     ).
 
-expressions([], _, _, []) --> [].
-expressions([Term|Terms], Context, Position, [Expression|Expressions]) -->
-    expression(Term, Context, Position, Expression),
-    expressions(Terms, Context, Position, Expressions).
-
 weight_use(Name, M, Place, Expression) -->
     (   { \+ weight(M, _, Name, _, _, _) }
     ->  { wrong(Place, unknown_weight(Name)) }
@@ -121,13 +116,10 @@ weight_use(Name, M, Place, Expression) -->
     ).
 
 form(Term, Context, Position, apply(network(Name, Shape), Expressions)) -->
-    { Term =.. [Name|Arguments],
-      length(Arguments, Arity),
-      Context = context(M, _, _),
-      setting(M, network(Name), Arity-Shape, _)
-    },
+    { Context = context(M, _, _), key(Term, Name/Arity), setting(M, network(Name), Arity-Shape, _) },
     !,
-    expressions(Arguments, Context, Position, Expressions).
+    { Term =.. [_|Arguments] },
+    foldl(expression(Context, Position), Arguments, Expressions).
 form(Term, context(M, _, Outside), _, slot(Id)) -->
     { Term =.. [Name, Argument], aggregator(M, Name, _), subsumes_term(_ for _, Argument) },
     !,
@@ -152,19 +144,19 @@ form(Term, Context, Position, aggregate(Name, Expression)) -->
     { Term =.. [Name, Inner], Context = context(M, Place, _), aggregator(M, Name, _) },
     !,
     { Position == outside -> true ; wrong(Place, nested_aggregator(Term)) },
-    expression(Inner, Context, inside, Expression).
+    expression(Context, inside, Inner, Expression).
 form(attend(Score), Context, Position, attend(Expression)) -->
     !,
     { Context = context(_, Place, _) },
     { Position == inside -> true ; wrong(Place, attend_outside(attend(Score))) },
-    expression(Score, Context, inside, Expression).
+    expression(Context, inside, Score, Expression).
 form(optional(Atom), context(M, Place, _), _, slot(Id)) -->
     !,
     { callable(Atom), key(Atom, Key), valued(M, Key) -> true ; wrong(Place, bad_optional(Atom)) },
     [ slot(optional, Atom, Id) ].
 form(Term, Context, Position, apply(Name, Expressions)) -->
     { Term =.. [Name|Arguments] },
-    expressions(Arguments, Context, Position, Expressions).
+    foldl(expression(Context, Position), Arguments, Expressions).
 
 wrong(place(Where, Names), Cause) :-
     refuse(model, Where, Cause, Names).

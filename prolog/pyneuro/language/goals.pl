@@ -1,6 +1,6 @@
 :- module(pyneuro_goals,
-          [ translate_goal/4, holds_goal/2, conjunction/2, written_body/3,
-            unknown/3, note_calls/4, reaches/4, recursive/2 ]).
+          [ translate_goal/4, goal_call/5, goal_arguments/3, holds_goal/2, conjunction/2, conjuncts/2, written_body/3,
+            argument_at/3, unknown/3, note_calls/4, reaches/4, recursive/2 ]).
 :- use_module('../errors').
 :- use_module('../store').
 
@@ -13,12 +13,29 @@ holds_goal(Atom, Goal) :-
 
 %!  conjunction(+Goals, -Conjunction) is det.
 conjunction([], true).
-conjunction([Goal|Goals], Conjunction) :-
-    (   Goals == []
-    ->  Conjunction = Goal
-    ;   Conjunction = (Goal, Rest),
-        conjunction(Goals, Rest)
-    ).
+conjunction([Goal], Goal) :- !.
+conjunction([Goal|Goals], (Goal, Rest)) :-
+    conjunction(Goals, Rest).
+
+%!  conjuncts(+Conjunction, -Goals) is det.
+%   Unlike comma_list/2, it takes a variable for one goal.
+conjuncts(Conjunction, Goals) :-
+    phrase(conjuncts(Conjunction), Goals).
+
+conjuncts(Goal) -->
+    ( { nonvar(Goal), Goal = (First, Rest) } -> conjuncts(First), conjuncts(Rest) ; [ Goal ] ).
+
+%!  goal_arguments(+M, +Call, -Goals) is semidet.
+%   Call is a control construct or another meta-call, and Goals are those of its arguments that are goals.
+goal_arguments(M, Call, Goals) :-
+    predicate_property(M:Call, meta_predicate(Spec)),
+    strip_module(Call, _, Plain),
+    findall(Position, ( arg(Position, Spec, Kind), memberchk(Kind, [0, ^]) ), Positions),
+    maplist(argument_at(Plain), Positions, Goals).
+
+%!  argument_at(+Term, +Position, -Argument) is det.
+argument_at(Term, Position, Argument) :-
+    arg(Position, Term, Argument).
 
 %!  written_body(+Items, +Slots, -Body) is det.
 %   A rule's items, then its optional atoms, as one goal.
@@ -35,99 +52,83 @@ optional_atom(slot(optional, Atom, _), Atom).
 %   constructs and meta-calls too. Calls lists every goal as Sign-Atom. A
 %   call is negative where it needs all the answers of its callee.
 translate_goal(M, Goal0, Goal, Calls) :-
-    phrase(goal(Goal0, Goal, positive, M), Calls).
+    phrase(goal(M, positive, Goal0, Goal), Calls).
 
-goal(Goal, Goal, _, _) -->
-    { \+ callable(Goal) ; Goal = _:_ },
-    !.
-goal(Atom, Goal, Sign, M) -->
-    { key(Atom, Key), declared(M, Key) },
-    !,
-    { holds_goal(Atom, Goal) },
-    [ Sign-Atom ].
-goal(Goal0, Goal, Sign, M) -->
-    { control(Goal0, Goal, Sign, Parts) },
-    !,
-    parts(Parts, M).
-goal({Goal0}, Goal, Sign, M) -->
-    { \+ current_predicate(M:{}/1) },
-    !,
-    goal(Goal0, Goal, Sign, M).
-goal(Goal0, Goal, Sign, M) -->
-    [ Sign-Goal0 ],
-    (   { key(Goal0, Key),
-          \+ helper(M, Key, _, _),
-          predicate_property(M:Goal0, meta_predicate(Spec))
-        }
-    ->  { Goal0 =.. [Name|Arguments0],
-          Spec =.. [_|Kinds],
-          ( memberchk(Name, [call, maplist, foldl, phrase]) -> Inner = Sign ; Inner = negative )
-        },
-        arguments(Kinds, Arguments0, Arguments, Inner, M),
-        { Goal =.. [Name|Arguments] }
-    ;   { Goal = Goal0 }
+goal(M, Sign, Goal0, Goal) -->
+    (   { \+ callable(Goal0) ; Goal0 = _:_ }
+    ->  { Goal = Goal0 }
+    ;   { key(Goal0, Key), declared(M, Key) }
+    ->  { holds_goal(Goal0, Goal) },
+        [ Sign-Goal0 ]
+    ;   control(Goal0, Goal, Sign, M)
+    ->  []
+    ;   [ Sign-Goal0 ],
+        ( meta_call(M, Sign, Goal0, Goal) -> [] ; { Goal = Goal0 } )
     ).
 
-control((A0, B0), (A, B), Sign, [Sign-A0-A, Sign-B0-B]).
-control((A0 ; B0), (A ; B), Sign, [Sign-A0-A, Sign-B0-B]).
-control((A0 -> B0), (A -> B), Sign, [negative-A0-A, Sign-B0-B]).
-control((A0 *-> B0), (A *-> B), Sign, [negative-A0-A, Sign-B0-B]).
-control(\+ A0, \+ A, _, [negative-A0-A]).
-control(Free^A0, Free^A, Sign, [Sign-A0-A]).
+control((A0, B0), (A, B), Sign, M) --> goal(M, Sign, A0, A), goal(M, Sign, B0, B).
+control((A0 ; B0), (A ; B), Sign, M) --> goal(M, Sign, A0, A), goal(M, Sign, B0, B).
+control((A0 -> B0), (A -> B), Sign, M) --> goal(M, negative, A0, A), goal(M, Sign, B0, B).
+control((A0 *-> B0), (A *-> B), Sign, M) --> goal(M, negative, A0, A), goal(M, Sign, B0, B).
+control(\+ A0, \+ A, _, M) --> goal(M, negative, A0, A).
+control(Free^A0, Free^A, Sign, M) --> goal(M, Sign, A0, A).
+control({A0}, A, Sign, M) --> { \+ current_predicate(M:{}/1) }, goal(M, Sign, A0, A).
 
-parts([], _) --> [].
-parts([Sign-Goal0-Goal|Parts], M) -->
-    goal(Goal0, Goal, Sign, M),
-    parts(Parts, M).
+meta_call(M, Sign, Goal0, Goal) -->
+    { key(Goal0, Key),
+      \+ helper(M, Key, _, _),
+      predicate_property(M:Goal0, meta_predicate(Spec)),
+      Goal0 =.. [Name|Arguments0],
+      Spec =.. [_|Kinds],
+      ( memberchk(Name, [call, maplist, foldl, phrase]) -> Inner = Sign ; Inner = negative )
+    },
+    foldl(argument(M, Inner), Kinds, Arguments0, Arguments),
+    { Goal =.. [Name|Arguments] }.
 
-arguments([], [], [], _, _) --> [].
-arguments([Kind|Kinds], [Argument0|Arguments0], [Argument|Arguments], Sign, M) -->
-    argument(Kind, Argument0, Argument, Sign, M),
-    arguments(Kinds, Arguments0, Arguments, Sign, M).
-
-argument(Kind, Goal0, Goal, Sign, M) -->
+argument(_, _, _, Argument, Argument) -->
+    { \+ callable(Argument) },
+    !.
+argument(M, Sign, Kind, Goal0, Goal) -->
     { Kind == 0 ; Kind == (^) },
     !,
-    goal(Goal0, Goal, Sign, M).
-argument(//, Body, Body, Sign, M) -->
-    { callable(Body), catch(dcg_translate_rule((head --> Body), (_ :- Goal)), error(_, _), fail) },
+    goal(M, Sign, Goal0, Goal).
+argument(M, Sign, //, Body, Body) -->
+    { catch(dcg_translate_rule((head --> Body), (_ :- Goal)), error(_, _), fail) },
     !,
-    goal(Goal, _, Sign, M).
-argument(Count, Closure0, Closure, Sign, M) -->
-    { integer(Count), callable(Closure0), Closure0 \= _:_ },
-    !,
-    closure(Closure0, Closure, Count, Sign, M).
-argument(_, Argument, Argument, _, _) --> [].
-
-closure(Parameters>>Body0, Parameters>>Body, Count, Sign, M) -->
+    goal(M, Sign, Goal, _).
+argument(M, Sign, Count, Parameters>>Body0, Parameters>>Body) -->
+    { integer(Count) },
     !,
     (   { ( Parameters = _/List -> true ; List = Parameters ), is_list(List), length(List, Count) }
-    ->  goal(Body0, Body, Sign, M)
+    ->  goal(M, Sign, Body0, Body)
     ;   { Body = Body0 }
     ).
-closure(Closure0, Closure, Count, Sign, M) -->
+argument(M, Sign, Count, Closure0, Closure) -->
+    { integer(Count), Closure0 \= _:_ },
+    !,
     { Closure0 =.. [Name|Given],
-      length(Extra, Count),
-      maplist(=('$passed'), Extra),
+      findall('$passed', between(1, Count, _), Extra),
       append(Given, Extra, All),
       Goal0 =.. [Name|All]
     },
-    goal(Goal0, Goal, Sign, M),
-    { functor(Goal, Stored, _),
-      Closure =.. [Stored|Given]
-    }.
+    goal(M, Sign, Goal0, Goal),
+    { functor(Goal, Stored, _), Closure =.. [Stored|Given] }.
+argument(_, _, _, Argument, Argument) --> [].
+
+%!  goal_call(+M, +Goal, -Sign, -Atom, -Key) is nondet.
+%   Sign-Atom is one of the calls that translate_goal/4 finds in Goal.
+goal_call(M, Goal, Sign, Atom, Key) :-
+    translate_goal(M, Goal, _, Calls),
+    member(Sign-Atom, Calls),
+    key(Atom, Key).
 
 %!  note_calls(+M, +Caller, +Calls, +Where) is det.
 %   Refuse the Calls that nothing defines, and record those of the model's own.
 note_calls(M, Caller, Calls, Where) :-
-    forall(member(Sign-Atom, Calls),
-           (   key(Atom, Key),
-               (   ( declared(M, Key) ; helper(M, Key, _, _) )
-               ->  ( calls(M, Caller, Key, Sign, _) -> true ; assertz(calls(M, Caller, Key, Sign, Where)) )
-               ;   predicate_property(M:Atom, defined)
-               ->  true
-               ;   unknown(M, Key, Where)
-               )
+    forall(( member(Sign-Atom, Calls), key(Atom, Key) ),
+           (   defined(M, Key)
+           ->  ( calls(M, Caller, Key, Sign, _) -> true ; assertz(calls(M, Caller, Key, Sign, Where)) )
+           ;   ( predicate_property(M:Atom, defined) -> true ; unknown(M, Key, Where) )
            )).
 
 %!  unknown(+M, +Key, +Where) is det.

@@ -1,5 +1,7 @@
 :- module(pyneuro_joins, [clause_trees/2]).
+:- use_module('../errors').
 :- use_module('../store').
+:- use_module(goals).
 
 /** <module> Where each clause's variables get their values, for pyneuro/language/joins.py
 
@@ -27,10 +29,10 @@ clause_trees(M, Trees) :-
     group_pairs_by_key(Sorted, Groups),
     list_to_assoc(Groups, Heads),
     findall([Place, Tree],
-            ( nth0(Index, Clauses, clause(Head, Body, File:Line)),
-              atomic_list_concat([File, :, Line], Place),
+            ( nth0(Index, Clauses, clause(Head, Body, Where)),
+              where_text(Where, Place),
               term_variables(Head-Body, Variables),
-              tree(Body, context(M, Heads, Index, Variables), Tree)
+              tree(context(M, Heads, Index, Variables), Body, Tree)
             ),
             Trees).
 
@@ -61,34 +63,23 @@ slot_goal(slot(number, Variable, _), '$number'(Variable)).
 
 conjoin(Goal, Body, (Body, Goal)).
 
-tree(Goal, Context, Tree) :-
+tree(Context, Goal, [Connective, Trees]) :-
     Context = context(M, _, _, _),
     (   \+ compound(Goal)
-    ->  Tree = [and, []]
-    ;   key(Goal, Key), ( declared(M, Key) -> true ; helper(M, Key, _, _) )
-    ->  findall(Leaf, atom_leaf(Goal, Context, Leaf), Leaves),
-        Tree = [and, Leaves]
+    ->  Connective = and, Trees = []
+    ;   key(Goal, Key), defined(M, Key)
+    ->  Connective = and, findall(Leaf, atom_leaf(Goal, Context, Leaf), Trees)
     ;   inner_goals(M, Goal, Goals)
-    ->  maplist(inner_tree(Context), Goals, Trees),
-        ( Goal = (_ ; _) -> Tree = [or, Trees] ; Tree = [and, Trees] )
-    ;   findall(Leaf, test_leaf(Goal, Context, Leaf), Leaves),
-        Tree = [and, Leaves]
+    ->  ( Goal = (_ ; _) -> Connective = or ; Connective = and ),
+        maplist(tree(Context), Goals, Trees)
+    ;   Connective = and, findall(Leaf, test_leaf(Goal, Context, Leaf), Trees)
     ).
-
-inner_tree(Context, Goal, Tree) :-
-    tree(Goal, Context, Tree).
 
 inner_goals(_, {Goal}, [Goal]) :- !.
 inner_goals(_, _^Goal, [Goal]) :- !.
 inner_goals(M, Goal, Goals) :-
     Goal \= _:_,
-    predicate_property(M:Goal, meta_predicate(Spec)),
-    Spec =.. [_|Kinds],
-    Goal =.. [_|Arguments],
-    foldl(goal_argument, Kinds, Arguments, Goals, []).
-
-goal_argument(Kind, Argument, Goals, Rest) :-
-    ( memberchk(Kind, [0, ^]) -> Goals = [Argument|Rest] ; Goals = Rest ).
+    goal_arguments(M, Goal, Goals).
 
 atom_leaf(Atom, Context, [binds, Number, Origins]) :-
     term_variables(Atom, Variables),

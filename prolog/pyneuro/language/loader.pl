@@ -39,7 +39,8 @@ read_and_check(M, File, Text, Functions, Entries, Facts) :-
     forall(( input(M, Key, Shape, Where), Shape \== none ), add_input_rule(M, Key, Where)),
     check_stratified(M),
     check_labels_unread(M),
-    file_relations(Rows, Facts).
+    group_pairs_by_key(Rows, Runs),
+    findall([Source, Relations], ( member(Source-Run, Runs), relations(Run, Relations) ), Facts).
 
 %!  run_late_directives(+M, +Entries) is det.
 %   Carry out table/1 and initialization/1, which need all the predicates in place.
@@ -147,18 +148,14 @@ check_value(M, Key, Value, Where) :-
     ).
 
 note_tabled(M, Spec) :-
-    (   var(Spec) -> true
-    ;   Spec = (First, Rest) -> note_tabled(M, First), note_tabled(M, Rest)
-    ;   Spec = Name/Arity -> assertz(tabled(M, Name/Arity))
-    ;   true
-    ).
+    conjuncts(Spec, Parts),
+    forall(( member(Key, Parts), subsumes_term(_/_, Key) ), assertz(tabled(M, Key))).
 
 % The reader asserted clauses as written. Now that the declarations are known, set that right.
 define_helpers(M) :-
-    forall(( input(M, Name/Arity, _, _), functor(Head, Name, Arity) ),
+    forall(( input(M, Key, _, _), key(Head, Key) ),
            catch(retractall(M:Head), error(permission_error(_, _, _), _), true)),
-    findall(Key, helper(M, Key, _, _), Keys0),
-    sort(Keys0, Keys),
+    aggregate_all(set(Key), helper(M, Key, _, _), Keys),
     maplist(define_helper(M), Keys),
     forall(computed(M, Key, clause(_, _, Body, _), Where),
            ( input(M, Key, _, _) -> noted_body(M, Key, Body, Where, _) ; noted_body(M, label, Body, Where, _) )).
@@ -167,8 +164,7 @@ define_helper(M, Key) :-
     findall(Where-(Head :- Body)-Body0,
             ( helper(M, Key, clause(Head, Body0, _), Where), noted_body(M, Key, Body0, Where, Body) ),
             Clauses),
-    Key = Name/Arity,
-    functor(Any, Name, Arity),
+    key(Any, Key),
     length(Clauses, Count),
     (   predicate_property(M:Any, ssu)
     ->  true
@@ -210,7 +206,3 @@ run_late(Directive, M, place(Where, Names)) :-
     ->  ( run_directive(M, Where, M:Goal) -> true ; refuse(model, Where, directive_failed(Goal), Names) )
     ;   true
     ).
-
-file_relations(Rows, Facts) :-
-    group_pairs_by_key(Rows, Runs),
-    findall([File, Relations], ( member(File-Run, Runs), relations(Run, Relations) ), Facts).

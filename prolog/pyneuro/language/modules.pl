@@ -48,8 +48,7 @@ part(File, Part, Loaded) :-
 %   A digest of Directives, and of the terms in the own modules that M uses by any route.
 %   One of those that had a syntax error is refused.
 context_digest(M, Directives, Context) :-
-    findall(Digest, ( own_file_terms(M, Terms), digest(Terms, Digest) ), Found),
-    sort(Found, Digests),
+    aggregate_all(set(Digest), ( own_file_terms(M, Terms), digest(Terms, Digest) ), Digests),
     digest([Digests|Directives], Context).
 
 %!  own_module_term(+M, -Term) is nondet.

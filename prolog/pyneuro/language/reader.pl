@@ -78,7 +78,7 @@ terms(Stream, Source, Branches0) -->
 
 placed_entries(Terms, Source, Place, Entries, Rest) :-
     Place = place(Where, _),
-    at(model, Where, entries(Terms, Source, Place, Entries, Rest)).
+    at(model, Where, foldl(entry(Source, Place), Terms, Entries, Rest)).
 
 template_terms(Stream, Source, Opened, Terms) :-
     Source = file(M, File, _),
@@ -129,12 +129,8 @@ expanded(Term, M, Where, Terms) :-
     ).
 
 refuse_dots(Term, Where) :-
-    (   sub_term(Part, Term),
-        compound(Part),
-        compound_name_arity(Part, '.', 2)
-    ->  refuse(model, Where, dotted_name)
-    ;   true
-    ).
+    forall(( sub_term(Part, Term), compound(Part), compound_name_arity(Part, '.', 2) ),
+           refuse(model, Where, dotted_name)).
 
 kept_for_later(table(_)) :- !.
 kept_for_later(initialization(_)) :- !.
@@ -142,20 +138,15 @@ kept_for_later(example(_)) :- !.
 kept_for_later(Goal) :-
     declaration(Goal).
 
-entries([], _, _) --> [].
-entries([Term|Terms], Source, Place) -->
-    entry(Term, Source, Place),
-    entries(Terms, Source, Place).
-
-entry(Term, _, place(Where, Names)) -->
+entry(_, place(Where, Names), Term) -->
     { \+ callable(Term) },
     !,
     { refuse(model, Where, not_a_clause(Term), Names) }.
-entry(Term, Source, Place) -->
+entry(Source, Place, Term) -->
     { Term = (:- Goal) ; Term = (?- Goal) },
     !,
     directive(Goal, Source, Place).
-entry(Term, file(M, _, _), Place) -->
+entry(file(M, _, _), Place, Term) -->
     { (   ( Term = <=(_, _) ; Term = ::(_, _) ; Term = (::(_, _) :- _) )
       ->  true
       ;   % A name such as atom/1 may yet be declared; the loader tries again if it is not.
@@ -202,7 +193,7 @@ directive(Goal, Source, Place) -->
     !,
     (   { is_list(Spec) }
     ->  { findall((:- One), ( member(Each, Spec), One =.. [Loader, Each|Imports] ), Loads) },
-        entries(Loads, Source, Place)
+        foldl(entry(Source, Place), Loads)
     ;   load(Loader, Spec, Imports, Source, Place)
     ).
 directive([Spec|Specs], Source, Place) -->
@@ -240,7 +231,7 @@ instance(Use, Source, Place, Weighted) -->
 
 instance_entries(Source, Where, Term-Names) -->
     { Source = file(M, _, _), expanded(Term, M, Where, Terms) },
-    entries(Terms, Source, place(Where, Names)).
+    foldl(entry(Source, place(Where, Names)), Terms).
 
 passed_over(use_module(library(pyneuro))).
 passed_over(module(_, _)).

@@ -28,7 +28,7 @@ max_items(1000).
 
 %!  add_rule(+M, +Head, +Body, +Place) is det.
 add_rule(M, Head, Body, Place) :-
-    phrase(conjuncts(Body), Written),
+    conjuncts(Body, Written),
     Place = place(Where, Names),
     max_value_nesting(Limit),
     forall(( member(Item, Written), is_value(M, Item) ), check_nesting(Item, Limit, model, Where)),
@@ -43,7 +43,7 @@ add_rule(M, Head, Body, Place) :-
     maplist(check_aggregated(Head, Slots, Place), Values),
     pairs_values(Values, Expressions),
     key(Head, Key),
-    forall(member(Part, Parts), note_part(Part, M, Key, Where)),
+    forall(( member(Part, Parts), part_calls(Part, M, Calls) ), note_calls(M, Key, Calls, Where)),
     shown((Head <= Body), Names, Text),
     next_number(M, rules, Index),
     assertz(rule(M, Index, Key, rule(Head, Items, Slots, Expressions, Names), Where)),
@@ -55,42 +55,25 @@ check_item_count(Parts, Where) :-
     max_items(Limit),
     (   Count =< Limit -> true ; refuse(model, Where, too_many_items(Limit)) ).
 
-conjuncts(Body) -->
-    (   { nonvar(Body), Body = (First, Rest) }
-    ->  conjuncts(First),
-        conjuncts(Rest)
-    ;   [ Body ]
-    ).
-
 body([], _, []) --> [].
 body([Item|Items], Context, Values) -->
     { Context = context(M, _, _) },
     (   { is_value(M, Item) }
-    ->  expression(Item, Context, outside, Expression),
+    ->  expression(Context, outside, Item, Expression),
         { Values = [Item-Expression|Rest] }
-    ;   condition(Item, Context),
+    ;   condition(Context, body, Item),
         { Values = Rest }
     ),
     body(Items, Context, Rest).
 
-condition(Goal, context(M, _, _)) -->
-    { callable(Goal), key(Goal, Key), declared(M, Key) },
-    !,
-    [ holds(Goal) ].
-condition(Goal, Context) -->
-    { nonvar(Goal), Goal = {Inner} },
-    !,
-    { phrase(conjuncts(Inner), Goals) },
-    foldl(asked(Context), Goals).
-condition(Goal, context(M, Place, _)) -->
-    { check_condition(Goal, M, Place, body) },
-    [ goal(Goal) ].
-
-asked(Context, Goal) -->
-    (   { callable(Goal), Goal \= {_}, key(Goal, Key), Context = context(M, Place, _), \+ declared(M, Key) }
-    ->  { check_condition(Goal, M, Place, asked) },
+condition(Context, Position, Goal) -->
+    { Context = context(M, Place, _) },
+    (   { callable(Goal), key(Goal, Key), declared(M, Key) }
+    ->  [ holds(Goal) ]
+    ;   { nonvar(Goal), Goal = {Inner}, conjuncts(Inner, Goals) }
+    ->  foldl(condition(Context, asked), Goals)
+    ;   { check_condition(Goal, M, Place, Position) },
         [ goal(Goal) ]
-    ;   condition(Goal, Context)
     ).
 
 % Position is body, branch (inside ; or ->) or asked (where atoms only ask if they hold).
@@ -144,10 +127,7 @@ has_scope(M, Goal) :-
     key(Goal, Key),
     \+ helper(M, Key, _, _),
     Key \= call/_,
-    predicate_property(M:Goal, meta_predicate(Spec)),
-    arg(_, Spec, Kind),
-    ( Kind == 0 ; Kind == (^) ),
-    !.
+    goal_arguments(M, Goal, [_|_]).
 
 check_aggregated(Head, Slots, place(Where, Names), Written-Expression) :-
     (   sub_term(Part, Expression),
@@ -165,11 +145,8 @@ outer_slot(apply(_, Arguments), Id) :-
     member(Argument, Arguments),
     outer_slot(Argument, Id).
 
-note_part(slot(atom, Atom, _), M, Key, Where) :- !, note_calls(M, Key, [positive-Atom], Where).
-note_part(slot(optional, Atom, _), M, Key, Where) :- !, note_calls(M, Key, [optional-Atom], Where).
-note_part(holds(Atom), M, Key, Where) :- !, note_calls(M, Key, [positive-Atom], Where).
-note_part(goal(Goal), M, Key, Where) :-
-    !,
-    translate_goal(M, Goal, _, Calls),
-    note_calls(M, Key, Calls, Where).
-note_part(_, _, _, _).
+part_calls(slot(atom, Atom, _), _, [positive-Atom]).
+part_calls(slot(optional, Atom, _), _, [optional-Atom]).
+part_calls(holds(Atom), _, [positive-Atom]).
+part_calls(goal(Goal), M, Calls) :-
+    translate_goal(M, Goal, _, Calls).

@@ -2,6 +2,7 @@
 :- use_module('../../pyneuro').
 :- use_module('../errors').
 :- use_module('../store').
+:- use_module(goals).
 
 /** <module> Whether the predicates that a template is given have values
 
@@ -52,12 +53,7 @@ input_shape(Entries, Key, Shape) :-
 
 % A neural predicate whose rules have only conditions is a plain relation.
 has_values(M, Entries, Key) :-
-    (   input_shape(Entries, Key, _)
-    ->  true
-    ;   rule_item(Entries, Key, Item),
-        \+ is_condition(M, Entries, Item)
-    ->  true
-    ).
+    once(( input_shape(Entries, Key, _) ; rule_item(Entries, Key, Item), \+ is_condition(M, Entries, Item) )).
 
 is_condition(M, Entries, Item) :-
     callable(Item),
@@ -81,7 +77,7 @@ rule_item(Entries, Key, Item) :-
     member(clause(Head <= Body)-_, Entries),
     callable(Head),
     key(Head, Key),
-    comma_list(Body, Items),
+    conjuncts(Body, Items),
     member(Item, Items).
 
 % For edge/2, the text "plain(A, B) :- edge(A, B)".

@@ -25,10 +25,8 @@ define_template(M, Head, Terms, Where) :-
     ->  key(Head, Key)
     ;   refuse(model, Where, bad_declaration(template(Head), "template(name(parameter, ...)), with distinct atoms"))
     ),
-    (   memo(M, template(Key), template(_, _, Earlier))
-    ->  refuse(model, Where, declared_twice(Key, Earlier))
-    ;   assertz(memo(M, template(Key), template(Head, Terms, Where)))
-    ).
+    forall(memo(M, template(Key), template(_, _, Earlier)), refuse(model, Where, declared_twice(Key, Earlier))),
+    assertz(memo(M, template(Key), template(Head, Terms, Where))).
 
 %!  library_template(+M, +Directive, -File) is semidet.
 %   Directive names a model of the library that M has not read yet.
@@ -36,11 +34,10 @@ library_template(M, Directive, File) :-
     functor(Directive, Name, _),
     \+ memo(M, template(Name/_), _),
     \+ current_predicate(M:Name/_),
-    module_property(pyneuro_templates, file(Self)),
-    file_directory_name(Self, Folder),
     \+ sub_atom(Name, _, _, _, /),
-    file_directory_name(Folder, Library),
-    atomic_list_concat([Library, '/models/', Name, '.pl'], File),
+    module_property(pyneuro, file(Main)),
+    file_name_extension(Folder, _, Main),
+    atomic_list_concat([Folder, '/models/', Name, '.pl'], File),
     exists_file(File).
 
 %!  template_use(+M, +Directive) is semidet.
@@ -72,22 +69,18 @@ given_arguments_of(Head, Use, Given) :-
 %   Weighted lists the keys for which if_weighted/1 holds.
 template_instance(M, Use, place(Where, Names), Weighted, Terms) :-
     key(Use, Name/Arity),
-    Use =.. [_|Arguments],
-    (   memo(M, template(Name/Arity), template(Head, Whole, _)), ground(Use), Arguments = [First|_], callable(First)
-    ->  Head =.. [_|Parameters]
+    (   memo(M, template(Name/Arity), template(Head, Whole, _)), ground(Use), arg(1, Use, First), callable(First)
+    ->  given_arguments_of(Head, Use, Given)
     ;   findall(Text, ( memo(M, template(Name/_), template(Known, _, _)), shown(Known, [], Text) ), Texts),
         atomic_list_concat(Texts, ' or ', Joined),
         atom_string(Joined, Form),
         refuse(model, Where, bad_declaration(Use, Form), Names)
     ),
-    given_arguments_of(Head, Use, Given),
     taken_branches(Whole, Given, Weighted, Where, Written),
-    findall(Own, ( member(Term-_, Written), defines(M, Term, Own), \+ memberchk(Own, Parameters) ), Owns0),
-    sort(Owns0, Owns),
+    aggregate_all(set(Own), ( member(Term-_, Written), defines(M, Term, Own), \+ memberchk(Own-_, Given) ), Owns),
     maplist(own_name(First), Owns, Renamed),
     append(Given, Renamed, Bindings),
-    findall((:- activation(Key, identity))-[], plain_predicate(Written, Owns, Key), Plain0),
-    sort(Plain0, Plain),
+    aggregate_all(set((:- activation(Key, identity))-[]), plain_predicate(Written, Owns, Key), Plain),
     append(Plain, Written, All),
     maplist(instance(Bindings, Use, Where), All, Terms).
 

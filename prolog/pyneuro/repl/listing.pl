@@ -28,8 +28,7 @@ list_predicate(M, Key) :-
     ).
 
 list_input(M, Key, Shape) :-
-    Key = Name/Arity,
-    functor(Atom, Name, Arity),
+    key(Atom, Key),
     ( Shape == none -> Fact = Atom ; Fact = ::(Value, Atom) ),
     forall(computed(M, Key, clause(Value, Atom, Body, Names), _), list_clause(Fact, Body, Names)),
     forall(current_fact(Fact, Example),

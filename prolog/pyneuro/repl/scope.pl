@@ -61,10 +61,7 @@ show(M, World) :-
 
 clear_facts(M) :-
     abolish_module_tables(M),
-    forall(( ( input(M, Name/Arity, _, _) ; neural(M, Name/Arity) ),
-             functor(Atom, Name, Arity),
-             fact_goal(M, Atom, _, Fact)
-           ),
+    forall(( ( input(M, Key, _, _) ; neural(M, Key) ), key(Atom, Key), fact_goal(M, Atom, _, Fact) ),
            retractall(M:Fact)).
 
 %!  changing_facts(:Goal) is det.
@@ -84,8 +81,7 @@ follow_model :-
     ;   retractall(followed(_)),
         assertz(followed(M)),
         forall(retract(forwarded(Key)), abolish(user:Key)),
-        findall(Key, model_predicate(M, Key), Found),
-        sort(Found, Keys),
+        aggregate_all(set(Key), model_predicate(M, Key), Keys),
         partition(taken, Keys, Taken, Free),
         maplist(forward, Free),
         ( Taken == [] -> true ; print_message(warning, pyneuro_names_taken(Taken)) )
