@@ -65,15 +65,11 @@ def _lists(name: str, size: int, chance: random.Random) -> _World:
     """Cells are numbered, and 0 is the empty list. Items and lengths are numbers too."""
     cells = chance.sample(range(1, size), size - 1)
     cut = chance.randrange(size // 2, size)
-    cons: Tuples = {
-        (a, b) for run in (cells[:cut], cells[cut:]) for a, b in zip(run, [*run[1:], 0], strict=False)
-    }
+    cons: Tuples = {*pairwise([*cells[:cut], 0]), *pairwise([*cells[cut:], 0])}
+    tails = _closure(cons)
     if name == "member":
         value: Tuples = {(cell, chance.randrange(size)) for cell in cells}
-        return _World(
-            {"cons": cons, "value": value}, _flip(value | _join(_closure(cons), value)), range(size)
-        )
-    tails = _closure(cons)
+        return _World({"cons": cons, "value": value}, _flip(value | _join(tails, value)), range(size))
     lengths: Tuples = {(cell, sum(a == cell for a, _ in tails)) for cell in range(size)}
     succ: Tuples = {(n, n + 1) for n in range(size - 1)}
     return _World({"zero": _singles([0]), "succ": succ, "cons": cons}, lengths, range(size))
@@ -83,29 +79,25 @@ def _family(name: str, size: int, chance: random.Random) -> _World:
     father: Tuples = set()
     mother: Tuples = set()
     men, couples, count = {0}, [(0, 1)], 2
-    for husband, wife in couples:  # which grows
+    for man, woman in couples:  # which grows
         children = range(count, min(size, count + chance.randint(1 + (count == 2), 3)))
         count += len(children)
         men |= {child for child in children if chance.random() < 0.5}
-        father |= {(husband, child) for child in children}
-        mother |= {(wife, child) for child in children}
+        father |= {(man, child) for child in children}
+        mother |= {(woman, child) for child in children}
         for child in children:
             if count < size - 1 and (child == children[0] or chance.random() < 0.6):
                 if child not in men:
                     men.add(count)
                 couples.append((child, count) if child in men else (count, child))
                 count += 1
-    brothers = {a for a, b in _join(_flip(father), father) if a != b and a in men}
-    if name == "son" and not ({a for a, _ in father} & {b for _, b in father}) - brothers:
-        return _family(name, size, chance)  # some son must be known as one only by being a father
-    return _kin(name, size, men, father, mother)
-
-
-def _kin(name: str, size: int, men: set[int], father: Tuples, mother: Tuples) -> _World:
-    parent = father | mother
     siblings: Tuples = {(a, b) for a, b in _join(_flip(father), father) if a != b}
     brother: Tuples = {(a, b) for a, b in siblings if a in men}
+    if name == "son" and not ({a for a, _ in father} & {b for _, b in father}) - {a for a, _ in brother}:
+        return _family(name, size, chance)  # some son must be known as one only by being a father
+    parent = father | mother
     sister, husband = siblings - brother, _join(father, _flip(mother))
+    aunt = _join(sister, parent)
     # As in the paper, nothing says who is male: it shows only in being a father or a brother.
     males = {a for a, _ in father | brother}
     sons: Tuples = {(child, man) for man, child in father if child in males}
@@ -114,10 +106,7 @@ def _kin(name: str, size: int, men: set[int], father: Tuples, mother: Tuples) ->
         "grandparent": ({"father": father, "mother": mother}, _join(parent, parent)),
         "husband": ({"father": father, "mother": mother, "brother": brother}, husband),
         "uncle": ({"father": father, "mother": mother, "brother": brother}, _join(brother, parent)),
-        "father": (
-            {"husband": husband, "mother": mother, "brother": brother, "aunt": _join(sister, parent)},
-            father,
-        ),
+        "father": ({"husband": husband, "mother": mother, "brother": brother, "aunt": aunt}, father),
     }[name]
     return _World(facts, positives, range(size))
 
@@ -143,13 +132,10 @@ def _graph(name: str, size: int, chance: random.Random) -> _World:
         path.append(path[chance.randint(2, size - 3)])
         edge = {*pairwise(path), *chance.sample(sorted(others), 1)}
     colour: Tuples = {(node, size + chance.randrange(2)) for node in nodes}
-    reds = {node for node, shade in colour if shade == size}
+    next_to_red = _singles(node for node, shade in _join(edge, colour) if shade == size)
     more, positives = {
         "undirected_edge": ({}, edge | _flip(edge)),
-        "adjacent_to_red": (
-            {"colour": colour, "red": _singles([size])},
-            _singles(a for a, b in edge if b in reds),
-        ),
+        "adjacent_to_red": ({"colour": colour, "red": _singles([size])}, next_to_red),
         "two_children": ({"neq": others}, _singles(n for n in nodes if sum(a == n for a, _ in edge) > 1)),
         "graph_colouring": ({"colour": colour}, edge & _join(colour, _flip(colour))),
         "connectedness": ({}, _closure(edge)),
@@ -203,16 +189,12 @@ def task(name: str, seed: int = 0, noise: float = 0.0) -> Task:
     chance = random.Random(f"{name} {seed}")
     train = [make(name, size, chance) for size in sizes]
     test = [make(name, 3 * sizes[0] if make is _numbers else 2 * size, chance) for size in sizes]
-    return Task(
-        f"{target}/{arity}",
-        _text(train, "train", target, arity, noise, chance),
-        _text(test, "test", target, arity, 0, chance),
-    )
+    texts = _text(train, "train", _TASKS[name], noise, chance), _text(test, "test", _TASKS[name], 0, chance)
+    return Task(f"{target}/{arity}", *texts)
 
 
-def _text(
-    worlds: list[_World], part: str, target: str, arity: int, noise: float, chance: random.Random
-) -> str:
+def _text(worlds: list[_World], part: str, recipe: _Recipe, noise: float, chance: random.Random) -> str:
+    target, arity = recipe.target, recipe.arity
     atoms = [(at, row) for at, world in enumerate(worlds) for row in product(world.constants, repeat=arity)]
     flipped = set(chance.sample(atoms, round(noise * len(atoms))))
     lines = []

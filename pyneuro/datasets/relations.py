@@ -31,9 +31,8 @@ def as_facts(worlds: Sequence[World]) -> Data:
     edges = [(*edge, k) for k, (own, _) in enumerate(worlds, 1) for edge in own]
     *columns, examples = zip(*edges, strict=True)
     sources, targets, labels = zip(*(query for _, query in worlds), strict=True)
-    labelled = Data.from_columns(
-        "relation", sources, targets, values=labels, examples=range(1, len(worlds) + 1)
-    )
+    numbers = range(1, len(worlds) + 1)
+    labelled = Data.from_columns("relation", sources, targets, values=labels, examples=numbers)
     return Data.from_columns("edge", *columns, examples=examples) + labelled
 
 

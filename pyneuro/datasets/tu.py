@@ -22,8 +22,5 @@ def read_tu(paths: Sequence[Path]) -> Graphs:
 
 
 def read_folds(path: Path) -> list[Fold]:
-    folds = []
-    for fold in json.loads(path.read_bytes()):
-        inner = fold["model_selection"][0]
-        folds.append(Fold(np.sort(inner["train"]), np.sort(inner["validation"]), np.sort(fold["test"])))
-    return folds
+    parts = ((fold["model_selection"][0], fold["test"]) for fold in json.loads(path.read_bytes()))
+    return [Fold(*map(np.sort, (inner["train"], inner["validation"], test))) for inner, test in parts]

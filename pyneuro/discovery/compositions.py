@@ -3,7 +3,7 @@
 import itertools
 import textwrap
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.resources import files
 from string import Template
 
@@ -44,28 +44,25 @@ def write_compositions(
         raise TrainingError(
             f"{method} found no rules: it needs labelled pairs that are two or more edges apart"
         )
-    ordered = _plainly_named(ordered, {*stories.relations, *keep})
     used = (name for each in ordered for name in (each.head, each.first, each.second))
     names = list(dict.fromkeys([*stories.relations, *used]))
-    term = dict(zip(names, stories.terms(names), strict=True))
-    rules = [
-        Rule(
-            f"{term[each.head]}(X, Y) :- {term[each.first]}(X, Z), {term[each.second]}(Z, Y).",
-            rounded(each.confidence),
-            each.support,
-        )
-        for each in ordered
-    ]
-    lines = (
-        f"rule({term[each.head]}, [{term[each.first]}, {term[each.second]}], "
-        f"{constant(rounded(each.confidence))}, {each.support})."
-        for each in ordered
-    )
+    real = {*stories.relations, *keep}
+    fresh = invented_names(real)
+    term = dict(zip(names, stories.terms([n if n in real else next(fresh) for n in names]), strict=True))
+    rules, lines = [], []
+    meanings: dict[str, str] = {}
+    for each in ordered:
+        head, first, second = term[each.head], term[each.first], term[each.second]
+        confidence = rounded(each.confidence)
+        rules.append(Rule(f"{head}(X, Y) :- {first}(X, Z), {second}(Z, Y).", confidence, each.support))
+        lines.append(f"rule({head}, [{first}, {second}], {constant(confidence)}, {each.support}).")
+        if each.head not in stories.relations and head not in meanings:
+            meanings[head] = f"% {head} is in no fact. Most often it stands for {first} then {second}.\n"
     left_out = f" {stories.pathless:,} more had no path, and were left out." if stories.pathless else ""
     text = Template(files(__package__).joinpath("compositions.pl.in").read_text("utf-8")).substitute(
         title=f"Rules that {method} found from {len(stories):,} labelled pairs.{left_out}",
         rules="\n".join(lines),
-        invented=_meanings(ordered, set(stories.relations), term),
+        invented="".join(meanings.values()),
         labels=_listed([term[name] for name in stories.relations]),
         relations=_listed(list(term.values())),
         size=len(names),
@@ -87,24 +84,6 @@ def _rank(rule: Composition) -> tuple[float, float, str, str, str]:
 
 def invented_names(taken: Collection[str]) -> Iterator[str]:
     return (name for k in itertools.count(1) if (name := f"invented_{k}") not in taken)
-
-
-def _plainly_named(ordered: Sequence[Composition], real: Collection[str]) -> list[Composition]:
-    fresh = invented_names(real)
-    used = dict.fromkeys(name for each in ordered for name in (each.head, each.first, each.second))
-    new = {name: name if name in real else next(fresh) for name in used}
-    return [replace(c, first=new[c.first], second=new[c.second], head=new[c.head]) for c in ordered]
-
-
-def _meanings(ordered: Sequence[Composition], real: Collection[str], term: dict[str, str]) -> str:
-    best: dict[str, Composition] = {}
-    for each in ordered:
-        if each.head not in real:
-            best.setdefault(each.head, each)
-    return "".join(
-        f"% {term[head]} is in no fact. Most often it stands for {term[c.first]} then {term[c.second]}.\n"
-        for head, c in best.items()
-    )
 
 
 def _listed(terms: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -91,16 +92,12 @@ def _binary_facts(data: Data) -> Iterator[tuple[str, Cell, Cell]]:
                     f"{relation.where(int(inside[0]))}: link prediction takes one world of facts, "
                     "and this one is inside an example"
                 )
-            yield from ((relation.name, *pair) for pair in _rows(relation.columns))
+            yield from zip(repeat(relation.name), *(column.tolist() for column in relation.columns))
     for name, table in schema(data).items():
         if len(table.columns) == 2:
             first, second = read(data, name, [column.name for column in table.columns]).values()
             whole = ~(first.null | second.null)
-            yield from ((name, *pair) for pair in _rows([first.values[whole], second.values[whole]]))
-
-
-def _rows(columns: Sequence[Array]) -> Iterable[tuple[Cell, Cell]]:
-    return zip(columns[0].tolist(), columns[1].tolist(), strict=True)
+            yield from zip(repeat(name), first.values[whole].tolist(), second.values[whole].tolist())
 
 
 def model_scorer(model: Model, data: Data, links: Links) -> Scorer:

@@ -4,7 +4,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyneuro.data import Data
 from pyneuro.data.prolog import written
@@ -17,13 +17,6 @@ from pyneuro.options import require, whole
 Chain = tuple[str, ...]  # the relations along a path
 _Entering = dict[Cell, list[tuple[Cell, int]]]  # for each node, its edges' sources and their relations' ranks
 _FORM = "edge(ann, bob, father). edge(bob, cy, sister). aunt :: relation(ann, cy)."
-
-
-class _Edge(NamedTuple):
-    world: int
-    source: Cell
-    target: Cell
-    relation: str | int
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,9 +77,7 @@ def read_stories(data: Data, limits: Limits | None = None, *, keep_pathless: boo
     limits = limits or Limits()
     edges, labelled = _edges(data), _labels(data)
     # Prolog's standard order, so that the written model keeps the same chains where there are too many.
-    cells = sorted(
-        {*(edge.relation for edge in edges), *labelled.values()}, key=lambda c: (type(c) is str, c)
-    )
+    cells = sorted({*(name for *_, name in edges), *labelled.values()}, key=lambda c: (type(c) is str, c))
     names = [str(cell) for cell in cells]
     if len(set(names)) < len(names):
         raise DataError(f"the relation {Counter(names).most_common(1)[0][0]} is both a number and text")
@@ -98,9 +89,8 @@ def read_stories(data: Data, limits: Limits | None = None, *, keep_pathless: boo
     for (world, source, target), label in labelled.items():
         graphs = [entering[each] for each in {world, COMMON} if each in entering]
         chains = tuple(tuple(names[k] for k in chain) for chain in _chains(graphs, source, target, limits))
-        stories.append(
-            Story(None if world == COMMON else data.examples[world], source, target, str(label), chains)
-        )
+        example = None if world == COMMON else data.examples[world]
+        stories.append(Story(example, source, target, str(label), chains))
     joined = [story for story in stories if story.chains]
     if not joined:
         first = stories[0]
@@ -139,14 +129,15 @@ def _facts(data: Data, key: str) -> Iterator[tuple[Relation, int, tuple[Any, ...
                 yield part, row, fact
 
 
-def _edges(data: Data) -> list[_Edge]:
+def _edges(data: Data) -> list[tuple[int, Cell, Cell, str | int]]:
+    """Each as its world, source, target and relation."""
     edges = []
     for part, row, (world, source, target, name, value) in _facts(data, "edge/3"):
         if type(name) not in (str, int) or value is not None:
             raise DataError(
                 f"{part.where(row)}: {part.atom(row)} must have no value, and an atom or integer as relation"
             )
-        edges.append(_Edge(world, source, target, name))
+        edges.append((world, source, target, name))
     if not edges:
         has = ", ".join(data.counts()) or ("only tables, which are not read" if data.tables else "nothing")
         raise DataError(f"the data has no facts of edge/3; it has {has}. Write them as: {_FORM}")

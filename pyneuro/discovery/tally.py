@@ -1,8 +1,9 @@
 """Stories as numbers, each distinct one once, and how a set of composition rules fares on them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from pyneuro.data import Data
 from pyneuro.discovery.compositions import DETOUR, Composition, write_compositions
@@ -70,29 +71,25 @@ class Numbering:
         return write_compositions(method, rules, self.stories, keep=self.names)
 
 
-class _Derivations:
+def _derivations(confidences: Mapping[Triple, float]) -> Callable[[Chain], dict[int, tuple[float, int]]]:
     """What each chain amounts to under some rules, as in the written model."""
+    rules = defaultdict(list)
+    for k, ((first, second, head), confidence) in enumerate(confidences.items()):
+        rules[first, second].append((head, confidence, 1 << k))
 
-    def __init__(self, confidences: Mapping[Triple, float]) -> None:
-        self._rules: dict[tuple[int, int], list[tuple[int, float, int]]] = defaultdict(list)
-        for k, ((first, second, head), confidence) in enumerate(confidences.items()):
-            self._rules[first, second].append((head, confidence, 1 << k))
-        self._cells: dict[Chain, dict[int, tuple[float, int]]] = {}
-
-    def __getitem__(self, chain: Chain) -> dict[int, tuple[float, int]]:
+    @cache
+    def derive(chain: Chain) -> dict[int, tuple[float, int]]:
         """For each relation, the weight of its derivations, and a bit for each rule that they use."""
-        if (cell := self._cells.get(chain)) is None:
-            cell = self._cells[chain] = {chain[0]: (1.0, 0)} if len(chain) == 1 else {}
-            for split in range(1, len(chain)):
-                for first, (left, left_rules) in self[chain[:split]].items():
-                    for second, (right, right_rules) in self[chain[split:]].items():
-                        for head, confidence, bit in self._rules.get((first, second), ()):
-                            weight, used = cell.get(head, (0.0, 0))
-                            cell[head] = (
-                                weight + confidence * left * right,
-                                used | left_rules | right_rules | bit,
-                            )
+        cell = {chain[0]: (1.0, 0)} if len(chain) == 1 else {}
+        for split in range(1, len(chain)):
+            for first, (left, left_bits) in derive(chain[:split]).items():
+                for second, (right, right_bits) in derive(chain[split:]).items():
+                    for head, confidence, bit in rules.get((first, second), ()):
+                        weight, used = cell.get(head, (0.0, 0))
+                        cell[head] = weight + confidence * left * right, used | left_bits | right_bits | bit
         return cell
+
+    return derive
 
 
 def audit(
@@ -104,12 +101,12 @@ def audit(
     where it leads to other answers only.
     """
     listed = list(dict.fromkeys([*known, *rules]))
-    derivations = _Derivations(dict.fromkeys(listed, 1.0))
+    derive = _derivations(dict.fromkeys(listed, 1.0))
     right, wrong = Counter[int](), Counter[int]()
     for problem in problems:
         uses, any_use = defaultdict[int, int](int), 0
         for chain in problem.chains:
-            for head, (_, used) in derivations[chain].items():
+            for head, (_, used) in derive(chain).items():
                 uses[head] |= used
                 any_use |= used
         for label, count in problem.labels.items():
@@ -127,12 +124,12 @@ def audit(
 
 def accuracy(records: Mapping[Triple, Record], problems: Sequence[Problem], labels: int) -> float:
     """The fraction of stories that the written rules get right. The first `labels` relations are answers."""
-    derivations = _Derivations({rule: record.confidence for rule, record in records.items()})
+    derive = _derivations({rule: record.confidence for rule, record in records.items()})
     right = total = 0
     for problem in problems:
         weights = [0.0] * labels
         for chain in problem.chains:
-            for head, (weight, _) in derivations[chain].items():
+            for head, (weight, _) in derive(chain).items():
                 if head < labels:
                     weights[head] += weight * DETOUR ** (len(chain) - len(problem.chains[0]))
         right += problem.labels.get(weights.index(max(weights)), 0)

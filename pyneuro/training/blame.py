@@ -1,19 +1,18 @@
 """Name the rule in which a loss or a gradient stopped being finite. None of this runs until one has."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from pyneuro.arrays import Array
 from pyneuro.compiler.lower import lower
 from pyneuro.distributed import ShardedGraph
 from pyneuro.ir.plan import Apply, Constant, Node, Reduce, WeightRows
 from pyneuro.language.functions.registry import function_of
 from pyneuro.model.graph import Graph
+from pyneuro.model.model import Model
 from pyneuro.ranks import everywhere
 from pyneuro.runtime.assemble import fold
 from pyneuro.runtime.executable import Run
@@ -21,10 +20,6 @@ from pyneuro.runtime.modes import evaluating
 from pyneuro.runtime.tasks import losses_of
 from pyneuro.training.feeds import Batch, Labelled, collect
 from pyneuro.training.replay import Fault, Replay, Spot, bad_rows, trace_back
-
-if TYPE_CHECKING:
-    from pyneuro.arrays import Array
-    from pyneuro.model.model import Model
 
 ADVICE = (
     "Look for very large inputs or labels, a division by 0, or log or sqrt of a value that is not positive; "
@@ -36,9 +31,8 @@ _LARGE_WEIGHT = 100
 def blame_step(model: Model, batch: Batch | None) -> str | None:
     """All ranks call this together, with the generators as they were before the step."""
     graph = batch.local if isinstance(batch, ShardedGraph) else batch
-    return _first(
-        everywhere(lambda: _blame(model, graph, training=True) if isinstance(graph, Graph) else None)
-    )
+    causes = everywhere(lambda: _blame(model, graph, training=True) if isinstance(graph, Graph) else None)
+    return _first(causes)
 
 
 def blame_measurement(model: Model, labelled: Labelled) -> str | None:
@@ -106,8 +100,7 @@ def _event(graph: Graph, fault: Fault) -> str:
             name = f"a {kind}"
         case _:
             return f"it reads a number that is {value} in {dtype}"
-    by_component = isinstance(operation, Apply) and all(each.numel() == 1 for each in fault.given)
-    if by_component:
+    if isinstance(operation, Apply) and all(each.numel() == 1 for each in fault.given):  # by component
         given = " and ".join(f"{each.item():g}" for each in fault.given)
     else:
         numbers = torch.cat([each.reshape(-1) for each in fault.given])
@@ -171,10 +164,8 @@ def _query(graph: Graph, row: int) -> str:
 
 
 def _large_weight(model: Model) -> list[str]:
-    trained = {name: p for name, p in model.named_parameters() if p.requires_grad and p.numel()}
-    size, name = max(
-        ((float(p.detach().abs().max()), name) for name, p in trained.items()), default=(0.0, "")
-    )
+    trained = ((name, p.detach()) for name, p in model.named_parameters() if p.requires_grad and p.numel())
+    size, name = max(((float(p.abs().max()), name) for name, p in trained), default=(0.0, ""))
     if not size > _LARGE_WEIGHT:
         return []
     return [f"The weight {name.removeprefix('weights.')} has reached {size:.3g}: lower the learning rate"]

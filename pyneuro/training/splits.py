@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pyneuro.arrays import Array
 from pyneuro.errors import TrainingError
 from pyneuro.model.model import Model
 from pyneuro.model.query_set import QuerySet
@@ -26,13 +27,13 @@ _log = logging.getLogger(__name__)
 class Split:
     """Sorted positions in a graph's queries. Only `train` is never empty."""
 
-    train: np.ndarray
-    valid: np.ndarray
-    test: np.ndarray
+    train: Array
+    valid: Array
+    test: Array
     digest: str | None = None  # of the parts, if earlier training has made them other than usual
 
 
-def declared_part(graph: QuerySet, part: str | int) -> np.ndarray:
+def declared_part(graph: QuerySet, part: str | int) -> Array:
     if graph.parts is None:
         return NOTHING
     return np.flatnonzero([found == part for found in graph.parts])
@@ -74,24 +75,24 @@ class Splitter:
         digest = hashlib.sha256(repr([split.valid.tolist(), split.test.tolist()]).encode()).hexdigest()
         return Split(split.train, split.valid, split.test, digest)
 
-    def _single(self, roles: np.ndarray) -> Split:
+    def _single(self, roles: Array) -> Split:
         may_test, may_validate = roles == UNSEEN, roles != FITTED
         if self._graph.parts is None:
             test = self._sample(self._rows, self._settings.holdout, FEWEST_FOR_TEST, may_test)
-            return self._with_validation(np.setdiff1d(self._rows, test), test, may_validate)
+            return self._around(test, self._rows, may_validate)
         train, valid, test = (declared_part(self._graph, part) for part in ("train", "valid", "test"))
         if not len(train):
             raise TrainingError("the declared splits assign no labelled atom to train")
         valid, test = valid[may_validate[valid]], test[may_test[test]]
-        return Split(train, valid, test) if len(valid) else self._with_validation(train, test, may_validate)
+        return Split(train, valid, test) if len(valid) else self._around(test, train, may_validate)
 
     def everything(self) -> Split:
-        return self._around(NOTHING)
+        return self._around(NOTHING, self._rows)
 
     def folds(self, count: int | None) -> list[Split]:
         """The declared folds, or else `count` stratified ones (by default ten)."""
         if self._graph.parts is not None:
-            return [self._around(declared_part(self._graph, fold)) for fold in self._declared(count)]
+            return [self._around(declared_part(self._graph, k), self._rows) for k in self._declared(count)]
         count = 10 if count is None else count
         places = self._places(self._rows)
         most = int(places.max()) + 1
@@ -99,7 +100,7 @@ class Splitter:
             raise TrainingError(
                 f"cannot make {count} folds: there must be at least 2, and this data can fill at most {most}"
             )
-        return [self._around(self._rows[places % count == fold]) for fold in range(count)]
+        return [self._around(self._rows[places % count == fold], self._rows) for fold in range(count)]
 
     def _declared(self, count: int | None) -> list[int]:
         folds = declared_folds(self._graph)
@@ -114,19 +115,14 @@ class Splitter:
             raise TrainingError(f"{count} folds were asked for, but the model declares {len(folds)}")
         return folds
 
-    def _around(self, test: np.ndarray) -> Split:
-        return self._with_validation(np.setdiff1d(self._rows, test), test)
-
-    def _with_validation(
-        self, rows: np.ndarray, test: np.ndarray, allowed: np.ndarray | None = None
-    ) -> Split:
+    def _around(self, test: Array, rows: Array, allowed: Array | None = None) -> Split:
+        """Of the rows outside the test, some `allowed` ones validate and the rest train."""
+        rows = np.setdiff1d(rows, test)
         fraction = VALIDATION_FRACTION if self._settings.patience else 0.0
         valid = self._sample(rows, fraction, FEWEST_FOR_VALIDATION, allowed)
         return Split(np.setdiff1d(rows, valid), valid, test)
 
-    def _sample(
-        self, rows: np.ndarray, fraction: float, fewest: int, allowed: np.ndarray | None
-    ) -> np.ndarray:
+    def _sample(self, rows: Array, fraction: float, fewest: int, allowed: Array | None) -> Array:
         """A fraction of the rows; of the `allowed` ones as many, as far as they go."""
         if len(rows) < fewest:
             return NOTHING
@@ -136,12 +132,12 @@ class Splitter:
         rows = rows[allowed[rows]]
         return self._spaced(rows, min(len(usual) / len(rows), 1.0)) if len(rows) else NOTHING
 
-    def _spaced(self, rows: np.ndarray, fraction: float) -> np.ndarray:
+    def _spaced(self, rows: Array, fraction: float) -> Array:
         """Evenly spaced places take the same fraction of each stratum."""
         places = self._places(rows)
         return rows[np.floor((places + 1) * fraction + 0.5) > np.floor(places * fraction + 0.5)]
 
-    def _places(self, rows: np.ndarray) -> np.ndarray:
+    def _places(self, rows: Array) -> Array:
         """For each row, its unit's place in a queue that is sorted by stratum and shuffled within each."""
         _, first, unit_of_row = np.unique(self._units[rows], return_index=True, return_inverse=True)
         shuffled = np.random.default_rng(self._settings.seed).permutation(len(first))
@@ -149,7 +145,7 @@ class Splitter:
         return np.argsort(queue)[unit_of_row]
 
 
-def _strata(model: Model, graph: QuerySet) -> np.ndarray:
+def _strata(model: Model, graph: QuerySet) -> Array:
     """[queries] one number for each output and class, or each output and quantile of a numeric label."""
     strata = np.zeros(len(graph), dtype=np.int64)
     for key, labels in graph.labels.items():
@@ -162,7 +158,7 @@ def _strata(model: Model, graph: QuerySet) -> np.ndarray:
     return strata
 
 
-def _units(graph: QuerySet) -> np.ndarray:
+def _units(graph: QuerySet) -> Array:
     """[queries] what stays on one side of a split: a whole world, if there are enough of them to split."""
     worlds: dict[str | None, int] = {}
     units = np.array([worlds.setdefault(example, len(worlds)) for example in graph.examples])

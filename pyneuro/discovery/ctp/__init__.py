@@ -35,7 +35,15 @@ def discover(
     train_slack: int = 0,
 ) -> Discovered:
     """Train the prover, then keep the made rules that unify with real relations by `threshold` or more."""
-    _check(select, lr, threshold, rules=rules, depth=depth, size=size, epochs=epochs)
+    require(one_of(SELECT_MODULES), select=select)
+    require(whole(1), rules=rules, depth=depth, size=size, epochs=epochs)
+    require(POSITIVE, lr=lr)
+    require(Allowed("above 0 and at most 1", lambda value: 0 < value <= 1), threshold=threshold)
+    if depth * math.log(2 * rules) > math.log(MOST_GOALS):
+        raise TrainingError(
+            f"{rules} rules at depth {depth} make over {MOST_GOALS:,} goals, since each "
+            "step multiplies them by twice the rules: lower rules or depth"
+        )
     stories = read_for_training(data, Limits(paths, longest, slack), train_slack)
     numbering = Numbering(stories, known)
     problems = numbering.problems(stories)
@@ -57,18 +65,6 @@ def discover(
         # Training magnifies rounding, so that a third decimal would differ between processors.
         records[rule] = Record(max(round(scores[rule], 2), 0.01), records[rule].support)
     return numbering.write("ctp", records)
-
-
-def _check(select: str, lr: float, threshold: float, **counts: int) -> None:
-    require(one_of(SELECT_MODULES), select=select)
-    require(whole(1), **counts)
-    require(POSITIVE, lr=lr)
-    require(Allowed("above 0 and at most 1", lambda value: 0 < value <= 1), threshold=threshold)
-    if counts["depth"] * math.log(2 * counts["rules"]) > math.log(MOST_GOALS):
-        raise TrainingError(
-            f"{counts['rules']} rules at depth {counts['depth']} make over {MOST_GOALS:,} goals, since each "
-            "step multiplies them by twice the rules: lower rules or depth"
-        )
 
 
 def _within(problems: Sequence[Problem], depth: int) -> list[Problem]:

@@ -33,9 +33,7 @@ class ConditionalProver:
         self.model = Model.from_text("\n".join([declarations, *parts]), seed)
 
     def ground(self, stories: Sequence[Sequence[Chain]]) -> Graph:
-        facts = "".join(
-            f"path({k}, {list(chain)}).\n" for k, chains in enumerate(stories) for chain in chains
-        )
+        facts = "".join(f"path({k}, {list(chain)}).\n" for k, story in enumerate(stories) for chain in story)
         data = Data.from_text(facts) + Data.from_columns("sharpness", [0], values=torch.ones(1))
         return self.model.ground(data, [f"answer({k})" for k in range(len(stories))])
 
@@ -67,11 +65,7 @@ class ConditionalProver:
 
     def decode(self) -> dict[Triple, float]:
         """Every rule over real relations, with how well the nearest made rule unifies with it."""
-        pairs = list(product(range(self.relations), range(self.relations)))
+        each = range(self.relations)
         with torch.no_grad():
-            scores = self.log_scores(self.ground([[pair] for pair in pairs])).exp().tolist()
-        return {
-            (*pair, head): score
-            for pair, row in zip(pairs, scores, strict=True)
-            for head, score in enumerate(row)
-        }
+            scores = self.log_scores(self.ground([[pair] for pair in product(each, each)])).exp()
+        return dict(zip(product(each, each, each), scores.flatten().tolist(), strict=True))

@@ -12,7 +12,7 @@ from pyneuro.discovery.dilp.chaining import Chaining
 from pyneuro.discovery.dilp.problem import read_problem
 from pyneuro.discovery.dilp.search import Descent, Found
 from pyneuro.discovery.dilp.space import Spaces
-from pyneuro.discovery.dilp.templates import LADDER, Template, read_templates
+from pyneuro.discovery.dilp.templates import LADDER, read_templates
 from pyneuro.discovery.dilp.writing import write
 from pyneuro.discovery.result import Discovered
 from pyneuro.errors import LimitError, TrainingError
@@ -60,30 +60,28 @@ def discover(
     allowed = noise * len(problem.labels)
     skipped: list[LimitError] = []
 
-    def attempts(each: Template, bar: tqdm) -> Iterator[_Attempt]:
+    def attempts(bar: tqdm) -> Iterator[_Attempt]:
         def tick(found: Found) -> None:
             bar.set_postfix_str(f"{found.errors} wrong", refresh=False)
             bar.update()
 
-        try:
-            search = Descent(problem, Chaining(problem, spaces.of(each), min(restarts, _WIDTH), steps))
-        except LimitError as error:
-            skipped.append(error)
-            return
-        width = search.chaining.width
-        for done in range(width, restarts + width, width):
-            yield _Attempt(search.run(epochs, lr, allowed, random, tick), search.chaining, done)
+        width = min(restarts, _WIDTH)
+        for number, each in enumerate(templates, 1):
+            bar.set_description(f"template {number} of {len(templates)}", refresh=False)
+            try:
+                search = Descent(problem, Chaining(problem, spaces.of(each), width, steps))
+            except LimitError as error:
+                skipped.append(error)
+                continue
+            for done in range(width, restarts + width, width):
+                yield _Attempt(search.run(epochs, lr, allowed, random, tick), search.chaining, done)
 
     best: _Attempt | None = None
     with progress_bar(progress, unit=" epochs") as bar, torch.enable_grad():
-        for number, each in enumerate(templates, 1):
-            bar.set_description(f"template {number} of {len(templates)}", refresh=False)
-            for attempt in attempts(each, bar):
-                if best is None or attempt.found.rank < best.found.rank:
-                    best = attempt
-                if best.found.errors <= allowed:
-                    break
-            if best is not None and best.found.errors <= allowed:
+        for attempt in attempts(bar):
+            if best is None or attempt.found.rank < best.found.rank:
+                best = attempt
+            if best.found.errors <= allowed:
                 break
     if best is None:
         raise skipped[0]

@@ -59,11 +59,11 @@ class Spaces:
         problem, definitions = self.problem, template.definitions
         predicates = [Key(each.name, each.arity) for each in definitions] + problem.dependent
         slots = [(head, slot) for head, each in enumerate(definitions) for slot in each.slots]
-        reading = [self._reading(head, slot, predicates) for head, slot in slots]
-        known = list(self._known(len(definitions) - 1))
+        choices = [self._reading(head, slot, predicates) for head, slot in slots]
+        choices += self._known(len(definitions) - 1)
         reads = {
             (choice.head, literal.predicate)
-            for choice in (*reading, *known)
+            for choice in choices
             for body in choice.candidates
             for literal in body
             if literal.learnt
@@ -71,13 +71,12 @@ class Spaces:
         # Unless a clause reads the target, only its labelled atoms matter.
         labelled_only = all(read > 0 for _, read in reads)
         dense = {head for head, _ in reads}
-        self._check(template, [*reading, *known], predicates, labelled_only)
-        choices = [
-            self._from_facts(head, predicates[head].arity, slot.extra, labelled_only and head == 0)
-            if slot.reach == "facts"
-            else choice
-            for (head, slot), choice in zip(slots, reading, strict=True)
-        ] + known
+        self._check(template, choices, predicates, labelled_only)
+        for at, (head, slot) in enumerate(slots):
+            if slot.reach == "facts":
+                arity = predicates[head].arity
+                found = self._cached_extensions(arity, slot.extra, labelled_only and head == 0)
+                choices[at] = Choice(head, ((), *found), found)
         atoms = []
         for head, key in enumerate(predicates):
             rows = dict.fromkeys(problem.labels if head == 0 else ())
@@ -123,10 +122,6 @@ class Spaces:
                 f"the template '{template.text}' needs about {total:,.0f} ground clauses, and the limit is"
                 f" {self.limit:,}: use smaller worlds or fewer predicates, or raise the option limit"
             )
-
-    def _from_facts(self, head: int, arity: int, extra: int, labelled_only: bool) -> Choice:
-        extensions = self._cached_extensions(arity, extra, labelled_only)
-        return Choice(head, ((), *extensions), extensions)
 
     def _extensions(self, arity: int, extra: int, labelled_only: bool) -> Extensions:
         """Of the candidates that prove the same atoms, only the simplest; and none that proves nothing."""

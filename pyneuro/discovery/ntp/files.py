@@ -61,15 +61,11 @@ def write_rules(
         rules.append(Rule(f"{_goal(head, 'X', 'Y')} :- {', '.join(body)}.", confidence, support))
         start = min(max(confidence, _SURE), 1 - _SURE)
         conditions = [*body, term("is_set", listed(_variables(found.shape)))]
+        value = f"sigmoid(odds({number}) + more * log(sum(1)))"
         lines = [
             f"% confidence {confidence:.3f}, support {support}" + (f" of {derived}" if derived else ""),
             f":- weight(odds({number}), [], [init({math.log(start / (1 - start)):.3f})]).",
-            *clause(
-                term("link", atom(head), "X", "Y"),
-                "<=",
-                conditions,
-                [f"sigmoid(odds({number}) + more * log(sum(1)))"],
-            ),
+            *clause(term("link", atom(head), "X", "Y"), "<=", conditions, [value]),
         ]
         blocks.append("\n".join(lines))
     text = Template(Path(__file__).with_name("rules.pl.in").read_text(encoding="utf-8")).substitute(

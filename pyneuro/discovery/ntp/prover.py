@@ -63,18 +63,16 @@ class NeuralProver:
         ways = "".join(f"ways({shape}, [{', '.join(SHAPES[shape])}]).\n" for shape in pairs)
         data = Data.from_text(ways) + Data.from_columns("fact", *links.facts.T)
 
-        unifying = [
-            f"unify({shape},{step},{p})" for shape, step in slots for p in range(len(links.relations))
-        ]
+        relations = range(len(links.relations))
+        unifying = [f"unify({shape},{step},{p})" for shape, step in slots for p in relations]
         symbols = self.model.ground(data, [*unifying, "symbols"])
         self.model.weights.fix(symbols)
         self._slots, self._matches = slots, symbols.select(np.arange(len(unifying)))
 
         rows = [np.c_[np.tile([k, _NONE], (len(own), 1)), own] for k, own in enumerate(pairs.values())]
         if "implication" in pairs:
-            rows.append(
-                np.insert(links.facts[self._hides(links.facts)], 0, self.shapes.index("implication"), 1)
-            )
+            hiding = links.facts[self._hides(links.facts)]
+            rows.append(np.insert(hiding, 0, self.shapes.index("implication"), 1))
         asked = np.unique(np.concatenate(rows), axis=0)
         queries = [
             f"body({self.shapes[k]},{'none' if hidden == _NONE else hidden},{x},{y})"
@@ -178,9 +176,5 @@ class NeuralProver:
     def confidences(self, clauses: Sequence[Clause]) -> list[float]:
         """What a proof by each rule is worth: its weakest match with the template that fits it best."""
         matches = self.matches()
-        return [
-            float(
-                torch.stack([matches[shape, step][p] for step, p in enumerate((head, *path))]).amin(0).max()
-            )
-            for head, shape, path in clauses
-        ]
+        steps = ([matches[c.shape, step][p] for step, p in enumerate((c.head, *c.path))] for c in clauses)
+        return [float(torch.stack(each).amin(0).max()) for each in steps]

@@ -43,13 +43,8 @@ class Episode:
     def actions(self, state: State) -> list[Pair]:
         """Without invented relations, a pair that has no rule can only be the last move."""
         heads, inventing = self.memory.heads, self.memory.invented > 0
-        found = {
-            pair: None
-            for chain in state
-            for pair in pairwise(chain)
-            if inventing or len(chain) == 2 or pair in heads
-        }
-        return list(found)
+        pairs = (p for chain in state for p in pairwise(chain) if inventing or len(chain) == 2 or p in heads)
+        return list(dict.fromkeys(pairs))
 
     def head(self, pair: Pair) -> int:
         """A pair without a rule gets a number beyond the memory's, which stands in until `commit`."""

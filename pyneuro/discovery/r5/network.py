@@ -81,9 +81,8 @@ class Network(nn.Module):
 
     def forward(self, features: Tensor, relations: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """Log-probabilities [states, pairs] and values [states], for states padded to one number of pairs."""
-        layer = (
-            features @ self.hidden + self.first[relations[..., 0]] + self.second[relations[..., 1]]
-        ).relu()
+        first, second = relations.unbind(-1)
+        layer = (features @ self.hidden + self.first[first] + self.second[second]).relu()
         logits = (layer @ self.policy).masked_fill(~present, -1e9)
         value = (layer @ self.value * present).sum(1) / present.sum(1)
         return logits.log_softmax(1), value.tanh()
