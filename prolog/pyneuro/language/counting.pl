@@ -54,7 +54,7 @@ count(M, Where, Kind, Head, set(Head-Shared), Body) :-
     maplist(shared_part, Items, Shared),
     written_body(Items, Slots, Body).
 count(M, Where, sum, Group, bag, Inner) :-
-    definition(M, _, Head, Body, Where),
+    definition(M, Head, Body, Where),
     sub_term(Goal, Body),
     compound(Goal),
     collects(Goal, Inner, Result),
@@ -109,13 +109,11 @@ occurs_outside(Goal, Clause, Variable) :-
     occurrences_of_var(Variable, Clause, All),
     All > Inside.
 
-definition(M, Key, Head, Body, Where) :-
-    helper(M, Key, clause(Head, Body, _), Where).
-definition(M, Key, Head, (Body, _ = Value), Where) :-
-    computed(M, Key, clause(Value, Head, Body, _), Where).
-definition(M, Key, Head, Body, Where) :-
-    rule(M, _, Key, rule(Head, Items, Slots, _, _), Where),
-    written_body(Items, Slots, Body).
+definition(M, Head, Body, Where) :-
+    (   helper(M, _, clause(Head, Body, _), Where)
+    ;   computed(M, _, clause(Value, Head, Given, _), Where), Body = (Given, _ = Value)
+    ;   rule(M, _, _, rule(Head, Items, Slots, _, _), Where), written_body(Items, Slots, Body)
+    ).
 
 % Each fact of the input Atom gives Body an answer of its own, with the goals in Joined.
 % Route is `only`, or `one_of` if Body may have answers that do not come from Atom.

@@ -149,11 +149,9 @@ is_key(Name/Arity) :-
     between(0, 1000, Arity).
 
 check_shape(Shape, Where) :-
-    (   is_list(Shape),
-        forall(member(Size, Shape), ( integer(Size), Size > 0, finite(Size) ))
-    ->  true
-    ;   refuse(model, Where, bad_shape(Shape))
-    ).
+    ( is_list(Shape), maplist(is_size, Shape) -> true ; refuse(model, Where, bad_shape(Shape)) ).
+
+is_size(Size) :- integer(Size), Size > 0, finite(Size).
 
 check_options(Options, Known, Where) :-
     is_list(Options),

@@ -41,9 +41,8 @@ program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predi
 exported_columns(M, Copied, Read) :-
     label_columns(M, Labels),
     findall([Text, Position], ( member(Key-Position, Labels), key_text(Key, Text) ), Copied),
-    findall(Key-Position, ( Labels \== [], input(M, Key, _, _), Key = _/Arity, between(1, Arity, Position) ), All),
     findall([Text, Position, Place],
-            ( member(Key-Position, All),
+            ( Labels \== [], input(M, Key, _, _), Key = _/Arity, between(1, Arity, Position),
               once(read_column(M, [Key-Position], _, Where)),
               key_text(Key, Text),
               where_text(Where, Place)

@@ -132,11 +132,8 @@ refuse_dots(Term, Where) :-
     forall(( sub_term(Part, Term), compound(Part), compound_name_arity(Part, '.', 2) ),
            refuse(model, Where, dotted_name)).
 
-kept_for_later(table(_)) :- !.
-kept_for_later(initialization(_)) :- !.
-kept_for_later(example(_)) :- !.
 kept_for_later(Goal) :-
-    declaration(Goal).
+    ( memberchk(Goal, [table(_), initialization(_), example(_)]) -> true ; declaration(Goal) ).
 
 entry(_, place(Where, Names), Term) -->
     { \+ callable(Term) },

@@ -22,12 +22,8 @@ input_demand(Directive) :-
 
 %!  check_demand(+M, +Entries, +Template, +Where, +Demand) is det.
 check_demand(M, Entries, Template, Where, Demand) :-
-    (   ignored_values(Demand, M, Entries)
-    ->  arg(1, Demand, Key),
-        plain_copy(Key, Clause),
-        refuse(model, Where, values_ignored(Template, Key, Clause))
-    ;   true
-    ).
+    forall(( ignored_values(Demand, M, Entries), arg(1, Demand, Key), plain_copy(Key, Clause) ),
+           refuse(model, Where, values_ignored(Template, Key, Clause))).
 
 ignored_values(without_values(Key), M, Entries) :-
     has_values(M, Entries, Key).
