@@ -15,7 +15,9 @@ def imports():
     """Each Prolog file, with those of ours that it imports."""
     found = {}
     for file in PROLOG.rglob("*.pl"):
-        specs = re.findall(r"^:- (?:use_module|reexport)\('?([\w./]+)'?[,)]", file.read_text("utf-8"), re.M)
+        pattern = r"^:- (?:use_module|reexport)\((\[.*?\]|[^,\n]*?(?=\)\.|,))"
+        named = ", ".join(re.findall(pattern, file.read_text("utf-8"), re.M))
+        specs = re.findall(r"[\w./]+", re.sub(r"library\(.*?\)", "", named))
         found[file] = {(file.parent / f"{spec}.pl").resolve() for spec in specs} - {PROLOG.with_suffix(".pl")}
     return found
 

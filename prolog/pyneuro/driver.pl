@@ -1,7 +1,6 @@
 :- module(pyneuro_driver, [load_model/6]).
 :- use_module(grounding/codegen).
-:- use_module(language/export).
-:- use_module(language/loader).
+:- use_module([language/export, language/loader]).
 
 /** <module> From a model's text to the clauses that prove its atoms */
 

@@ -1,7 +1,5 @@
 :- module(pyneuro_paths, [path_chain/6]).
-:- use_module(library(lists)).
-:- use_module(library(pairs)).
-:- use_module(library(solution_sequences)).
+:- use_module([library(lists), library(pairs), library(solution_sequences)]).
 
 /** <module> The relations along the paths between two nodes, for discovered models
 

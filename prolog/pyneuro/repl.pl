@@ -1,11 +1,6 @@
 :- module(pyneuro_repl, [offer_commands/0, attach_workspace/1, toplevel/0]).
 :- use_module(internals).
-:- use_module(repl/asking).
-:- use_module(repl/editing).
-:- use_module(repl/listing).
-:- use_module(repl/python).
-:- use_module(repl/scope).
-:- use_module(repl/weights).
+:- use_module([repl/asking, repl/editing, repl/listing, repl/python, repl/scope, repl/weights]).
 
 /** <module> A model at SWI-Prolog's toplevel
 

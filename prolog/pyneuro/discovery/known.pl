@@ -1,7 +1,5 @@
 :- module(pyneuro_known, [known_rules/3, text_terms/2]).
-:- use_module(library(apply)).
-:- use_module(library(lists)).
-:- use_module(library(prolog_code)).
+:- use_module([library(apply), library(lists), library(prolog_code)]).
 :- use_module('../../pyneuro').
 
 /** <module> Reading the rules that a user gives discovery as a start

@@ -1,10 +1,7 @@
 :- module(pyneuro_bodies, [rule_body/6, rule_steps/4, all_atomic/2, in_order/2]).
-:- use_module('../errors').
+:- use_module(['../errors', '../store', '../variables']).
 :- use_module('../language/goals').
-:- use_module('../store').
-:- use_module('../variables').
-:- use_module(order).
-:- use_module(slots).
+:- use_module([order, slots]).
 
 /** <module> The Prolog body of a rule
 

@@ -1,11 +1,8 @@
 :- module(pyneuro_budget,
           [apply_limits/2, within_limits/3, running_query/1, check_budget/1, over_limit/3, check_size/3]).
 :- use_module(library(record)).
-:- use_module('../errors').
-:- use_module('../internals').
+:- use_module(['../errors', '../internals', '../store', '../threads']).
 :- use_module('../language/limits').
-:- use_module('../store').
-:- use_module('../threads').
 :- use_module(hints).
 
 /** <module> Stopping a search at the model's limits */

@@ -1,11 +1,7 @@
 :- module(pyneuro_codegen, [generate_predicates/1, generate_provers/1, generate_provers/3]).
-:- use_module('../errors').
+:- use_module(['../errors', '../store']).
 :- use_module('../language/goals').
-:- use_module('../store').
-:- use_module(bodies).
-:- use_module(budget).
-:- use_module(proof).
-:- use_module(slots).
+:- use_module([bodies, budget, proof, slots]).
 
 /** <module> The clauses that prove a model's atoms
 

@@ -1,6 +1,5 @@
 :- module(pyneuro_failures, [failures/4, failure_text/3]).
-:- use_module('../errors').
-:- use_module('../store').
+:- use_module(['../errors', '../store']).
 :- use_module(bodies).
 
 /** <module> Why an atom has no proof */

@@ -1,8 +1,6 @@
 :- module(pyneuro_hints, [hinted/5]).
-:- use_module('../errors').
+:- use_module(['../errors', '../store', '../variables']).
 :- use_module('../language/goals').
-:- use_module('../store').
-:- use_module('../variables').
 :- use_module(order).
 
 /** <module> The likely cause of a refusal, where it lies in another rule

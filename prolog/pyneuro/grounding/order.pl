@@ -1,7 +1,6 @@
 :- module(pyneuro_order, [ordered_steps/5, mode_after/3, item_written/2, step_variables/2]).
 :- use_module('../language/goals').
-:- use_module('../store').
-:- use_module('../variables').
+:- use_module(['../store', '../variables']).
 :- use_module(purity).
 
 /** <module> The order in which a rule's items run

@@ -4,11 +4,8 @@
             test_threw/4, computed_value/4, value_source/3,
             record_computed/3, take_computed/1 ]).
 :- use_module(library(record)).
-:- use_module('../errors').
-:- use_module('../garbage').
-:- use_module('../language/facts').
-:- use_module('../language/source').
-:- use_module('../store').
+:- use_module(['../errors', '../garbage', '../store']).
+:- use_module(['../language/facts', '../language/source']).
 
 /** <module> What the generated clauses call while they prove */
 

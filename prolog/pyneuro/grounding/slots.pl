@@ -1,10 +1,6 @@
 :- module(pyneuro_slots, [slot_goals//3, value_goal/5, no_grounding/5, must_be_ground//4]).
-:- use_module('../errors').
-:- use_module('../internals').
-:- use_module('../store').
-:- use_module('../variables').
-:- use_module(order).
-:- use_module(proof).
+:- use_module(['../errors', '../internals', '../store', '../variables']).
+:- use_module([order, proof]).
 
 /** <module> The goals that give each slot of a grounding its integer */
 

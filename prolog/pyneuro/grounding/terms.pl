@@ -1,6 +1,5 @@
 :- module(pyneuro_terms, [atom_entry/4, entry_atoms/2]).
-:- use_module('../errors').
-:- use_module('../store').
+:- use_module(['../errors', '../store']).
 
 /** <module> Compound arguments, numbered so that long ones stay cheap
 

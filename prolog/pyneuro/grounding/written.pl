@@ -1,7 +1,6 @@
 :- module(pyneuro_written, [written_body/7, defining_clause/6, written_fact/3, calls_itself/2]).
 :- use_module('../language/goals').
-:- use_module('../store').
-:- use_module('../variables').
+:- use_module(['../store', '../variables']).
 
 /** <module> A model's rules and clauses, in the form in which they are unfolded */
 

@@ -1,7 +1,6 @@
 :- module(pyneuro_checks,
           [check_stratified/1, check_labels_unread/1, input_readers/2, label_columns/2, read_column/4]).
-:- use_module('../errors').
-:- use_module('../store').
+:- use_module(['../errors', '../store']).
 :- use_module(goals).
 
 /** <module> Checks on the program as a whole */

@@ -1,9 +1,6 @@
 :- module(pyneuro_counting, [counted_uses/3]).
-:- use_module('../errors').
-:- use_module('../store').
-:- use_module('../variables').
-:- use_module(expressions).
-:- use_module(goals).
+:- use_module(['../errors', '../store', '../variables']).
+:- use_module([expressions, goals]).
 
 /** <module> Where a model counts an input's facts, for pyneuro/language/equal_rows.py
 

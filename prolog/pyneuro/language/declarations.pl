@@ -1,10 +1,6 @@
 :- module(pyneuro_declarations, [declaration/1, declare/3, check_declarations/1]).
-:- use_module('../errors').
-:- use_module('../store').
-:- use_module(expressions).
-:- use_module(limits).
-:- use_module(source).
-:- use_module(tables).
+:- use_module(['../errors', '../store']).
+:- use_module([expressions, limits, source, tables]).
 
 /** <module> The directives that declare inputs, weights and outputs */
 

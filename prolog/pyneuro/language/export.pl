@@ -1,12 +1,6 @@
 :- module(pyneuro_export, [program/3]).
-:- use_module('../errors').
-:- use_module('../store').
-:- use_module('../variables').
-:- use_module(checks).
-:- use_module(definitions).
-:- use_module(facts).
-:- use_module(modules).
-:- use_module(tables).
+:- use_module(['../errors', '../store', '../variables']).
+:- use_module([checks, definitions, facts, modules, tables]).
 
 /** <module> A model as lists and dicts, for pyneuro/language/build.py */
 

@@ -1,10 +1,6 @@
 :- module(pyneuro_expressions, [is_value/2, expression//4, without_scopes/3, aggregator/3, combinations/2]).
-:- use_module('../../pyneuro').
-:- use_module('../errors').
-:- use_module('../store').
-:- use_module('../variables').
-:- use_module(goals).
-:- use_module(source).
+:- use_module(['../../pyneuro', '../errors', '../store', '../variables']).
+:- use_module([goals, source]).
 
 /** <module> Values, normalised into tagged terms
 

@@ -1,9 +1,7 @@
 :- module(pyneuro_facts,
           [ open_facts/2, next_facts/2, fact_row/4, relations/2, world_text/3,
             to_cell/2, from_cell/2, value_cell/2 ]).
-:- use_module('../../pyneuro').
-:- use_module('../errors').
-:- use_module('../threads').
+:- use_module(['../../pyneuro', '../errors', '../threads']).
 :- use_module(source).
 
 /** <module> Reading data files, and facts as Python holds them

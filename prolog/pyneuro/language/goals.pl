@@ -1,8 +1,7 @@
 :- module(pyneuro_goals,
           [ translate_goal/4, goal_call/5, goal_arguments/3, holds_goal/2, conjunction/2, conjuncts/2, written_body/3,
             argument_at/3, unknown/3, note_calls/4, reaches/4, recursive/2 ]).
-:- use_module('../errors').
-:- use_module('../store').
+:- use_module(['../errors', '../store']).
 
 /** <module> Ordinary goals: what they call, and who depends on whom */
 

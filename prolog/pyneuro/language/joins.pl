@@ -1,6 +1,5 @@
 :- module(pyneuro_joins, [clause_trees/2]).
-:- use_module('../errors').
-:- use_module('../store').
+:- use_module(['../errors', '../store']).
 :- use_module(goals).
 
 /** <module> Where each clause's variables get their values, for pyneuro/language/joins.py

@@ -1,7 +1,6 @@
 :- module(pyneuro_limits,
           [default_limit/3, limit/4, megabytes_bytes/2, limit_loading/1, run_directive/3, check_directive/0]).
-:- use_module('../errors').
-:- use_module('../store').
+:- use_module(['../errors', '../store']).
 
 /** <module> The sizes of a model's limits, and those that hold while it loads */
 

@@ -1,8 +1,6 @@
 :- module(pyneuro_listing, [expanded_text/4]).
-:- use_module('../../pyneuro').
-:- use_module('../errors').
-:- use_module(loader).
-:- use_module(reader).
+:- use_module(['../../pyneuro', '../errors']).
+:- use_module([loader, reader]).
 
 /** <module> A model as one file, with its templates, includes and expansions written out */
 

@@ -1,16 +1,6 @@
 :- module(pyneuro_loader, [read_and_check/6, run_late_directives/2, new_module/1, unload_model/1]).
-:- use_module('../../pyneuro').
-:- use_module('../errors').
-:- use_module('../internals').
-:- use_module('../store').
-:- use_module(checks).
-:- use_module(declarations).
-:- use_module(facts).
-:- use_module(goals).
-:- use_module(limits).
-:- use_module(modules).
-:- use_module(reader).
-:- use_module(rules).
+:- use_module(['../../pyneuro', '../errors', '../internals', '../store']).
+:- use_module([checks, declarations, facts, goals, limits, modules, reader, rules]).
 
 /** <module> Loading a model into a module of its own */
 

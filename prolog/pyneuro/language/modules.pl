@@ -1,6 +1,5 @@
 :- module(pyneuro_modules, [reload_edited/1, context_digest/3, own_module_term/2, plain_term/2, erase_callers/1]).
-:- use_module('../errors').
-:- use_module('../internals').
+:- use_module(['../errors', '../internals']).
 
 /** <module> The other modules that a model uses or adds to
 

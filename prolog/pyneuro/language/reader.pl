@@ -1,14 +1,6 @@
 :- module(pyneuro_reader, [read_model/4]).
-:- use_module('../errors').
-:- use_module('../internals').
-:- use_module('../store').
-:- use_module(declarations).
-:- use_module(limits).
-:- use_module(modules).
-:- use_module(singletons).
-:- use_module(source).
-:- use_module(template_inputs).
-:- use_module(templates).
+:- use_module(['../errors', '../internals', '../store']).
+:- use_module([declarations, limits, modules, singletons, source, template_inputs, templates]).
 
 /** <module> Reading a model file
 

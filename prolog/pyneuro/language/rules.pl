@@ -1,11 +1,6 @@
 :- module(pyneuro_rules, [add_rule/4]).
-:- use_module('../../pyneuro').
-:- use_module('../errors').
-:- use_module('../store').
-:- use_module('../variables').
-:- use_module(expressions).
-:- use_module(goals).
-:- use_module(source).
+:- use_module(['../../pyneuro', '../errors', '../store', '../variables']).
+:- use_module([expressions, goals, source]).
 
 /** <module> From a rule's text to its items, slots and values
 

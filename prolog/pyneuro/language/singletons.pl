@@ -1,7 +1,5 @@
 :- module(pyneuro_singletons, [note_singletons/3, singleton_warnings/2]).
-:- use_module('../messages').
-:- use_module('../store').
-:- use_module('../variables').
+:- use_module(['../messages', '../store', '../variables']).
 
 /** <module> The warnings that consult/1 would give about a clause's variables
 

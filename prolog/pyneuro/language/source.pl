@@ -1,8 +1,7 @@
 :- module(pyneuro_source,
           [ open_text/2, file_text/2, read_located/6, read_goal/3, check_nesting/3, check_nesting/4,
             finite/1 ]).
-:- use_module('../errors').
-:- use_module('../garbage').
+:- use_module(['../errors', '../garbage']).
 
 /** <module> Reading terms with their places */
 

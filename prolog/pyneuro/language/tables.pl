@@ -1,6 +1,5 @@
 :- module(pyneuro_tables, [table_source/6, check_source/4, exported_source/2]).
-:- use_module('../errors').
-:- use_module('../store').
+:- use_module(['../errors', '../store']).
 
 /** <module> The `source` declaration, which ties an input to a table's columns
 

@@ -1,7 +1,5 @@
 :- module(pyneuro_template_inputs, [input_demand/1, check_demand/5, has_weights/5]).
-:- use_module('../../pyneuro').
-:- use_module('../errors').
-:- use_module('../store').
+:- use_module(['../../pyneuro', '../errors', '../store']).
 :- use_module(goals).
 
 /** <module> Whether the predicates that a template is given have values

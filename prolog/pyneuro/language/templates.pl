@@ -1,8 +1,6 @@
 :- module(pyneuro_templates,
           [define_template/4, library_template/3, template_instance/5, template_use/2, template_questions/3]).
-:- use_module('../../pyneuro').
-:- use_module('../errors').
-:- use_module('../store').
+:- use_module(['../../pyneuro', '../errors', '../store']).
 
 /** <module> Templates: rules that are written once, and used under the user's own names
 

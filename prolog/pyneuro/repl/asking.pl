@@ -1,11 +1,8 @@
 :- module(pyneuro_repl_asking,
           [ score/2, score/3, best_score/3, best_score/4, why/1, why/2, why_not/1, why_not/2 ]).
 :- use_module(library(solution_sequences)).
-:- use_module('../errors').
-:- use_module('../store').
-:- use_module(options).
-:- use_module(python).
-:- use_module(scope).
+:- use_module(['../errors', '../store']).
+:- use_module([options, python, scope]).
 
 /** <module> Scores, and their explanations
 

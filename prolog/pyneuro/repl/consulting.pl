@@ -1,8 +1,6 @@
 :- module(pyneuro_repl_consulting, [take_over/2]).
 :- use_module('../repl').
-:- use_module(embedding).
-:- use_module(python).
-:- use_module(weights).
+:- use_module([embedding, python, weights]).
 
 /** <module> A model file that Prolog was asked to consult
 

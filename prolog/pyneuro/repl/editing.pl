@@ -1,13 +1,9 @@
 :- module(pyneuro_repl_editing,
           [ current_fact/1, current_fact/2, add_fact/1, add_fact/2, remove_fact/1, remove_fact/2,
             reset_facts/0, load_data/1 ]).
-:- use_module('../../pyneuro').
-:- use_module('../errors').
+:- use_module(['../../pyneuro', '../errors', '../messages', '../store']).
 :- use_module('../language/facts').
-:- use_module('../messages').
-:- use_module('../store').
-:- use_module(python).
-:- use_module(scope).
+:- use_module([python, scope]).
 
 /** <module> Listing and changing facts at the prompt
 

@@ -1,8 +1,6 @@
 :- module(pyneuro_repl_listing, []).
 :- use_module('../store').
-:- use_module(editing).
-:- use_module(python).
-:- use_module(scope).
+:- use_module([editing, python, scope]).
 
 /** <module> listing/1 for the model's predicates
 

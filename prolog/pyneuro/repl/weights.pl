@@ -1,11 +1,8 @@
 :- module(pyneuro_repl_weights,
           [ current_weight/2, train_model/0, train_model/1, save_weights/1, save_weights/2, load_weights/1,
             load_weights/2, reset_weights/0, reload_model/0 ]).
-:- use_module('../errors').
-:- use_module('../store').
-:- use_module(options).
-:- use_module(python).
-:- use_module(scope).
+:- use_module(['../errors', '../store']).
+:- use_module([options, python, scope]).
 
 /** <module> Reading, training and keeping the weights at the prompt */
 
