@@ -9,21 +9,8 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.errors import ModelError
-from pyneuro.ir.program import (
-    SCALARS,
-    Aggregate,
-    Attend,
-    Call,
-    Expression,
-    Input,
-    Member,
-    Number,
-    Read,
-    Rule,
-    Shape,
-    Weight,
-    shape_text,
-)
+from pyneuro.ir import program as ir
+from pyneuro.ir.program import SCALARS, Rule, Shape, shape_text
 from pyneuro.language.functions.definition import Mismatch, Trait, broadcast
 from pyneuro.language.functions.registry import find_function, function_of
 
@@ -55,7 +42,7 @@ class Shapes:
     """The shapes found so far. A recursive predicate's is None until one of its rules shows it."""
 
     def __init__(
-        self, inputs: Mapping[str, Input], weights: Sequence[Weight], activations: Mapping[str, str]
+        self, inputs: Mapping[str, ir.Input], weights: Sequence[ir.Weight], activations: Mapping[str, str]
     ) -> None:
         self.known = {key: declared.shape for key, declared in inputs.items()}
         self.joined: dict[str, Shape] = {}  # before the activation
@@ -114,7 +101,7 @@ class Shapes:
         return before != self.known[key]
 
     def _activated(self, key: str, shape: Shape, rule: Rule) -> Shape:
-        return self._call(Call(self.activations[key], ()), [shape], rule)
+        return self._call(ir.Call(self.activations[key], ()), [shape], rule)
 
     def _rule(self, rule: Rule) -> Shape | None:
         shapes = [self._of(value, rule) for value in rule.values] or [()]
@@ -125,15 +112,15 @@ class Shapes:
             listed = " and ".join(map(shape_text, known))
             raise ModelError(f"{rule.where}: shape mismatch: the rule adds values of {listed}") from None
 
-    def _of(self, expression: Expression, rule: Rule) -> Shape | None:
+    def _of(self, expression: ir.Expression, rule: Rule) -> Shape | None:
         match expression:
-            case Number():
+            case ir.Number():
                 return ()
-            case Member(declaration=declaration):
+            case ir.Member(declaration=declaration):
                 return self.weights[declaration].shape
-            case Read(slot=slot):
+            case ir.Read(slot=slot):
                 return self._slot(slot, rule)
-            case Aggregate(inner=inner) | Attend(inner=inner):
+            case ir.Aggregate(inner=inner) | ir.Attend(inner=inner):
                 return self._of(inner, rule)
         shapes = [self._of(argument, rule) for argument in expression.arguments]
         known = [shape for shape in shapes if shape is not None]
@@ -160,7 +147,7 @@ class Shapes:
             raise ModelError(f"{rule.where}: shape mismatch: {slot.text} matches weights of {listed}")
         return shapes.pop()
 
-    def _call(self, call: Call, shapes: list[Shape], rule: Rule) -> Shape:
+    def _call(self, call: ir.Call, shapes: list[Shape], rule: Rule) -> Shape:
         try:
             function = find_function(call.function, len(shapes) + len(call.constants))
             shape = function.shape(*shapes, *call.constants)
@@ -170,7 +157,7 @@ class Shapes:
                 f"{rule.where}: shape mismatch: {call.function} {mismatch}, but is given {given}"
             ) from None
         check_size(shape, rule.where)
-        if function.index_range and isinstance(index := call.arguments[-1], Number):
+        if function.index_range and isinstance(index := call.arguments[-1], ir.Number):
             size = function.index_range(*shapes, *call.constants)
             if problem := index_problem(call.function, np.array([index.value]), size):
                 raise ModelError(f"{rule.where}: {problem}")

@@ -11,21 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pyneuro.ir.plan import (
-    Apply,
-    Constant,
-    FinalState,
-    Node,
-    Operation,
-    Reduce,
-    Result,
-    Stack,
-    Standardized,
-    State,
-    WeightRows,
-    fixpoints_around,
-    sources_of,
-)
+from pyneuro.ir import plan as ir
+from pyneuro.ir.plan import Node, fixpoints_around, sources_of
 from pyneuro.runtime.assemble import assemble, assemble_node
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.prepared import Prepared
@@ -49,20 +36,20 @@ class Fault:
     loop: str | None = None  # the fixpoint that it is a step of
 
 
-def spots_read(operation: Operation, row: int, nodes: Sequence[Node]) -> Iterator[Spot]:
+def spots_read(operation: ir.Operation, row: int, nodes: Sequence[Node]) -> Iterator[Spot]:
     match operation:
-        case Reduce(_, source, offsets, index):
+        case ir.Reduce(_, source, offsets, index):
             yield from (Spot(source, each) for each in index[offsets[row] : offsets[row + 1]].tolist())
-        case Apply(_, operands):
+        case ir.Apply(_, operands):
             for operand in operands:
                 yield Spot(operand.node, int(operand.rows(nodes)[row if operand.count(nodes) > 1 else 0]))
-        case Stack(operands):
+        case ir.Stack(operands):
             for operand in operands:
                 if 0 <= row < operand.count(nodes):
                     yield Spot(operand.node, int(operand.rows(nodes)[row]))
                 row -= operand.count(nodes)
-        case FinalState(_, updates, position):
-            yield from spots_read(Stack((updates[position],)), row, nodes)
+        case ir.FinalState(_, updates, position):
+            yield from spots_read(ir.Stack((updates[position],)), row, nodes)
 
 
 def bad_rows(values: Tensor) -> list[int]:
@@ -79,7 +66,7 @@ def trace_back(spot: Spot, nodes: Sequence[Node], value_of: Callable[[int], Tens
         number, row = spot
         node = nodes[number]
         read = list(spots_read(node.operation, row, nodes))
-        if isinstance(node.operation, Apply) and node.operation.function == "network":
+        if isinstance(node.operation, ir.Apply) and node.operation.function == "network":
             # Its rows may depend on each other, as in batch norm.
             read += [Spot(n, r) for n in sources_of(node.operation) for r in bad_rows(value_of(n))[:1]]
         given = tuple(value_of(source)[at].detach() for source, at in read)
@@ -102,7 +89,7 @@ class Replay:
         self._settled: set[tuple[int, ...]] = set()
         self.stopped_at: int | None = None  # an update that is not finite, after which nothing was run
         for number, node in enumerate(self.nodes):
-            if isinstance(node.operation, FinalState):
+            if isinstance(node.operation, ir.FinalState):
                 self.stopped_at = self._iterate(node.operation)
                 if self.stopped_at is not None:
                     return
@@ -116,18 +103,20 @@ class Replay:
             for source in sources_of(node.operation)
         }
         match node.operation:
-            case Constant() | WeightRows() | Standardized():
-                alone = replace(prepared.plan, nodes=(node,), results={"": Result(0, np.arange(node.rows))})
+            case ir.Constant() | ir.WeightRows() | ir.Standardized():
+                alone = replace(
+                    prepared.plan, nodes=(node,), results={"": ir.Result(0, np.arange(node.rows))}
+                )
                 (value,) = assemble(alone, prepared.weights)(self._run)
-            case State():
+            case ir.State():
                 value = place.floats(np.zeros((node.rows, *node.shape))).requires_grad_()
-            case FinalState(_, updates, position):
+            case ir.FinalState(_, updates, position):
                 value = sources[updates[position].node][updates[position].rows(self.nodes)]
             case _:
                 (value,) = assemble_node(node, self.nodes, place)(self._run, *sources.values())
         self.values[number] = value
 
-    def _iterate(self, final: FinalState) -> int | None:
+    def _iterate(self, final: ir.FinalState) -> int | None:
         """Step the loop until it settles, or until an update is not finite: then give that one's node."""
         if final.states in self._settled:
             return None
@@ -160,7 +149,7 @@ class Replay:
             if not value.requires_grad:
                 continue
             gradient = gradients.pop(number, torch.zeros_like(value))
-            if isinstance(operation, WeightRows | State) and number in culprits:
+            if isinstance(operation, ir.WeightRows | ir.State) and number in culprits:
                 return culprits[number]
             wanted = {source: t for source, t in self._sources[number].items() if t.requires_grad}
             weights = self._network_weights(operation)
@@ -177,8 +166,8 @@ class Replay:
                     )
         return None
 
-    def _network_weights(self, operation: Operation) -> list[Tensor]:
-        if not isinstance(operation, Apply) or operation.function != "network":
+    def _network_weights(self, operation: ir.Operation) -> list[Tensor]:
+        if not isinstance(operation, ir.Apply) or operation.function != "network":
             return []
         networks = self._run.network
         assert isinstance(networks, torch.nn.Module)

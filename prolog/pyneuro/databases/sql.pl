@@ -1,6 +1,5 @@
 :- module(pyneuro_sql, [answers/3, written/2, is_tabled/3]).
-:- use_module('../grounding/encoding').
-:- use_module('../grounding/purity').
+:- use_module(['../grounding/encoding', '../grounding/purity']).
 :- use_module('../store').
 
 /** <module> What the SQL exporter asks about constants. Terms are as in encoding.pl */

@@ -1,11 +1,7 @@
 :- module(pyneuro_trace, [start_trace/2, take_trace/2]).
-:- use_module('../errors').
-:- use_module('../grounding/codegen').
-:- use_module('../grounding/order').
-:- use_module('../grounding/prover').
+:- use_module(['../errors', '../store', '../variables']).
+:- use_module(['../grounding/codegen', '../grounding/order', '../grounding/prover']).
 :- use_module('../language/facts').
-:- use_module('../store').
-:- use_module('../variables').
 :- use_module(support).
 
 /** <module> Proving with a record of each grounding's goals and facts

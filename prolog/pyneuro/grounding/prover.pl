@@ -2,17 +2,9 @@
           [ open_prover/4, prove_in/1, change_facts/3, next_world/0, keep_share/2, prove_some/4, symbols/2,
             atom_names/1, goal_failures/2
           ]).
-:- use_module('../errors').
-:- use_module('../language/facts').
-:- use_module('../language/goals').
-:- use_module('../language/limits').
-:- use_module('../language/source').
-:- use_module('../store').
-:- use_module(budget).
-:- use_module(failures).
-:- use_module(proof).
-:- use_module(terms).
-:- use_module(watch).
+:- use_module(['../errors', '../store']).
+:- use_module(['../language/facts', '../language/goals', '../language/limits', '../language/source']).
+:- use_module([budget, failures, proof, terms, watch]).
 
 /** <module> Proving queries, world by world
 

@@ -1,9 +1,6 @@
 :- module(pyneuro_steps, [bodies/6, written_facts/3]).
-:- use_module('../errors').
-:- use_module('../store').
-:- use_module(encoding).
-:- use_module(unfolding).
-:- use_module(written).
+:- use_module(['../errors', '../store']).
+:- use_module([encoding, unfolding, written]).
 
 /** <module> The steps of a predicate's bodies as plain lists, for pyneuro/ir/steps.py */
 

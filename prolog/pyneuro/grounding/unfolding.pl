@@ -1,12 +1,8 @@
 :- module(pyneuro_unfolding, [unfolded_body/6]).
 :- use_module(library(record)).
-:- use_module('../errors').
+:- use_module(['../errors', '../store', '../variables']).
 :- use_module('../language/goals').
-:- use_module('../store').
-:- use_module('../variables').
-:- use_module(order).
-:- use_module(purity).
-:- use_module(written).
+:- use_module([order, purity, written]).
 
 /** <module> A body as typed steps, with its pure helpers unfolded
 

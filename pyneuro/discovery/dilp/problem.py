@@ -97,13 +97,12 @@ def read_problem(data: Data, known: str | None, target: str | None, background: 
 
     numbers: Numbers = {}
     worlds = max(1, len(data.examples))
-    *facts, labelled = (
-        _rows(_facts_of(bound.facts.values(), key), worlds, numbers) for key in (*inputs, goal)
-    )
-    examples = _facts_of(bound.facts.values(), goal)
+    stored = {Key(each.name, len(each.columns)): each for each in bound.facts.values()}
+    given = {key: list(_rows(stored[key], worlds, numbers)) for key in inputs}
+    examples = stored[goal]
     assert examples.values is not None
     truths = examples.values[examples.rows]
-    labels = {row: bool(truths[position]) for row, position in labelled.items()}
+    labels = {row: bool(truths[position]) for row, position in _rows(examples, worlds, numbers).items()}
     if len(set(labels.values())) < 2:
         kind, label = ("negative", 0) if all(labels.values()) else ("positive", 1)
         raise DataError(f"{goal} has no {kind} examples: add some, each as {label} :: {head}")
@@ -114,7 +113,6 @@ def read_problem(data: Data, known: str | None, target: str | None, background: 
     names = {key.name for key in keys} | set(re.findall(r"\w+", known or ""))
     renamed = unused_name(f"learnt_{goal.name}", names)
     problem = Problem(goal, renamed, inputs, [], [], labels, constants, names | {renamed})
-    given = dict(zip(inputs, map(list, facts), strict=True))
     if known:
         _add_known(problem, known, given, background, declarations, data + _naming(numbers, data, worlds))
     else:
@@ -143,10 +141,6 @@ def _chosen(keys: Sequence[Key], background: str | None) -> list[Key]:
         if not any(name in (key.name, str(key)) for key in keys):
             raise DataError(f"the background has no {name}; it has {', '.join(map(str, keys))}")
     return [key for key in keys if key.name in wanted or str(key) in wanted]
-
-
-def _facts_of(facts: Iterable[Facts], key: Key) -> Facts:
-    return next(each for each in facts if (each.name, len(each.columns)) == key)
 
 
 def _rows(facts: Facts, worlds: int, numbers: Numbers) -> dict[Row, int]:
@@ -189,9 +183,8 @@ def _add_known(
         )
     except PyneuroError as error:
         raise ModelError(f"<known rules>: {error}") from None
-    problem.background = _chosen(
-        list(dict.fromkeys([*given, *(Key(*k) for k in read["Background"])])), background
-    )
+    defined = [Key(*key) for key in read["Background"]]
+    problem.background = _chosen(list(dict.fromkeys([*given, *defined])), background)
     problem.dependent = [Key(*key) for key in read["Dependent"][1:]]
     problem.listing = [each.strip() for each in read["Listing"]]
     conditions = [(key.arity, call_text(key.quoted, range(key.arity))) for key in problem.background]
@@ -199,7 +192,6 @@ def _add_known(
         reads = (Literal(True, position, tuple(variables)) for position, *variables in literals)
         problem.known.append((head, (Literal(False, len(conditions), tuple(range(count))), *reads)))
         conditions.append((count, condition))
-    defined = {Key(*key) for key in read["Background"]}
     plain = {at: given[key] for at, key in enumerate(problem.background) if key not in defined}
     problem.facts = [plain.get(at, []) for at in range(len(conditions))]
     rules, goals = [":- input('dilp constant'/2).", ":- input('dilp world'/1)."], []
