@@ -48,7 +48,7 @@ def test_ground_writes_data_for_train_and_test():
 def test_check_gives_a_for_its_own_line():
     lines = [line.split() for line in run("check model.pl data.pl").stdout.splitlines()]
     start = lines.index(["Groundings:"])
-    assert [line[:-1] for line in lines[start + 1 : start + 4]] == [
+    assert [line[:5] for line in lines[start + 1 : start + 4]] == [
         ["rule", "head", "groundings", "atoms", "rows"],
         ["model.pl:4", "h/1", "12", "12", "3"],
         ["model.pl:5", "y/1", "36", "12", "3"],

@@ -1,10 +1,6 @@
-:- module(pyneuro_slots, [slot_goals//3, value_goal/5, no_grounding/5]).
-:- use_module('../errors').
-:- use_module('../internals').
-:- use_module('../store').
-:- use_module('../variables').
-:- use_module(order).
-:- use_module(proof).
+:- module(pyneuro_slots, [slot_goals//3, value_goal/5, no_grounding/5, must_be_ground//4]).
+:- use_module(['../errors', '../internals', '../store', '../variables']).
+:- use_module([order, proof]).
 
 /** <module> The goals that give each slot of a grounding its integer */
 
@@ -95,6 +91,7 @@ small_table(M, step(item(_, lookup, Goal, _, _), _, _), Goal) :-
     predicate_property(M:Goal, number_of_clauses(Count)),
     Count =< 16.
 
+%!  must_be_ground(+Term, +Sure, +Cause, +Context)// is det.
 must_be_ground(Term, Sure, Cause, context(_, _, place(Where, Names), _)) -->
     (   { all_in(Term, Sure) }
     ->  []

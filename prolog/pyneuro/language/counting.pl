@@ -1,9 +1,6 @@
 :- module(pyneuro_counting, [counted_uses/3]).
-:- use_module('../errors').
-:- use_module('../store').
-:- use_module('../variables').
-:- use_module(expressions).
-:- use_module(goals).
+:- use_module(['../errors', '../store', '../variables']).
+:- use_module([expressions, goals]).
 
 /** <module> Where a model counts an input's facts, for pyneuro/language/equal_rows.py
 
@@ -21,8 +18,7 @@ of the input's facts on. A predicate that leaves an argument out, as in
 %   Others has [Key, Arguments] for the goals joined with the atom.
 counted_uses(M, Keys, Uses) :-
     findall(Key, ( input(M, Key, _, _), key_text(Key, Text), memberchk(Text, Keys) ), Inputs),
-    findall(Use, counted_use(M, Inputs, Use), Found),
-    list_to_set(Found, Uses).
+    findall(Use, distinct(Use, counted_use(M, Inputs, Use)), Uses).
 
 counted_use(M, Inputs, [Text, Place, Kind, Numbers, Arguments, Constants, Others]) :-
     count(M, Where, Counts, Group, Answers, Body),
@@ -55,7 +51,7 @@ count(M, Where, Kind, Head, set(Head-Shared), Body) :-
     maplist(shared_part, Items, Shared),
     written_body(Items, Slots, Body).
 count(M, Where, sum, Group, bag, Inner) :-
-    definition(M, _, Head, Body, Where),
+    definition(M, Head, Body, Where),
     sub_term(Goal, Body),
     compound(Goal),
     collects(Goal, Inner, Result),
@@ -110,13 +106,11 @@ occurs_outside(Goal, Clause, Variable) :-
     occurrences_of_var(Variable, Clause, All),
     All > Inside.
 
-definition(M, Key, Head, Body, Where) :-
-    helper(M, Key, clause(Head, Body, _), Where).
-definition(M, Key, Head, (Body, _ = Value), Where) :-
-    computed(M, Key, clause(Value, Head, Body, _), Where).
-definition(M, Key, Head, Body, Where) :-
-    rule(M, _, Key, rule(Head, Items, Slots, _, _), Where),
-    written_body(Items, Slots, Body).
+definition(M, Head, Body, Where) :-
+    (   helper(M, _, clause(Head, Body, _), Where)
+    ;   computed(M, _, clause(Value, Head, Given, _), Where), Body = (Given, _ = Value)
+    ;   rule(M, _, _, rule(Head, Items, Slots, _, _), Where), written_body(Items, Slots, Body)
+    ).
 
 % Each fact of the input Atom gives Body an answer of its own, with the goals in Joined.
 % Route is `only`, or `one_of` if Body may have answers that do not come from Atom.

@@ -1,10 +1,6 @@
 :- module(pyneuro_declarations, [declaration/1, declare/3, check_declarations/1]).
-:- use_module('../errors').
-:- use_module('../store').
-:- use_module(expressions).
-:- use_module(limits).
-:- use_module(source).
-:- use_module(tables).
+:- use_module(['../errors', '../store']).
+:- use_module([expressions, limits, source, tables]).
 
 /** <module> The directives that declare inputs, weights and outputs */
 
@@ -73,10 +69,8 @@ declare_(output(Key, Task, Options), M, Where) :-
         Classes = [_, _|_]
     ;   check_choice(task, Task, [binary, classes('$VAR'('Names')), regression, probability], Where)
     ),
-    (   output(M, Key, _, _, Earlier)
-    ->  refuse(model, Where, declared_twice(Key, Earlier))
-    ;   assertz(output(M, Key, Task, Options, Where))
-    ).
+    forall(output(M, Key, _, _, Earlier), refuse(model, Where, declared_twice(Key, Earlier))),
+    assertz(output(M, Key, Task, Options, Where)).
 declare_(splits(Name/2), M, Where) :-
     atom(Name),
     set(M, splits, Name/2, Where).
@@ -151,11 +145,9 @@ is_key(Name/Arity) :-
     between(0, 1000, Arity).
 
 check_shape(Shape, Where) :-
-    (   is_list(Shape),
-        forall(member(Size, Shape), ( integer(Size), Size > 0, finite(Size) ))
-    ->  true
-    ;   refuse(model, Where, bad_shape(Shape))
-    ).
+    ( is_list(Shape), maplist(is_size, Shape) -> true ; refuse(model, Where, bad_shape(Shape)) ).
+
+is_size(Size) :- integer(Size), Size > 0, finite(Size).
 
 check_options(Options, Known, Where) :-
     is_list(Options),
@@ -167,17 +159,14 @@ check_finite(Options, Where) :-
            refuse(model, Where, not_finite(Number))).
 
 check_choice(What, Given, Known, Where) :-
-    (   memberchk(Given, Known)
-    ->  true
-    ;   refuse(model, Where, bad_choice(What, Given, Known))
-    ).
+    ( memberchk(Given, Known) -> true ; refuse(model, Where, bad_choice(What, Given, Known)) ).
 
 %!  check_declarations(+M) is det.
 %   Once every predicate is known: declarations name the right kind of thing.
 check_declarations(M) :-
     forall(( setting(M, network(Name), Arity-_, Where),
              functor(Call, Name, Arity),
-             ( declared(M, Name/Arity) ; helper(M, Name/Arity, _, _) ; weight(M, _, Call, _, _, _) )
+             ( defined(M, Name/Arity) ; weight(M, _, Call, _, _, _) )
            ),
            refuse(model, Where, network_and_other(Name/Arity))),
     forall(setting(M, source(Key), Source, Where), check_source(M, Key, Source, Where)),
@@ -186,10 +175,7 @@ check_declarations(M) :-
     forall(setting(M, standardize(Key), _, Where), declare_statistics(M, Key, Where)),
     forall(( about_neural(M, Key, Where), \+ neural(M, Key) ),
            refuse(model, Where, not_neural(Key))),
-    forall(( weight(M, _, Name, _, _, Where),
-             key(Name, Key),
-             ( declared(M, Key) ; helper(M, Key, _, _) )
-           ),
+    forall(( weight(M, _, Name, _, _, Where), key(Name, Key), defined(M, Key) ),
            refuse(model, Where, weight_and_predicate(Key))).
 
 % The statistics are fixed weights, so that they are saved and exported with the others.

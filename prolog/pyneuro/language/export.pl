@@ -1,12 +1,6 @@
 :- module(pyneuro_export, [program/3]).
-:- use_module('../errors').
-:- use_module('../store').
-:- use_module('../variables').
-:- use_module(checks).
-:- use_module(definitions).
-:- use_module(facts).
-:- use_module(modules).
-:- use_module(tables).
+:- use_module(['../errors', '../store', '../variables']).
+:- use_module([checks, definitions, facts, modules, tables]).
 
 /** <module> A model as lists and dicts, for pyneuro/language/build.py */
 
@@ -41,9 +35,8 @@ program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predi
 exported_columns(M, Copied, Read) :-
     label_columns(M, Labels),
     findall([Text, Position], ( member(Key-Position, Labels), key_text(Key, Text) ), Copied),
-    findall(Key-Position, ( Labels \== [], input(M, Key, _, _), Key = _/Arity, between(1, Arity, Position) ), All),
     findall([Text, Position, Place],
-            ( member(Key-Position, All),
+            ( Labels \== [], input(M, Key, _, _), Key = _/Arity, between(1, Arity, Position),
               once(read_column(M, [Key-Position], _, Where)),
               key_text(Key, Text),
               where_text(Where, Place)
@@ -133,20 +126,15 @@ exported_slot(M, Head, Names, slot(Kind, Term, Column),
     ( all_in(Term, Head) -> PerHead = @(true) ; PerHead = @(false) ),
     findall(Index, ( Kind == weight, weight(M, Index, Term, _, _, _) ), Weights).
 
-exported_expression(_, number(Number), [number, Number]) :- !.
-exported_expression(_, slot(Column), [slot, Column]) :- !.
+exported_expression(_, number(Number), [number, Number]).
+exported_expression(_, slot(Column), [slot, Column]).
 exported_expression(M, weight(Name), [weight, Text, Index]) :-
-    !,
     term_text(Name, Text),
     member_declaration(M, Name, Index).
-exported_expression(M, apply(network(Name, Shape), Arguments), [network, Name, Shape, Expressions]) :-
-    !,
-    maplist(exported_expression(M), Arguments, Expressions).
-exported_expression(M, apply(Function, Arguments), [apply, Function, Expressions]) :-
-    !,
-    maplist(exported_expression(M), Arguments, Expressions).
+exported_expression(M, apply(Function, Arguments), Call) :-
+    maplist(exported_expression(M), Arguments, Operands),
+    ( Function = network(Name, Shape) -> Call = [network, Name, Shape, Operands] ; Call = [apply, Function, Operands] ).
 exported_expression(M, aggregate(Kind, Inner), [aggregate, Kind, Expression]) :-
-    !,
     exported_expression(M, Inner, Expression).
 exported_expression(M, attend(Inner), [attend, Expression]) :-
     exported_expression(M, Inner, Expression).

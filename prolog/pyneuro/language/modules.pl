@@ -1,6 +1,5 @@
 :- module(pyneuro_modules, [reload_edited/1, context_digest/3, own_module_term/2, plain_term/2, erase_callers/1]).
-:- use_module('../errors').
-:- use_module('../internals').
+:- use_module(['../errors', '../internals']).
 
 /** <module> The other modules that a model uses or adds to
 
@@ -48,8 +47,7 @@ part(File, Part, Loaded) :-
 %   A digest of Directives, and of the terms in the own modules that M uses by any route.
 %   One of those that had a syntax error is refused.
 context_digest(M, Directives, Context) :-
-    findall(Digest, ( own_file_terms(M, Terms), digest(Terms, Digest) ), Found),
-    sort(Found, Digests),
+    aggregate_all(set(Digest), ( own_file_terms(M, Terms), digest(Terms, Digest) ), Digests),
     digest([Digests|Directives], Context).
 
 %!  own_module_term(+M, -Term) is nondet.

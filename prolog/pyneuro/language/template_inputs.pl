@@ -1,7 +1,6 @@
 :- module(pyneuro_template_inputs, [input_demand/1, check_demand/5, has_weights/5]).
-:- use_module('../../pyneuro').
-:- use_module('../errors').
-:- use_module('../store').
+:- use_module(['../../pyneuro', '../errors', '../store']).
+:- use_module(goals).
 
 /** <module> Whether the predicates that a template is given have values
 
@@ -21,12 +20,8 @@ input_demand(Directive) :-
 
 %!  check_demand(+M, +Entries, +Template, +Where, +Demand) is det.
 check_demand(M, Entries, Template, Where, Demand) :-
-    (   ignored_values(Demand, M, Entries)
-    ->  arg(1, Demand, Key),
-        plain_copy(Key, Clause),
-        refuse(model, Where, values_ignored(Template, Key, Clause))
-    ;   true
-    ).
+    forall(( ignored_values(Demand, M, Entries), arg(1, Demand, Key), plain_copy(Key, Clause) ),
+           refuse(model, Where, values_ignored(Template, Key, Clause))).
 
 ignored_values(without_values(Key), M, Entries) :-
     has_values(M, Entries, Key).
@@ -52,12 +47,7 @@ input_shape(Entries, Key, Shape) :-
 
 % A neural predicate whose rules have only conditions is a plain relation.
 has_values(M, Entries, Key) :-
-    (   input_shape(Entries, Key, _)
-    ->  true
-    ;   rule_item(Entries, Key, Item),
-        \+ is_condition(M, Entries, Item)
-    ->  true
-    ).
+    once(( input_shape(Entries, Key, _) ; rule_item(Entries, Key, Item), \+ is_condition(M, Entries, Item) )).
 
 is_condition(M, Entries, Item) :-
     callable(Item),
@@ -81,7 +71,7 @@ rule_item(Entries, Key, Item) :-
     member(clause(Head <= Body)-_, Entries),
     callable(Head),
     key(Head, Key),
-    comma_list(Body, Items),
+    conjuncts(Body, Items),
     member(Item, Items).
 
 % For edge/2, the text "plain(A, B) :- edge(A, B)".

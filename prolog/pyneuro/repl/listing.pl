@@ -1,8 +1,6 @@
 :- module(pyneuro_repl_listing, []).
 :- use_module('../store').
-:- use_module(editing).
-:- use_module(python).
-:- use_module(scope).
+:- use_module([editing, python, scope]).
 
 /** <module> listing/1 for the model's predicates
 
@@ -28,8 +26,7 @@ list_predicate(M, Key) :-
     ).
 
 list_input(M, Key, Shape) :-
-    Key = Name/Arity,
-    functor(Atom, Name, Arity),
+    key(Atom, Key),
     ( Shape == none -> Fact = Atom ; Fact = ::(Value, Atom) ),
     forall(computed(M, Key, clause(Value, Atom, Body, Names), _), list_clause(Fact, Body, Names)),
     forall(current_fact(Fact, Example),
