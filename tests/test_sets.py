@@ -172,12 +172,12 @@ def test_a_range_visits_only_its_rows(window, monkeypatch):
     rules = (
         f":- input(sale/2). :- input(ask/2).\nh(C, Now) <= sum(Then), ask(C, Now), sale(C, Then), {window}."
     )
-    sizes, total = [], facts.Matches.total.fget
-    monkeypatch.setattr(facts.Matches, "total", property(lambda self: sizes.append(total(self)) or sizes[-1]))
+    sizes, pieces = [], facts.Matches.pieces
+    monkeypatch.setattr(facts.Matches, "pieces", lambda self: sizes.append(self.total) or pieces(self))
     monkeypatch.setattr(facts, "_ROWS_AT_ONCE", 50)
     asked = [f"h({c}, {t})" for c, t in zip(times[:90] % 3, times[:90], strict=True)]
     assert same_both_ways(rules, data, asked).proved.any()
-    assert "Age" in window or max(sizes) < 400  # of the 18,000 pairs
+    assert max(sizes) < 400  # of the 18,000 pairs
 
 
 def test_an_answer_that_is_computed_is_a_join():

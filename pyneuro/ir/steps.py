@@ -10,7 +10,8 @@ and A given, the steps of h's rule are
     Either([Scan(edge(A, B))], [Scan(edge(B, A))]), Filter(B > 0), Scan(x(B), slot=0)
 
 Each step leaves all its variables bound to ground terms, but for those that are local to a Negate, to a
-branch of an Either or to a Call. The answers of a step are a set: none comes twice.
+branch of an Either, to a Call or to a Top. The answers of a step are a set: none comes twice, except
+inside a Top.
 
 There are two orders. `planned` is the one in which Prolog proves the rule. `conditions_first` suits a
 database, which plans its own joins: the conditions as they are written, each waiting only for what it needs,
@@ -18,7 +19,7 @@ and then the atoms that are neural or whose values are read. It has no opaque Ca
 Stuck where it stands, even inside a branch, since constants may rule that branch out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -87,6 +88,7 @@ class Either:
 
     branches: tuple[Branch, ...]
     binds: tuple[Variable, ...]
+    repeats: bool = False  # inside a Top, each value comes once for each of its proofs
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +108,26 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
+class SortKey:
+    variable: Variable
+    is_descending: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Top:
+    """`limit(count, order_by(keys, goal))`: the distinct values of `call.binds` in the first solutions.
+
+    Keys compare in the standard order of terms. The steps are in the written order, and give each solution as
+    often as Prolog does. Ties keep Prolog's order: by the facts of the first scan, then of the next.
+    """
+
+    count: Term
+    keys: tuple[SortKey, ...]
+    steps: tuple["Step", ...]
+    call: Call  # the same, left to Prolog
+
+
+@dataclass(frozen=True, slots=True)
 class Stuck:
     """The last of some steps that cannot run in this mode."""
 
@@ -113,7 +135,7 @@ class Stuck:
     where: str
 
 
-Step = Scan | Ask | Filter | Compute | Match | Negate | Either | Call | Stuck
+Step = Scan | Ask | Filter | Compute | Match | Negate | Either | Call | Top | Stuck
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,10 +157,33 @@ def variables_of(step: Step) -> Iterator[Variable]:
             yield from variables_in(left, right)
         case Call(_, goal):
             yield from variables_in(goal)
+        case Top():
+            yield from variables_of(step.call)
         case Negate(steps):
             yield from (variable for inner in steps for variable in variables_of(inner))
         case Either(branches):
             yield from (v for branch in branches for inner in branch.steps for v in variables_of(inner))
+
+
+def inlined(steps: Iterable[Step]) -> Iterator[Step]:
+    """With each Either of one branch replaced by its steps. Their answers may repeat."""
+    for step in steps:
+        if isinstance(step, Either) and len(step.branches) == 1:
+            yield from inlined(step.branches[0].steps)
+        else:
+            yield step
+
+
+def tops_in(steps: Iterable[Step]) -> Iterator[Top]:
+    """The outermost ones, at any depth."""
+    for step in steps:
+        match step:
+            case Top():
+                yield step
+            case Negate(inner):
+                yield from tops_in(inner)
+            case Either(branches):
+                yield from tops_in(inner for branch in branches for inner in branch.steps)
 
 
 def decode_body(encoded: Any) -> Body:
@@ -151,11 +196,11 @@ def _terms(encoded: Any) -> tuple[Any, ...]:
     return tuple(map(decode, encoded))
 
 
-def _steps(encoded: Any) -> tuple[Step, ...]:
-    return tuple(map(_step, encoded))
+def _steps(encoded: Any, *, repeats: bool = False) -> tuple[Step, ...]:
+    return tuple(_step(each, repeats=repeats) for each in encoded)
 
 
-def _step(encoded: Any) -> Step:
+def _step(encoded: Any, *, repeats: bool) -> Step:
     match encoded:
         case ["scan", key, arguments, slot]:
             return Scan(key, _terms(arguments), slot)
@@ -170,8 +215,17 @@ def _step(encoded: Any) -> Step:
         case ["negate", steps]:
             return Negate(_steps(steps))
         case ["either", branches, binds]:
-            return Either(tuple(Branch(where, _steps(steps)) for where, steps in branches), _terms(binds))
-        case ["call", kind, goal, binds, reads, cause, where]:
-            return Call(kind, decode(goal), _terms(binds), tuple(reads), cause, where)
+            decoded = (Branch(where, _steps(steps, repeats=repeats)) for where, steps in branches)
+            return Either(tuple(decoded), _terms(binds), repeats)
+        case ["call", *_]:
+            return _call(encoded)
+        case ["top", count, directions, variables, steps, call]:
+            keys = map(SortKey, _terms(variables), (direction == "desc" for direction in directions))
+            return Top(decode(count), tuple(keys), _steps(steps, repeats=True), _call(call))
     _, cause, where = encoded
     return Stuck(cause, where)
+
+
+def _call(encoded: Any) -> Call:
+    _, kind, goal, binds, reads, cause, where = encoded
+    return Call(kind, decode(goal), _terms(binds), tuple(reads), cause, where)

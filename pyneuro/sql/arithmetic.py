@@ -139,7 +139,11 @@ def ordering(branch: Branch, name: str, left: Term, right: Term) -> list[Branch]
     if types.count("float") == 1:  # and a float comes before the integer that it equals
         holds_if_equal = (left.type == "float") == is_less
         operator = operator[0] + ("=" if holds_if_equal else "")
-    other = dialect.value(right)
-    if (dialect.name, left.type) == ("postgres", "text"):
-        other = exp.Collate(this=other, expression=verbatim('"C"'))
-    return [branch.where(comparison(dialect.value(left), operator, other))]
+    return [branch.where(comparison(dialect.value(left), operator, in_standard_order(dialect, right)))]
+
+
+def in_standard_order(dialect: Dialect, cell: Cell) -> Node:
+    """Text then compares by its characters' codes."""
+    if (dialect.name, cell.type) == ("postgres", "text"):
+        return exp.Collate(this=dialect.value(cell), expression=verbatim('"C"'))
+    return dialect.value(cell)

@@ -41,6 +41,8 @@ class Branch:
     bindings: dict[Variable, Term] = field(default_factory=dict)  # of the rule or clause being translated
     # Columns that were matched with a constant. Knowing it is what unrolls a layer that a column names.
     constants: dict[Dynamic, Constant] = field(default_factory=dict)
+    # Only inside `order_by`: integers that give its place in Prolog's order, one for each choice.
+    places: tuple[Cell, ...] | None = None
 
     @classmethod
     def over(cls, dialect: Dialect, relation: Relation) -> "Branch":
@@ -58,6 +60,9 @@ class Branch:
 
     def where(self, *conditions: Node, origins: Origins = NO_ORIGINS) -> "Branch":
         return replace(self, tests=(*self.tests, *(Test(condition, origins) for condition in conditions)))
+
+    def at(self, place: Cell) -> "Branch":
+        return self if self.places is None else replace(self, places=(*self.places, place))
 
     def match(self, pattern: Term, *options: Term) -> list["Branch"]:
         """A branch for each of these bound terms that can be equal to the pattern."""

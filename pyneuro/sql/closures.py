@@ -21,6 +21,7 @@ class Closures:
         # What a call of each predicate reads. For one whose closure is being made, that is the rows so far.
         self._relations: dict[str, list[Relation] | None] = {}
         self._called: set[str] = set()
+        self.is_open = False  # whether a branch may read the rows so far, which no other stage can
 
     def of(self, key: str, row: Term, proofs: Callable[[], list[Branch]]) -> list[Relation] | None:
         """None if its clauses, whose `proofs` bind `row`, never reach a call of it with nothing given."""
@@ -56,7 +57,12 @@ class Closures:
         earlier = exp.table_(_ALL if dialect == "sqlite" else _LAST)
         self._relations[key] = [Relation(earlier, self._rows(key, row, first)[0])]
         later = []
-        for branch in proofs():
+        was_open, self.is_open = self.is_open, True
+        try:
+            branches = proofs()
+        finally:
+            self.is_open = was_open
+        for branch in branches:
             calls = sum(table is earlier for table in branch.select([]).find_all(exp.Table))
             if calls > 1 or branch.origins:
                 raise Refusal(f"a clause of {key} calls it twice, or asks for a neural atom")

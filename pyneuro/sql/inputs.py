@@ -43,7 +43,7 @@ class Inputs:
         self.mapping = InputTables(program, catalog, [*data.counts(), *own.counts()], column_types)
         self.trained = column_types
         self.outside = {relation.key: relation.source for relation in data.relations if len(relation)}
-        self._relations: dict[str, Relation] = {}
+        self._relations: dict[tuple[str, bool], Relation] = {}
         self._facts: dict[str, list[Term]] = {}
         tables = self.mapping.tables
         if self.dialect.name != "sqlite" and any(
@@ -53,16 +53,21 @@ class Inputs:
         ):
             self.dialect = stages.dialect = stages.dialect.widened()
 
-    def relation(self, key: str) -> Relation | None:
-        """Its pattern is a bundle of the arguments and a bundle of the values. Rows may repeat."""
+    def relation(self, key: str, *, with_places: bool = False) -> Relation | None:
+        """Its pattern is a bundle of the arguments and a bundle of the values. Rows may repeat.
+
+        With places, an integer that follows the table's rowid stands for the values.
+        """
         if key in self.outside:
             raise Refusal(f"{key} has facts in {self.outside[key]}: put them in a table or in the model file")
-        if key in self.mapping.sources and key not in self._relations:
+        if key in self.mapping.sources and (key, with_places) not in self._relations:
             source = self.mapping.sources[key]
             with located(source.where):
                 self._require_types(key)
-                self._relations[key] = self._relation(source, self.mapping.tables[key])
-        return self._relations.get(key)
+                self._relations[key, with_places] = self._relation(
+                    source, self.mapping.tables[key], with_places=with_places
+                )
+        return self._relations.get((key, with_places))
 
     def facts(self, key: str) -> list[Term]:
         """Those of the model file, each like the pattern of `relation`."""
@@ -102,7 +107,7 @@ class Inputs:
         """The rows of the inputs that were asked for, each as it may stand after FROM."""
         return [printed(relation.source) for relation in self._relations.values()]
 
-    def _relation(self, source: ResolvedSource, table: Table) -> Relation:
+    def _relation(self, source: ResolvedSource, table: Table, *, with_places: bool) -> Relation:
         if source.example is not None:
             raise Refusal("SQL has one world: make the example's column an argument")
         origin, types = self._rows(source, table)
@@ -114,10 +119,13 @@ class Inputs:
         ]
         arguments = column_leaves(column.type for column in source.columns)
         numbers = column_leaves(["float"] * len(values), "v")
+        pattern = bundle([bundle(arguments), bundle(numbers or [constant(1)])])
+        if with_places:
+            pattern = bundle([bundle(arguments), column_leaves(["integer"] * (len(values) + 1), "v")[-1]])
+            values.append(self._place(source, table))
         cells = select(self.stages.columns(list(map(verbatim, keys)), values), named(verbatim(origin), "t"))
         filled = [is_filled(leaf.sql) for leaf in arguments + numbers]
         rows = select([exp.Star()], named(subquery(cells), "t"), where=filled)
-        pattern = bundle([bundle(arguments), bundle(numbers or [constant(1)])])
         # PostgreSQL must see the table to use its indexes. The others index a stage, but no expression.
         if self.dialect.name == "postgres":
             return Relation(verbatim(f"({printed(rows)})"), pattern)
@@ -169,9 +177,20 @@ class Inputs:
         by_type = "sqlite" not in (self.dialect.name, _home(table))
         return is_wide(column, table, _types(table).get(column.name, ""), by_type=by_type)
 
-    def _rowid(self, source: ResolvedSource, table: Table) -> str:
+    def _place(self, source: ResolvedSource, table: Table) -> str:
+        """An integer key has the rowid's order, and unlike a rank it lets the database use indexes."""
+        first, *others = source.row_order
+        is_key = not others and bool(table.primary_key) and table.kind(first) == "integer"
+        if is_key and not self._has_rowid(table):
+            return f"t.{self.dialect.identifier(first)}"
+        return self.dialect.cast(self._rowid(source, table), "integer")
+
+    def _has_rowid(self, table: Table) -> bool:
         is_stored = isinstance(table, DatabaseTable) and table.name and table.session.has_rowid(table.name)
-        if self._at_home(table) and is_stored:
+        return self._at_home(table) and bool(is_stored)
+
+    def _rowid(self, source: ResolvedSource, table: Table) -> str:
+        if self._has_rowid(table):
             return f"t.{ROWID}"
         order = ", ".join(f"t.{self.dialect.identifier(name)}" for name in source.row_order)
         return f"ROW_NUMBER() OVER (ORDER BY {order})"

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from pyneuro.ir.program import Program
-from pyneuro.ir.steps import Ask, Call, Compute, Either, Filter, Match, Mode, Negate, Scan, Step, Stuck
-from pyneuro.ir.terms import Constant, Term, Variable
+from pyneuro.ir.steps import Ask, Call, Compute, Either, Filter, Match, Mode, Negate, Scan, Step, Stuck, Top
+from pyneuro.ir.terms import Constant, Term, Variable, constant
 from pyneuro.language.bodies import Bodies
 from pyneuro.sql import goals
 from pyneuro.sql.branches import Branch
@@ -16,9 +16,12 @@ from pyneuro.sql.refusals import NeedsArguments, Refusal, located
 from pyneuro.sql.relations import Relation, pattern_of, shape_of
 from pyneuro.sql.stages import Stages
 from pyneuro.sql.terms import ANY, arguments_of, bundle, is_bound, key_of, leaves
+from pyneuro.sql.top import check_head, first_solutions
 
 _MOST_BRANCHES = 400  # SQLite joins at most 500 selects
 _DEEPEST = 40  # recursive calls inside each other
+_PLACE = Variable(-2)
+_FIRST_PLACE = -(1 << 62)  # the model file's facts come before a table's
 
 
 def check_count(branches: Sequence[object]) -> None:
@@ -60,6 +63,10 @@ class Logic:
                 return branch.join(bundle(arguments), *self.ask(branch, key, arguments))
             case Ask(key, arguments):
                 return self.proofs(branch, key, arguments)
+            case Scan(key, arguments) if branch.places is not None and not is_bound(
+                branch.resolve(bundle(arguments))
+            ):
+                return self._placed(branch, key, bundle(arguments))
             case Scan(key, arguments):
                 found = self._stored(branch, key, bundle([bundle(arguments), ANY]))
                 # On PostgreSQL an input's rows may repeat, and a join would multiply the others.
@@ -73,11 +80,16 @@ class Logic:
             case Match(pattern, known):
                 return branch.match(pattern, known)
             case Negate(steps):
-                return branch.without(self.run([branch], steps))
+                return branch.without(self.run([replace(branch, places=None)], steps))
             case Either():
                 return self._either(branch, step)
             case Call("library", goal):
-                return goals.library(module, branch, branch.resolve(goal))
+                found = goals.library(module, branch, branch.resolve(goal))
+                return [each.at(constant(place)) for place, each in enumerate(found)]
+            case Top():
+                if self._closures.is_open:
+                    raise Refusal("a tabled predicate that calls itself has limit/2")
+                return first_solutions(self.stages, branch, step, self.run)
             case Call("recursive", goal):
                 return self._recursive(branch, key_of(goal), arguments_of(goal))
             case Call() | Stuck():
@@ -86,9 +98,9 @@ class Logic:
     def _either(self, branch: Branch, either: Either) -> list[Branch]:
         """Rows may repeat here: the rule's groundings are made distinct once, at the end."""
         found: list[Branch] = []
-        for alternative in either.branches:
+        for place, alternative in enumerate(either.branches):
             with located(alternative.where):
-                found += self.run([branch], alternative.steps)
+                found += self.run([branch.at(constant(place))], alternative.steps)
         shared = [*branch.bindings, *either.binds]
         return [replace(each, bindings={name: each.bindings[name] for name in shared}) for each in found]
 
@@ -104,6 +116,7 @@ class Logic:
         wanted = bundle([*(ANY if is_bound(branch.resolve(each)) else each for each in arguments), value])
         for body in self.bodies.clauses(key, mode_of(given), "conditions_first"):
             with located(body.where):
+                check_head(body)
                 entered = replace(branch, bindings={}).match(bundle(body.head), given)
                 for proof in self.run(entered, body.steps):
                     answer = proof.resolve(bundle([*body.head, *body.slots]))
@@ -114,7 +127,32 @@ class Logic:
         """`row` is a bundle of the arguments and the value."""
         if key not in self.program.inputs:
             return self._lookup(branch, row, [bundle([bundle(each), ANY]) for each in self.bodies.facts(key)])
-        table, facts = self.inputs.relation(key), self.inputs.facts(key)
+        return self._of_input(branch, key, row, self.inputs.relation(key), self.inputs.facts(key))
+
+    def _placed(self, branch: Branch, key: str, arguments: Term) -> list[Branch]:
+        """The same for a scan inside `order_by`. Each fact has its place instead of its value."""
+        is_input = key in self.program.inputs
+        written = (
+            [arguments_of(f)[0] for f in self.inputs.facts(key)]
+            if is_input
+            else list(map(bundle, self.bodies.facts(key)))
+        )
+        facts: list[Term] = [bundle([each, constant(n)]) for n, each in enumerate(written, _FIRST_PLACE)]
+        row = bundle([arguments, _PLACE])
+        if is_input:
+            found = self._of_input(branch, key, row, self.inputs.relation(key, with_places=True), facts)
+        else:
+            found = self._lookup(branch, row, facts)
+        placed = []
+        for each in found:
+            bindings = dict(each.bindings)
+            (place,) = leaves(bindings.pop(_PLACE))
+            placed.append(replace(each, bindings=bindings).at(place))
+        return placed
+
+    def _of_input(
+        self, branch: Branch, key: str, row: Term, table: Relation | None, facts: list[Term]
+    ) -> list[Branch]:
         if table is None and not facts and not self.program.inputs[key].computed:
             raise Refusal(f"the data has no table for {key}")
         return (branch.join(row, table) if table else []) + self._lookup(branch, row, facts)

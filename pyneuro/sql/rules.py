@@ -12,7 +12,7 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.ir.program import Aggregate, Attend, Call, Expression, Member, Read, Rule, Shape, parts
 from pyneuro.ir.program import Number as Literal
-from pyneuro.ir.steps import Ask, Body, Order, Scan, Step
+from pyneuro.ir.steps import Ask, Body, Order, Scan, Step, tops_in
 from pyneuro.ir.terms import Constant, Term, variables_in
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.dialects import Dialect, real
@@ -24,6 +24,7 @@ from pyneuro.sql.scalars import Number, Scalar
 from pyneuro.sql.stages import Stages, key_columns
 from pyneuro.sql.tensors import Tensors, Value, array, each
 from pyneuro.sql.terms import NUMBERS, Cell, arguments_of, bundle, is_static, key_of
+from pyneuro.sql.top import check_head
 from pyneuro.sql.weights import ExportedWeights, columns_of
 
 Aliases = dict[int | None, str]  # of the table that holds each slot's value
@@ -91,6 +92,11 @@ class Rules:
 
         def in_order(order: Order) -> list[Groundings]:
             body = self.logic.bodies.rules(rule.head, mode_of(given), order)[position]
+            if order != "planned" and any(
+                tops_in(body.steps)
+            ):  # its answers depend on what Prolog binds first
+                return in_order("planned")
+            check_head(body)
             entered = start.match(bundle(body.head), given)
             return self._ground(number, body, entered[0]) if entered else []
 

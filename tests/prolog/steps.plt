@@ -46,6 +46,14 @@ test(conditions_first, Planned-First == [ask, scan]-[scan, ask]) :-
     kinds(Text, bound, conditions_first, First).
 test(conditions_first_leaves_a_stuck_goal_in_its_branch, Kinds == [[[filter, stuck], [scan]]]) :-
     kinds("p(X) :- X > 1, !. p(X) :- e(X, _). h(X) <= p(X).", bound, conditions_first, Kinds).
+test(limit_and_order_by_are_one_step, Kinds == [top]) :-
+    kinds("h(X) <= limit(2, order_by([desc(Y)], (e(X, Y), Y > 1))).", bound, Kinds).
+test(unless_the_solutions_cannot_be_counted, Kinds == [call(opaque)]) :-
+    kinds("p(1). p(1). h(X) <= limit(2, order_by([desc(Y)], (e(X, Y), p(_)))).", bound, Kinds).
+test(a_helper_with_a_limit_does_not_wait, Kinds == [call(opaque), scan]) :-
+    kinds("p(X, X). p(_, Y) :- limit(1, order_by([asc(Y)], e(Y, _))). h(X) <= p(X, Y), e(X, Y).", free, Kinds).
+test(a_variable_that_nothing_reads_may_stay_free, Kinds == [[[match, match]]]) :-
+    kinds("k(a, _). h(X) <= k(X, _).", free, Kinds).
 test(facts, Rows == [[1, a], [2, b]]) :-
     model("p(1, a). p(2, b). p(1, a). p(X, X). h(X) <= p(X, _).", M),
     written_facts(M, p/2, Rows).

@@ -1,5 +1,6 @@
 :- module(pyneuro_purity,
-          [goal_kind/4, ready/2, pure_definition/2, as_written/2, pure_library_goal/2, comparison_or_type_test/1]).
+          [ goal_kind/4, ready/2, pure_definition/2, as_written/2, pure_library_goal/2, may_repeat_answers/1,
+            comparison_or_type_test/1 ]).
 :- use_module('../store').
 :- use_module('../variables').
 
@@ -77,6 +78,12 @@ library_modes(plus(A, B, C), [A-B, A-C, B-C]).
 %   Goal reads no data, and is pure once one of the terms in Modes is ground.
 pure_library_goal(Goal, Modes) :-
     ( library_modes(Goal, Modes) -> true ; unmoved_modes(Goal, Modes) ).
+
+%!  may_repeat_answers(+Goal) is semidet.
+%   Goal is a pure library goal that can give one answer twice.
+may_repeat_answers(member(_, _)).
+may_repeat_answers(nextto(_, _, _)).
+may_repeat_answers(select(_, _, _)).
 
 % These stay where they are written, as a goal to their left often keeps a wrong type from them.
 unmoved_modes(memberchk(Element, List), [Element-List]).

@@ -49,6 +49,10 @@ step_list(call(Kind, Goal, Binds, Reads, Cause, Where), Naming, [call, Kind, Ter
     exported_terms(Naming, [Goal|Binds], [Term|Variables]),
     maplist(key_text, Reads, Keys),
     where_text(Where, Place).
+step_list(top(Count, Keys, Steps, Call), Naming, [top, Limit, Directions, Variables, Exported, Whole]) :-
+    pairs_keys_values(Keys, Directions, Sorted),
+    exported_terms(Naming, [Count|Sorted], [Limit|Variables]),
+    exported_steps(Naming, [Call|Steps], [Whole|Exported]).
 step_list(early(Step), Naming, Exported) :-
     step_list(Step, Naming, Exported).
 step_list(stuck(_, Cause, Where), _, [stuck, Cause, Place]) :-

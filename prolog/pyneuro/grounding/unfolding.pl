@@ -10,6 +10,7 @@ pyneuro/ir/steps.py says what each step and each order means, and has an example
 
     scan(Atom, Use)  ask(Atom, Use)  filter(Test)  compute(Result, Expression)  match(Pattern, Known)
     negate(Steps)  either(Branches, Binds)  call(Kind, Goal, Binds, Reads, Cause, Where)  stuck(Why, Cause, Where)
+    top(Count, Keys, Steps, Call)
 
 A goal is stuck for one of three reasons, the worst first:
 
@@ -26,7 +27,8 @@ something outside it sees.
 
 % Key and Order are the body's own. Where and Names are those of the clause being unfolded.
 % Depth is 0 for the body's own items, 1 for the goals inside them, and so on.
-:- record scope(module, key, order, where, names, depth=0, unfolded=count(0)).
+% Unused are variables that no other goal reads. Inside a top step, Repeats is true: each solution counts.
+:- record scope(module, key, order, where, names, unused, depth=0, repeats=false, unfolded=count(0)).
 
 % Unfolding can grow exponentially.
 max_clauses(2000).
@@ -36,7 +38,8 @@ max_clauses(2000).
 unfolded_body(M, Kind, Key, Mode, Order, body(place(Where, Names), Head, Steps, Slots)) :-
     written_body(Kind, M, Key, place(Where, Names), Head, Items, Slots),
     given_arguments(Head, Mode, Given),
-    make_scope([module(M), key(Key), order(Order), where(Where), names(Names)], Scope),
+    other_variables(Items, Head-Slots, Unused),
+    make_scope([module(M), key(Key), order(Order), where(Where), names(Names), unused(Unused)], Scope),
     once(( ordered(Order, Items, Scope, Given, Ordered), sequence(Ordered, Scope, Given, [Head|Slots], Steps) )).
 
 ordered(planned, Items, Scope, Bound, Ordered) :-
@@ -61,10 +64,19 @@ is_also_read(Items, atom(Atom, holds)) :-
     member(atom(Same, value(_)), Items),
     Same == Atom.
 
+% A variable that is left free, as by the fact `k(a, _)`, gets a value of its own if nothing reads it.
 sequence([], Scope, Bound, Wanted, Steps) :-
-    (   member(Term, Wanted), lacks(Term, Bound, open, Term, Scope, Stuck) -> Steps = [Stuck] ; Steps = [] ).
+    scope_unused(Scope, Unused),
+    (   member(Term, Wanted), lacks(Term, Bound-Unused, open, Term, Scope, Stuck)
+    ->  Steps = [Stuck]
+    ;   other_variables(Wanted, Bound, Free),
+        maplist(left_free, Free, Steps)
+    ).
 sequence([First|Others], Scope, Bound, Wanted, [Step|Steps]) :-
-    next_item([First|Others], Scope, Bound, Item, Found),
+    scope_unused(Scope, Unused),
+    exclude(is_in_several([First|Others]), Unused, StillUnused),
+    set_unused_of_scope(StillUnused, Scope, Inner),
+    next_item([First|Others], Inner, Bound, Item, Found),
     final_step(Found, Item, Scope, Bound, Step),
     (   ( Step = stuck(_, _, _) ; Step = either([], _), \+ scope_depth(Scope, 0) )
     ->  Steps = []
@@ -74,13 +86,19 @@ sequence([First|Others], Scope, Bound, Wanted, [Step|Steps]) :-
         sequence(Rest, Scope, After, Wanted, Steps)
     ).
 
-% The first item that need not wait, or else the first. A goal that is left to Prolog passes no open one.
+left_free(Variable, match(Variable, '$free'(variable))).
+
+is_in_several(Items, Variable) :-
+    include(all_in(Variable), Items, [_, _|_]).
+
+% The first item that need not wait, or else the first. A top step, or a goal that is left to Prolog, passes no open one.
 next_item(Items, Scope, Bound, Item, Step) :-
     once(( append(_, [First|Later], Items), is_ready(Scope, Bound, First) ; Items = [First|_], Later = [] )),
     item_step(First, Scope, Bound, Own),
     (   is_open(Own),
         once(( member(Item, Later), is_ready(Scope, Bound, Item), item_step(Item, Scope, Bound, Step), \+ is_open(Step) )),
-        \+ left_whole(Step, Scope, _)
+        \+ left_whole(Step, Scope, _),
+        \+ has_top(Step)
     ->  true
     ;   Item = First,
         Step = Own
@@ -99,13 +117,20 @@ is_ready(Scope, Bound, goal(Goal, Shared)) :-
 is_ready(_, _, _).
 
 is_open(Step) :-
+    \+ has_top(Step),
     ( worst_stuck(Step, stuck(Why, _, _)) -> Why == open ; once(within(Step, early(_))) ).
 
+% The answers of a top step depend on what is bound, so a goal that has one cannot wait.
 worst_stuck(Step, stuck(Why, Cause, Where)) :-
-    once(( member(Why, [opaque, unbound, open]), within(Step, stuck(Why, Cause, Where)) )).
+    once(( member(Worst, [opaque, unbound, open]), within(Step, stuck(Worst, Cause, Where)) )),
+    ( has_top(Step) -> Why = opaque ; Why = Worst ).
+
+has_top(Step) :-
+    once(within(Step, top(_, _, _, _))).
 
 within(Step, Step).
 within(negate(Steps), Inner) :- member(Step, Steps), within(Step, Inner).
+within(top(_, _, Steps, _), Inner) :- member(Step, Steps), within(Step, Inner).
 within(either(Branches, _), Inner) :- member(branch(_, Steps), Branches), member(Step, Steps), within(Step, Inner).
 
 % In the planned order, an item with a stuck part is a call of Prolog, or is stuck as a whole.
@@ -152,7 +177,28 @@ built_in(Goal, Shared, Scope, Bound, Step) :-
     shared_variables(If, Shared-Then, Used),
     (   lacks(Used, Bound, opaque, If, Scope, Step)
     ;   copy_term(Bound-If, Bound-Again),
-        alternatives([(If, Then), (\+ Again, Else)], Shared, Scope, Bound, Step)
+        ( scope_repeats(Scope, true) -> Holds = (\+ \+ If) ; Holds = If ),
+        alternatives([(Holds, Then), (\+ Again, Else)], Shared, Scope, Bound, Step)
+    ).
+built_in(Goal, Shared, Scope, Bound, Step) :-
+    Goal = limit(Count, Ordered),
+    scope_repeats(Scope, false),
+    subsumes_term(order_by(_, _), Ordered),
+    Ordered = order_by(Specs, Inner),
+    scope_module(Scope, M),
+    \+ helper(M, order_by/2, _, _),
+    \+ declared(M, order_by/2),
+    sort_keys(Specs, Bound, Keys),
+    (   lacks(Count, Bound, opaque, Goal, Scope, Step)
+    ;   term_variables(Shared-Keys, Wanted),
+        set_scope_fields([repeats(true), unused([])], Scope, Counting),
+        inner_steps([Inner], Wanted, Counting, Bound, Steps),
+        scope_where(Scope, Where),
+        call_step(opaque, Goal, Shared, Scope, Bound, ''-Where, Call),
+        (   member(Own, Steps), worst_stuck(Own, stuck(_, Cause, Place)), scope_order(Scope, planned)
+        ->  Step = stuck(opaque, Cause, Place)
+        ;   Step = top(Count, Keys, Steps, Call)
+        )
     ).
 built_in(A = B, _, Scope, Bound, Step) :-
     (   all_in(A, Bound) -> Step = match(B, A)
@@ -164,21 +210,29 @@ built_in(Goal, Shared, Scope, Bound, Stuck) :-
     lacks(Needs, Bound, unbound, Goal, Scope, Stuck).
 built_in(Goal, _, Scope, Bound, negate(Steps)) :-
     negated(Goal, Inner),
-    inner_steps([Inner], [], Scope, Bound, Steps).
+    set_repeats_of_scope(false, Scope, Testing),
+    inner_steps([Inner], [], Testing, Bound, Steps).
 built_in(Result is Expression, _, _, _, compute(Result, Expression)).
 built_in(dif(A, B), _, _, _, filter(A \== B)).
 built_in(Goal, _, _, _, filter(Goal)) :-
     comparison_or_type_test(Goal).
+built_in(memberchk(Element, List), Shared, Scope, Bound, Step) :-
+    scope_repeats(Scope, true),
+    built_in(once(member(Element, List)), Shared, Scope, Bound, Step).
 built_in(Goal, Shared, Scope, Bound, Step) :-
     ( Goal = member(Element, List) ; Goal = memberchk(Element, List) ),
     is_list(List),
-    \+ ground(List),
+    ( scope_repeats(Scope, true) ; \+ ground(List) ),
     maplist(equation(Element), List, Equations),
     alternatives(Equations, Shared, Scope, Bound, Step).
 built_in(Goal, Shared, Scope, Bound, Step) :-
     pure_library_goal(Goal, _),
+    (   scope_repeats(Scope, true)
+    ->  \+ may_repeat_answers(Goal), term_variables(Goal, Kept)
+    ;   Kept = Shared
+    ),
     scope_where(Scope, Where),
-    call_step(library, Goal, Shared, Scope, Bound, ''-Where, Step).
+    call_step(library, Goal, Kept, Scope, Bound, ''-Where, Step).
 built_in(Goal, _, Scope, _, Stuck) :-
     key(Goal, Name/Arity),
     stuck(opaque, '~w/~w has no translation', [Name, Arity], Scope, Stuck).
@@ -200,6 +254,20 @@ negated(A \= B, A = B).
 negated(forall(Condition, Goal), (Condition, \+ Goal)).
 
 equation(A, B, A = B).
+
+% As order_by/2 does, sort by the variables of each term: desc(Now - Then) is desc(Now), desc(Then).
+sort_keys(Specs, Bound, Keys) :-
+    is_list(Specs),
+    Specs \== [],
+    phrase(spec_keys(Specs, Bound), Keys).
+
+spec_keys([], _) --> [].
+spec_keys([Spec|Specs], Bound) -->
+    { nonvar(Spec), Spec =.. [Direction, Term], memberchk(Direction, [asc, desc]), other_variables(Term, Bound, Variables) },
+    foldl(directed(Direction), Variables),
+    spec_keys(Specs, Bound-Term).
+
+directed(Direction, Variable) --> [ Direction-Variable ].
 
 % What must be ground before Goal runs.
 needs(Goal, Shared, _, Shared) :- negated(Goal, _).
@@ -243,6 +311,8 @@ defined(Goal, Shared, Scope, Bound, Step) :-
     max_clauses(Most),
     (   \+ input(M, Key, _, _), \+ as_written(M, Key)
     ->  stuck(opaque, 'a directive changes the clauses or the answers of ~w/~w', [Name, Arity], Scope, Step)
+    ;   scope_repeats(Scope, true), \+ unfolds_each_solution(M, Key)
+    ->  stuck(opaque, 'limit/2 counts the solutions of ~w/~w, which only Prolog can', [Name, Arity], Scope, Step)
     ;   Clauses == []
     ->  Step = scan(Goal, holds)
     ;   calls_itself(M, Key), \+ takes_apart(Goal, Scope, Bound)
@@ -311,7 +381,8 @@ head_equations(Goal, Pattern, Argument) -->
         foldl(head_equations(Goal), Patterns, Arguments)
     ).
 
-% Prolog runs inner goals as they are written. The planned order moves them only if they are pure that way.
+% Prolog runs inner goals as they are written. The planned order moves them only if they are pure that way,
+% and never inside a top step, whose ties follow their order.
 inner_steps(Bodies, Shared, Outer, Bound, Steps) :-
     scope_depth(Outer, Depth),
     Deeper is Depth + 1,
@@ -319,7 +390,7 @@ inner_steps(Bodies, Shared, Outer, Bound, Steps) :-
     scope_module(Scope, M),
     foldl(conjuncts, Bodies, Goals, []),
     inner_items(Goals, M, Shared-Bound, Items),
-    (   scope_order(Scope, planned), foldl(is_pure(M), Items, Bound, _)
+    (   scope_order(Scope, planned), scope_repeats(Scope, false), foldl(is_pure(M), Items, Bound, _)
     ->  ordered(planned, Items, Scope, Bound, Ordered)
     ;   Ordered = Items
     ),

@@ -1,4 +1,5 @@
-:- module(pyneuro_written, [written_body/7, defining_clause/6, written_fact/3, calls_itself/2]).
+:- module(pyneuro_written,
+          [written_body/7, defining_clause/6, written_fact/3, calls_itself/2, unfolds_each_solution/2]).
 :- use_module('../language/goals').
 :- use_module(['../store', '../variables']).
 
@@ -40,3 +41,12 @@ calls_itself(M, Key) :-
     vertices_edges_to_ugraph([Key], Edges, Graph),
     reachable(Key, Graph, Reached),
     once(( member(Last, Reached), calls(M, Last, Key, _, _) )).
+
+%!  unfolds_each_solution(+M, +Key) is semidet.
+%   Key's clauses and distinct facts give a solution as often as a call of Key does.
+unfolds_each_solution(M, Key) :-
+    \+ input(M, Key, _, _),
+    \+ tabled(M, Key),
+    \+ calls_itself(M, Key),
+    findall(Fact, written_fact(M, Key, Fact), Facts),
+    is_set(Facts).

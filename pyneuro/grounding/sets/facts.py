@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -76,6 +77,7 @@ class Table:
     columns: Sequence[Array]
     value_rows: Array | None = None
     hidden: Array | None = None  # value rows, in order, whose facts were removed. The indexes still have them
+    derived: dict[object, Any] = field(default_factory=dict)  # the joins and rankings that are built on it
     _indexes: dict[tuple[int, ...], Index] = field(default_factory=dict)
     _orders: dict[tuple[tuple[int, ...], int], ValueOrder | None] = field(default_factory=dict)
 

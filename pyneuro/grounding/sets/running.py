@@ -6,12 +6,15 @@ from typing import Protocol
 
 import numpy as np
 
-from pyneuro.arrays import Array, offsets_of
+from pyneuro.arrays import Array, offsets_of, stable_order
 from pyneuro.cores import gathered
 from pyneuro.grounding.sets.arithmetic import NotVectorised, evaluate, test
+from pyneuro.grounding.sets.constants import are_small
 from pyneuro.grounding.sets.facts import Matches, Table
 from pyneuro.grounding.sets.frame import ORIGIN, SPARE, WORLD, Frame, Goals, slot_column
-from pyneuro.grounding.sets.ranges import matches_in_range
+from pyneuro.grounding.sets.lookups import FEW_MATCHES, Found, Lookup, answers_in_range, shared_join
+from pyneuro.grounding.sets.ranges import Ranges
+from pyneuro.grounding.sets.top import TopSearch
 from pyneuro.grounding.sets.unifying import Unifier
 from pyneuro.grounding.sets.unsuitable import Unsuitable
 from pyneuro.ir.steps import (
@@ -27,13 +30,12 @@ from pyneuro.ir.steps import (
     Scan,
     Step,
     Stuck,
+    Top,
     variables_of,
 )
 from pyneuro.ir.terms import Compound, Term, Variable, variables_in
 
 _SMALL_PRODUCT = 32  # rows of a frame for which a step that ignores them is not worth running apart
-
-Found = Sequence[tuple[Term, Array]]  # patterns, each with the column that it is to match
 
 
 class Solver(Protocol):
@@ -86,13 +88,22 @@ class Runner:
             yield Frame(len(bindings), bindings.only([ORIGIN, *filled]).columns | arguments), bindings
 
     def run(
-        self, frame: Frame, steps: Sequence[Step], wanted: Collection[int], *, is_counted: bool = False
+        self,
+        frame: Frame,
+        steps: Sequence[Step],
+        wanted: Collection[int],
+        *,
+        is_counted: bool = False,
+        beyond: Sequence[Step] = (),
     ) -> Iterator[Frame]:
-        """The rows that pass all the steps, in pieces. A step fills its slot only if that is `wanted`."""
+        """The rows that pass all the steps, in pieces. A step fills its slot only if that is `wanted`.
+
+        The caller will run the steps `beyond`, so rows that cannot pass those may be left out.
+        """
         kept = [frozenset([WORLD, ORIGIN, *wanted])]
         for step in reversed(steps[1:]):
             kept.append(kept[-1] | _numbers(step))
-        places = [_Place(steps[k + 1 :], own, is_counted) for k, own in enumerate(reversed(kept))]
+        places = [_Place([*steps[k + 1 :], *beyond], own, is_counted) for k, own in enumerate(reversed(kept))]
         pending: list[Iterator[Frame]] = [iter([frame])]  # what each step has still to give to the next
         while pending:
             if (piece := next(pending[-1], None)) is None:
@@ -101,7 +112,8 @@ class Runner:
                 yield piece
             elif len(piece):
                 step, place = steps[len(pending) - 1], places[len(pending) - 1]
-                pending.append(iter(self._run_apart(step, piece, place) or self._step(step, piece, place)))
+                found = self._run_apart(step, piece, place) or self._run_shared(step, piece, place)
+                pending.append(iter(found or self._step(step, piece, place)))
 
     def _step(self, step: Step, frame: Frame, place: _Place) -> Iterable[Frame]:
         match step:
@@ -132,6 +144,14 @@ class Runner:
                 return [frame.only(place.kept).where(~has_proof[kinds])]
             case Either():
                 return self._either(step, frame, place)
+            case Top():
+                inputs, kinds = self._inputs(step, frame)
+                answers = TopSearch(step, inputs, self, self._solver.tables).answers()
+                return self._answered(answers, step.call.binds, len(inputs), kinds, frame, place)
+            case Call("library", Compound("between", (low, high, number))) if (
+                tests := self._instead_of_between(low, high, number, frame, place)
+            ):
+                return self.run(frame, tests, place.kept)
             case Call(_, goal, binds, reads):
                 return self._call(goal, binds, reads, frame, place)
             case Stuck(cause, where):
@@ -145,14 +165,53 @@ class Runner:
         frame: Frame,
         place: _Place,
     ) -> Iterator[Frame]:
-        given = tuple(k for k, argument in enumerate(arguments) if not frame.free(argument))
-        goals = self.unifier.goals((arguments[k] for k in given), frame)
-        for table in tables:
-            matches = matches_in_range(arguments, given, goals, table, frame, place.later, self._constants)
-            found = [(each, table.columns[k]) for k, each in enumerate(arguments) if k not in given]
-            if slot is not None and table.value_rows is not None:
-                found.append((Variable(slot_column(slot)), table.value_rows))
-            yield from self._extended(frame, matches or table.matches(given, goals), found, place, table)
+        lookup = own = Lookup.of(tables, arguments, frame, self.unifier)
+        narrowed = lookup.matches
+        if place.later and lookup.is_wide:
+            limits = Ranges(place.later, frame, self._constants)
+            if first := lookup.step_to_run_first(
+                place.later, limits, frame, self._solver.tables, self.unifier
+            ):
+                for piece in self.run(frame, [first], {*frame.columns, *_numbers(first)}):
+                    yield from self._scan(tables, arguments, slot, piece, place)
+                return
+            lookup = lookup.joined(
+                place.later,
+                lambda each: bool(limits.interval(each)),
+                frame,
+                self._solver.tables,
+                self.unifier,
+            )
+            narrowed = lookup.in_range(limits, self.unifier)
+        for table, matches in zip(lookup.tables, narrowed, strict=True):
+            found = lookup.found(table)
+            if lookup is own:
+                if slot is not None and table.value_rows is not None:
+                    found.append((Variable(slot_column(slot)), table.value_rows))
+                yield from self._extended(frame, matches, found, place, table)
+                continue
+            kept = place.kept | {variable.number for variable in variables_in(*arguments)}
+            for piece in self.extended(frame, matches, found, kept):  # a joined table has no slots
+                yield from [piece] if slot is None else self._scan(tables, arguments, slot, piece, place)
+
+    def _instead_of_between(
+        self, low: Term, high: Term, number: Term, frame: Frame, place: _Place
+    ) -> list[Step]:
+        """Comparisons, if the number is bound, or if it has a wide range and the next scan can bind it."""
+        terms = [low, high] if frame.free(number) else [low, high, number]
+        columns = [self.unifier.codes(term, frame) for term in terms]
+        if not all(map(are_small, columns)):
+            return []
+        tests: list[Step] = [Filter("=<", (low, number)), Filter("=<", (number, high))]
+        if not frame.free(number):
+            return tests
+        scan = next((step for step in place.later if not isinstance(step, Filter | Compute)), None)
+        is_wide = (columns[1] - columns[0]).mean() > FEW_MATCHES
+        if not (
+            is_wide and isinstance(number, Variable) and isinstance(scan, Scan) and number in scan.arguments
+        ):
+            return []
+        return [replace(scan, slot=None), Filter("integer", (number,)), *tests]
 
     def _ask(self, step: Ask, frame: Frame, place: _Place) -> Iterator[Frame]:
         mode = tuple(not frame.free(argument) for argument in step.arguments)
@@ -188,12 +247,27 @@ class Runner:
         pieces = []
         for branch in step.branches:
             for piece in self.run(inputs.numbered(), branch.steps, names):
-                pieces.append(piece.only(names).distinct()[0])
+                pieces.append(piece.only(names) if step.repeats else piece.only(names).distinct()[0])
                 self._solver.check_join(sum(map(len, pieces)), is_final=True)
-        answers = Frame.joined(pieces, names).distinct()[0]
-        sizes = np.bincount(answers.columns[ORIGIN], minlength=len(inputs))
+        return self._answered(pieces, step.binds, len(inputs), kinds, frame, place, repeats=step.repeats)
+
+    def _answered(
+        self,
+        pieces: Iterable[Frame],
+        binds: Sequence[Variable],
+        count: int,
+        kinds: Array,
+        frame: Frame,
+        place: _Place,
+        *,
+        repeats: bool = False,
+    ) -> Iterator[Frame]:
+        """Each row with the answers for its kind, which is one of `count` inputs."""
+        answers = Frame.joined(pieces, [ORIGIN, *(variable.number for variable in binds)])
+        answers = answers.take(stable_order(answers.columns[ORIGIN])) if repeats else answers.distinct()[0]
+        sizes = np.bincount(answers.columns[ORIGIN], minlength=count)
         matches = Matches(offsets_of(sizes)[kinds], sizes[kinds], None)
-        return self._extended(frame, matches, [(v, answers.columns[v.number]) for v in step.binds], place)
+        return self._extended(frame, matches, [(v, answers.columns[v.number]) for v in binds], place)
 
     def _run_apart(self, step: Step, frame: Frame, place: _Place) -> Iterable[Frame] | None:
         """A step that ignores the frame would pair each of its answers with every row.
@@ -230,10 +304,25 @@ class Runner:
         )
         return self._scan([table] if len(found) else [], arguments, slot, frame, place)
 
+    def _run_shared(self, step: Step, frame: Frame, place: _Place) -> Iterable[Frame] | None:
+        """A step that starts a join which many rows share only checks what that join has in range."""
+        if (join := shared_join(step, place.later, frame, self.unifier)) is None:
+            return None
+        pieces = self._either(join, frame, replace(place, kept=place.kept | _numbers(step)))
+        return (found for piece in pieces if len(piece) for found in self._step(step, piece, place))
+
+    def extended(
+        self, frame: Frame, matches: Matches, found: Found, kept: frozenset[int], table: Table | None = None
+    ) -> Iterator[Frame]:
+        """Each row once for each of its matches, with the patterns in `found` matched to their columns."""
+        return self._extended(frame, matches, found, _Place((), kept, is_counted=False), table)
+
     def _extended(
         self, frame: Frame, matches: Matches, found: Found, place: _Place, table: Table | None = None
     ) -> Iterator[Frame]:
-        """Each row once for each of its matches, with the patterns in `found` matched to their columns."""
+        if table is None and place.later:
+            limits = Ranges(place.later, frame, self._constants)
+            matches, found = answers_in_range(matches, found, limits, self.unifier)
         variables = [variable.number for pattern, _ in found for variable in variables_in(pattern)]
         always_match = all(isinstance(each, Variable) for each, _ in found) and len(set(variables)) == len(
             found
