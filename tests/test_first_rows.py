@@ -178,6 +178,17 @@ def test_what_only_prolog_can_sort_or_refuse(top):
     same_both_ways(rules, random_data(random.Random(0), "integers"), "h(C)")
 
 
+def test_a_helper_that_draws_a_number_runs_once():
+    rules = """:- input(ask/2). :- input(order/2).
+    mine(C, I) :- order(I, C).
+    drawn(I, T) :- T is I + random_float.
+    h(C, Now) <= ask(C, Now), mine(C, I), drawn(I, T), T < Now, sum(1)."""
+    ids = np.arange(40)
+    data = Data.from_columns("order", ids, ids * 0) + Data.from_columns("ask", ids * 0, ids + 1)
+    model = Model.from_text(rules)
+    assert model(model.ground(data, [f"h(0, {n + 1})" for n in ids], prover="sets")).tolist() == list(ids + 1)
+
+
 def test_a_variable_that_a_fact_leaves_free():
     rules = "k(a, _). k(a, 1). k(b, _). j(X, Y) :- k(X, Y).\nh(X) <= sum(1), j(X, _)."
     assert same_both_ways(rules, None, "h(X)").report.ways == ("sets",)

@@ -25,7 +25,7 @@ class Calls:
     """It works in one thread. An input's facts go to Prolog only when a goal first reads them."""
 
     def __init__(self, module: str, data: BoundData, constants: Constants, *, is_random: bool) -> None:
-        self._is_random = is_random
+        self.is_random = is_random
         self._module, self._data, self._constants = module, data, constants
         self._loader = FactFetcher(module, data)
         self._is_open = False
@@ -58,7 +58,7 @@ class Calls:
 
         In a model that draws random numbers, every row has its own call.
         """
-        if not self._is_random:
+        if not self.is_random:
             return frame.distinct()
         order = np.argsort(frame.columns.get(WORLD, np.zeros(len(frame))), kind="stable")
         return frame.take(order), np.argsort(order)

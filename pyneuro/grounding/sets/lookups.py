@@ -88,7 +88,7 @@ class Lookup:
         for step in takewhile(_only_looks_up, later) if wanted else ():
             free = {each for each in variables_of(step) if frame.free(each)}
             if free & wanted and not free & unbound and free != set(variables_of(step)):
-                if isinstance(step, Either):
+                if isinstance(step, Either) and not unifier.calls.is_random:  # it will run twice
                     return replace(step, repeats=False)
                 if (
                     isinstance(step, Scan)
@@ -208,7 +208,7 @@ def shared_join(step: Step, later: Sequence[Step], frame: Frame, unifier: Unifie
 
     For `mine(C, O), when(O, Then), Then < Now`, it gives O and Then once for each C. Its steps still run.
     """
-    if len(frame) <= FEW_MATCHES or not _only_looks_up(step):
+    if len(frame) <= FEW_MATCHES or unifier.calls.is_random or not _only_looks_up(step):
         return None
     inputs = {each.number for each in variables_of(step)} & frame.columns.keys()
     steps: list[Step] = []
