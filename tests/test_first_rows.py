@@ -118,8 +118,9 @@ def test_random_ranges(seed):
     value = draw.choice(["w(I)", "x(I)"])
     rules = f"h(C, Now) <= ask(C, Now), {random_goal(draw, kind, windows=1)}, sum({value})."
     print(rules)
-    graph = same_both_ways(DECLARATIONS + rules, random_data(draw, kind), "h(C, Now)")
-    assert "goals" not in graph.report.ways
+    data = random_data(draw, kind)
+    for asked in ("h(C, Now)", [f"h(0, {now})" for now in TIMES[kind][4:6]]):
+        assert "goals" not in same_both_ways(DECLARATIONS + rules, data, asked).report.ways
 
 
 @pytest.mark.parametrize(
@@ -176,6 +177,12 @@ def test_first_rows_follow_facts_that_come_and_go():
 def test_what_only_prolog_can_sort_or_refuse(top):
     rules = f"{DECLARATIONS}h(C) <= ask(C, 0), {top}, sum(w(I))."
     same_both_ways(rules, random_data(random.Random(0), "integers"), "h(C)")
+
+
+def test_dates_with_and_without_a_fraction_need_no_call():
+    rules = "h(C, Now) <= ask(C, Now), sale(C, I, T), T < Now, Age is (Now - T) / 2.0, Age < 2, sum(Age)."
+    graph = same_both_ways(DECLARATIONS + rules, random_data(random.Random(1), "dates"), "h(C, Now)")
+    assert len(graph) and "sets+calls" not in graph.report.ways
 
 
 def test_a_helper_that_draws_a_number_runs_once():

@@ -9,7 +9,7 @@ import numpy as np
 from pyneuro.arrays import Array, offsets_of, stable_order
 from pyneuro.cores import gathered
 from pyneuro.grounding.sets.arithmetic import NotVectorised, evaluate, test
-from pyneuro.grounding.sets.constants import are_small
+from pyneuro.grounding.sets.constants import FLOAT, are_small
 from pyneuro.grounding.sets.facts import Matches, Table
 from pyneuro.grounding.sets.frame import ORIGIN, SPARE, WORLD, Frame, Goals, slot_column
 from pyneuro.grounding.sets.lookups import FEW_MATCHES, Found, Lookup, answers_in_range, shared_join
@@ -36,6 +36,7 @@ from pyneuro.ir.steps import (
 from pyneuro.ir.terms import Compound, Term, Variable, variables_in
 
 _SMALL_PRODUCT = 32  # rows of a frame for which a step that ignores them is not worth running apart
+_MOST_MIXED = 4  # columns of one step; each may double the number of pieces
 
 
 class Solver(Protocol):
@@ -125,14 +126,13 @@ class Runner:
                 try:
                     return [frame.only(place.kept).where(test(name, arguments, frame, self.unifier))]
                 except NotVectorised:
-                    return self._call(Compound(name, arguments), (), (), frame, place)
+                    return self._by_kind_or_call(step, Compound(name, arguments), (), frame, place)
             case Compute(result, expression):
                 try:
                     codes = self._constants.of_column(evaluate(expression, frame, self._constants))
                 except NotVectorised:
-                    return self._call(
-                        Compound("is", (result, expression)), frame.free(result), (), frame, place
-                    )
+                    goal = Compound("is", (result, expression))
+                    return self._by_kind_or_call(step, goal, frame.free(result), frame, place)
                 return [self.unifier.match(frame, [(result, codes)])]
             case Match(pattern, known):
                 return [self.unifier.match(frame, [(pattern, self.unifier.codes(known, frame))])]
@@ -237,16 +237,32 @@ class Runner:
         matches, columns = self._calls.answers(goal, binds, frame, reads)
         return self._extended(frame, matches, list(zip(binds, columns, strict=True)), place)
 
+    def _by_kind_or_call(
+        self, step: Step, goal: Term, binds: Sequence[Variable], frame: Frame, place: _Place
+    ) -> Iterable[Frame]:
+        """Arithmetic on a column that mixes integers and floats, as dates do, runs on each kind apart."""
+        for number in sorted(_numbers(step) & frame.columns.keys())[:_MOST_MIXED]:
+            is_float = self._constants.kinds(frame.columns[number]) == FLOAT
+            if is_float.any() and not is_float.all():
+                parts = (frame.where(is_float), frame.where(~is_float))
+                return (piece for part in parts for piece in self._step(step, part, place))
+        return self._call(goal, binds, (), frame, place)
+
     def _inputs(self, step: Step, frame: Frame) -> tuple[Frame, Array]:
         """The bindings that a step's inner bodies start from, and each row's place among them."""
         return self._calls.bindings(frame.only({WORLD, *_numbers(step)}))
 
     def _either(self, step: Either, frame: Frame, place: _Place) -> Iterator[Frame]:
         inputs, kinds = self._inputs(step, frame)
+        beyond: Sequence[Step] = ()
+        if len(frame) <= FEW_MATCHES and place.later and not step.repeats and not self._calls.is_random:
+            limits = Ranges(place.later, frame, self._constants)
+            if any(map(limits.interval, step.binds)):  # a few rows gain more by ranges than by sharing
+                inputs, kinds, beyond = frame, np.arange(len(frame)), place.later
         names = [ORIGIN, *(variable.number for variable in step.binds)]
         pieces = []
         for branch in step.branches:
-            for piece in self.run(inputs.numbered(), branch.steps, names):
+            for piece in self.run(inputs.numbered(), branch.steps, names, beyond=beyond):
                 pieces.append(piece.only(names) if step.repeats else piece.only(names).distinct()[0])
                 self._solver.check_join(sum(map(len, pieces)), is_final=True)
         return self._answered(pieces, step.binds, len(inputs), kinds, frame, place, repeats=step.repeats)
