@@ -10,8 +10,8 @@ and A given, the steps of h's rule are
     Either([Scan(edge(A, B))], [Scan(edge(B, A))]), Filter(B > 0), Scan(x(B), slot=0)
 
 Each step leaves all its variables bound to ground terms, but for those that are local to a Negate, to a
-branch of an Either, to a Call or to a Top. The answers of a step are a set: none comes twice, except
-inside a Top.
+branch of an Either, to a Call, to a Top or to a Tally. The answers of a step are a set: none comes twice,
+except inside a Top or a Tally.
 
 There are two orders. `planned` is the one in which Prolog proves the rule. `conditions_first` suits a
 database, which plans its own joins: the conditions as they are written, each waiting only for what it needs,
@@ -88,7 +88,7 @@ class Either:
 
     branches: tuple[Branch, ...]
     binds: tuple[Variable, ...]
-    repeats: bool = False  # inside a Top, each value comes once for each of its proofs
+    repeats: bool = False  # inside a Top or a Tally, each value comes once for each of its proofs
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +128,26 @@ class Top:
 
 
 @dataclass(frozen=True, slots=True)
+class Fold:
+    name: Literal["count", "sum", "min", "max"]
+    expression: Term
+    result: Term  # which may be bound already
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """`aggregate_all` with a template such as `count` or `r(sum(X), max(Y))`. It has one answer at most.
+
+    If a count or a sum is among the folds, the steps give each solution as often as Prolog does. Without a
+    solution those two are the integer 0, and with a least or greatest value among the folds the step fails.
+    """
+
+    folds: tuple[Fold, ...]
+    steps: tuple["Step", ...]
+    call: Call  # the same, left to Prolog
+
+
+@dataclass(frozen=True, slots=True)
 class Stuck:
     """The last of some steps that cannot run in this mode."""
 
@@ -135,7 +155,7 @@ class Stuck:
     where: str
 
 
-Step = Scan | Ask | Filter | Compute | Match | Negate | Either | Call | Top | Stuck
+Step = Scan | Ask | Filter | Compute | Match | Negate | Either | Call | Top | Tally | Stuck
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,7 +177,7 @@ def variables_of(step: Step) -> Iterator[Variable]:
             yield from variables_in(left, right)
         case Call(_, goal):
             yield from variables_in(goal)
-        case Top():
+        case Top() | Tally():
             yield from variables_of(step.call)
         case Negate(steps):
             yield from (variable for inner in steps for variable in variables_of(inner))
@@ -174,11 +194,11 @@ def inlined(steps: Iterable[Step]) -> Iterator[Step]:
             yield step
 
 
-def tops_in(steps: Iterable[Step]) -> Iterator[Top]:
-    """The outermost ones, at any depth."""
+def tops_in(steps: Iterable[Step]) -> Iterator[Top | Tally]:
+    """The outermost of the steps whose answers depend on what is bound before them, at any depth."""
     for step in steps:
         match step:
-            case Top():
+            case Top() | Tally():
                 yield step
             case Negate(inner):
                 yield from tops_in(inner)
@@ -222,6 +242,9 @@ def _step(encoded: Any, *, repeats: bool) -> Step:
         case ["top", count, directions, variables, steps, call]:
             keys = map(SortKey, _terms(variables), (direction == "desc" for direction in directions))
             return Top(decode(count), tuple(keys), _steps(steps, repeats=True), _call(call))
+        case ["tally", folds, steps, call]:
+            own = (Fold(name, decode(expression), decode(result)) for name, expression, result in folds)
+            return Tally(tuple(own), _steps(steps, repeats=True), _call(call))
     _, cause, where = encoded
     return Stuck(cause, where)
 

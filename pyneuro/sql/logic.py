@@ -4,7 +4,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from pyneuro.ir.program import Program
-from pyneuro.ir.steps import Ask, Call, Compute, Either, Filter, Match, Mode, Negate, Scan, Step, Stuck, Top
+from pyneuro.ir.steps import (
+    Ask,
+    Call,
+    Compute,
+    Either,
+    Filter,
+    Match,
+    Mode,
+    Negate,
+    Scan,
+    Step,
+    Stuck,
+    Tally,
+    Top,
+)
 from pyneuro.ir.terms import Constant, Term, Variable, constant
 from pyneuro.language.bodies import Bodies
 from pyneuro.sql import goals
@@ -90,6 +104,8 @@ class Logic:
                 if self._closures.is_open:
                     raise Refusal("a tabled predicate that calls itself has limit/2")
                 return first_solutions(self.stages, branch, step, self.run)
+            case Tally():
+                raise Refusal("aggregate_all/3 has no translation")
             case Call("recursive", goal):
                 return self._recursive(branch, key_of(goal), arguments_of(goal))
             case Call() | Stuck():

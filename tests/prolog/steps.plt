@@ -52,6 +52,12 @@ test(unless_the_solutions_cannot_be_counted, Kinds == [call(opaque)]) :-
     kinds("p(1). p(1). h(X) <= limit(2, order_by([desc(Y)], (e(X, Y), p(_)))).", bound, Kinds).
 test(a_helper_with_a_limit_does_not_wait, Kinds == [call(opaque), scan]) :-
     kinds("p(X, X). p(_, Y) :- limit(1, order_by([asc(Y)], e(Y, _))). h(X) <= p(X, Y), e(X, Y).", free, Kinds).
+test(a_count_or_sum_is_one_step, Kinds == [tally]) :-
+    kinds("h(X) <= aggregate_all(r(count, sum(2 * Y)), e(X, Y), r(N, S)), N + S.", bound, Kinds).
+test(but_a_list_is_left_to_prolog, Kinds == [call(opaque)]) :-
+    kinds("h(X) <= aggregate_all(r(count, bag(Y)), e(X, Y), r(N, _)), N.", bound, Kinds).
+test(and_so_is_a_count_of_what_repeats, Kinds == [call(opaque)]) :-
+    kinds("p(1). p(1). h(X) <= aggregate_all(count, (e(X, _), p(_)), N), N.", bound, Kinds).
 test(a_variable_that_nothing_reads_may_stay_free, Kinds == [[[match, match]]]) :-
     kinds("k(a, _). h(X) <= k(X, _).", free, Kinds).
 test(facts, Rows == [[1, a], [2, b]]) :-

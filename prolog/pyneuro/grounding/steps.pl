@@ -53,10 +53,16 @@ step_list(top(Count, Keys, Steps, Call), Naming, [top, Limit, Directions, Variab
     pairs_keys_values(Keys, Directions, Sorted),
     exported_terms(Naming, [Count|Sorted], [Limit|Variables]),
     exported_steps(Naming, [Call|Steps], [Whole|Exported]).
+step_list(tally(Folds, Steps, Call), Naming, [tally, Listed, Exported, Whole]) :-
+    maplist(exported_fold(Naming), Folds, Listed),
+    exported_steps(Naming, [Call|Steps], [Whole|Exported]).
 step_list(early(Step), Naming, Exported) :-
     step_list(Step, Naming, Exported).
 step_list(stuck(_, Cause, Where), _, [stuck, Cause, Place]) :-
     where_text(Where, Place).
+
+exported_fold(Naming, fold(Name, Expression, Result), [Name|Terms]) :-
+    exported_terms(Naming, [Expression, Result], Terms).
 
 exported_branch(Naming, branch(Where, Steps), [Place, Exported]) :-
     where_text(Where, Place),

@@ -2,7 +2,7 @@
 :- use_module(library(record)).
 :- use_module(['../errors', '../store', '../variables']).
 :- use_module('../language/goals').
-:- use_module([order, purity, written]).
+:- use_module([folds, order, purity, written]).
 
 /** <module> A body as typed steps, with its pure helpers unfolded
 
@@ -10,7 +10,7 @@ pyneuro/ir/steps.py says what each step and each order means, and has an example
 
     scan(Atom, Use)  ask(Atom, Use)  filter(Test)  compute(Result, Expression)  match(Pattern, Known)
     negate(Steps)  either(Branches, Binds)  call(Kind, Goal, Binds, Reads, Cause, Where)  stuck(Why, Cause, Where)
-    top(Count, Keys, Steps, Call)
+    top(Count, Keys, Steps, Call)  tally(Folds, Steps, Call)
 
 A goal is stuck for one of three reasons, the worst first:
 
@@ -27,8 +27,9 @@ something outside it sees.
 
 % Key and Order are the body's own. Where and Names are those of the clause being unfolded.
 % Depth is 0 for the body's own items, 1 for the goals inside them, and so on.
-% Unused are variables that no other goal reads. Inside a top step, Repeats is true: each solution counts.
-:- record scope(module, key, order, where, names, unused, depth=0, repeats=false, unfolded=count(0)).
+% Unused are variables that no other goal reads. Repeats is true where each solution counts, as in a top step or a sum.
+% Sorted is true inside a top step.
+:- record scope(module, key, order, where, names, unused, depth=0, repeats=false, sorted=false, unfolded=count(0)).
 
 % Unfolding can grow exponentially.
 max_clauses(2000).
@@ -81,7 +82,7 @@ sequence([First|Others], Scope, Bound, Wanted, [Step|Steps]) :-
     (   ( Step = stuck(_, _, _) ; Step = either([], _), \+ scope_depth(Scope, 0) )
     ->  Steps = []
     ;   once(( select(Same, [First|Others], Rest), Same == Item )),
-        item_variables(Item, Variables),
+        ( Step = tally(_, _, call(_, _, Variables, _, _, _)) -> true ; item_variables(Item, Variables) ),
         term_variables(Bound-Variables, After),
         sequence(Rest, Scope, After, Wanted, Steps)
     ).
@@ -91,14 +92,14 @@ left_free(Variable, match(Variable, '$free'(variable))).
 is_in_several(Items, Variable) :-
     include(all_in(Variable), Items, [_, _|_]).
 
-% The first item that need not wait, or else the first. A top step, or a goal that is left to Prolog, passes no open one.
+% The first item that need not wait, or else the first. No goal that needs its place, or is left to Prolog, passes an open one.
 next_item(Items, Scope, Bound, Item, Step) :-
     once(( append(_, [First|Later], Items), is_ready(Scope, Bound, First) ; Items = [First|_], Later = [] )),
     item_step(First, Scope, Bound, Own),
     (   is_open(Own),
         once(( member(Item, Later), is_ready(Scope, Bound, Item), item_step(Item, Scope, Bound, Step), \+ is_open(Step) )),
         \+ left_whole(Step, Scope, _),
-        \+ has_top(Step)
+        \+ needs_its_place(Step)
     ->  true
     ;   Item = First,
         Step = Own
@@ -117,20 +118,21 @@ is_ready(Scope, Bound, goal(Goal, Shared)) :-
 is_ready(_, _, _).
 
 is_open(Step) :-
-    \+ has_top(Step),
+    \+ needs_its_place(Step),
     ( worst_stuck(Step, stuck(Why, _, _)) -> Why == open ; once(within(Step, early(_))) ).
 
-% The answers of a top step depend on what is bound, so a goal that has one cannot wait.
+% The answers of a top step or a tally depend on what is bound, so a goal that has one cannot wait.
 worst_stuck(Step, stuck(Why, Cause, Where)) :-
     once(( member(Worst, [opaque, unbound, open]), within(Step, stuck(Worst, Cause, Where)) )),
-    ( has_top(Step) -> Why = opaque ; Why = Worst ).
+    ( needs_its_place(Step) -> Why = opaque ; Why = Worst ).
 
-has_top(Step) :-
-    once(within(Step, top(_, _, _, _))).
+needs_its_place(Step) :-
+    once(( within(Step, top(_, _, _, _)) ; within(Step, tally(_, _, _)) )).
 
 within(Step, Step).
 within(negate(Steps), Inner) :- member(Step, Steps), within(Step, Inner).
 within(top(_, _, Steps, _), Inner) :- member(Step, Steps), within(Step, Inner).
+within(tally(_, Steps, _), Inner) :- member(Step, Steps), within(Step, Inner).
 within(either(Branches, _), Inner) :- member(branch(_, Steps), Branches), member(Step, Steps), within(Step, Inner).
 
 % In the planned order, an item with a stuck part is a call of Prolog, or is stuck as a whole.
@@ -182,7 +184,7 @@ built_in(Goal, Shared, Scope, Bound, Step) :-
     ).
 built_in(Goal, Shared, Scope, Bound, Step) :-
     Goal = limit(Count, Ordered),
-    scope_repeats(Scope, false),
+    scope_sorted(Scope, false),
     subsumes_term(order_by(_, _), Ordered),
     Ordered = order_by(Specs, Inner),
     scope_module(Scope, M),
@@ -190,16 +192,30 @@ built_in(Goal, Shared, Scope, Bound, Step) :-
     \+ declared(M, order_by/2),
     sort_keys(Specs, Bound, Keys),
     (   lacks(Count, Bound, opaque, Goal, Scope, Step)
-    ;   term_variables(Shared-Keys, Wanted),
-        set_scope_fields([repeats(true), unused([])], Scope, Counting),
+    ;   % Its answers are distinct. Where each solution counts they have all its variables, so none is lost.
+        ( scope_repeats(Scope, true) -> term_variables(Goal, Kept) ; Kept = Shared ),
+        term_variables(Kept-Keys, Wanted),
+        set_scope_fields([repeats(true), sorted(true), unused([])], Scope, Counting),
         inner_steps([Inner], Wanted, Counting, Bound, Steps),
-        scope_where(Scope, Where),
-        call_step(opaque, Goal, Shared, Scope, Bound, ''-Where, Call),
-        (   member(Own, Steps), worst_stuck(Own, stuck(_, Cause, Place)), scope_order(Scope, planned)
-        ->  Step = stuck(opaque, Cause, Place)
-        ;   Step = top(Count, Keys, Steps, Call)
+        (   scope_repeats(Scope, true), member(Own, Steps), within(Own, either(Branches, _)),
+            ( Branches = [_, _|_] ; \+ all_in(Branches, Goal) )
+        ->  stuck(opaque, 'only Prolog can count first solutions that may repeat', [], Scope, Step)
+        ;   with_own_call(top(Count, Keys, Steps, Call), Steps, Call, Goal-Kept, Scope, Bound, Step)
         )
     ).
+built_in(Goal, Shared, Scope, Bound, Step) :-
+    Goal = aggregate_all(Template, Inner, Result),
+    folds(Template, Result, Folds),
+    other_variables(Result, Bound, Results),
+    other_variables(Results, Template-Inner, Apart),
+    Apart == Results,
+    % A rule's other variables must be bound by the time it ends, which only Prolog checks.
+    ( scope_depth(Scope, 0), scope_module(Scope, M), scope_key(Scope, Key), neural(M, Key) -> all_in(Shared, Bound-Results) ; true ),
+    ( counts_repeats(Folds) -> Repeats = true ; Repeats = false ),
+    set_scope_fields([repeats(Repeats), sorted(false), unused([])], Scope, Counting),
+    term_variables(Template, Wanted),
+    inner_steps([Inner], Wanted, Counting, Bound, Steps),
+    with_own_call(tally(Folds, Steps, Call), Steps, Call, Goal-Results, Scope, Bound, Step).
 built_in(A = B, _, Scope, Bound, Step) :-
     (   all_in(A, Bound) -> Step = match(B, A)
     ;   all_in(B, Bound) -> Step = match(A, B)
@@ -210,7 +226,7 @@ built_in(Goal, Shared, Scope, Bound, Stuck) :-
     lacks(Needs, Bound, unbound, Goal, Scope, Stuck).
 built_in(Goal, _, Scope, Bound, negate(Steps)) :-
     negated(Goal, Inner),
-    set_repeats_of_scope(false, Scope, Testing),
+    set_scope_fields([repeats(false), sorted(false)], Scope, Testing),
     inner_steps([Inner], [], Testing, Bound, Steps).
 built_in(Result is Expression, _, _, _, compute(Result, Expression)).
 built_in(dif(A, B), _, _, _, filter(A \== B)).
@@ -236,6 +252,15 @@ built_in(Goal, Shared, Scope, Bound, Step) :-
 built_in(Goal, _, Scope, _, Stuck) :-
     key(Goal, Name/Arity),
     stuck(opaque, '~w/~w has no translation', [Name, Arity], Scope, Stuck).
+
+% Found has inner Steps, and a Call of the whole goal for the bindings that they cannot serve.
+with_own_call(Found, Steps, Call, Goal-Shared, Scope, Bound, Step) :-
+    scope_where(Scope, Where),
+    call_step(opaque, Goal, Shared, Scope, Bound, ''-Where, Call),
+    (   member(Own, Steps), worst_stuck(Own, stuck(_, Cause, Place)), scope_order(Scope, planned)
+    ->  Step = stuck(opaque, Cause, Place)
+    ;   Step = Found
+    ).
 
 disjuncts(fail, []).
 disjuncts(false, []).
@@ -312,7 +337,7 @@ defined(Goal, Shared, Scope, Bound, Step) :-
     (   \+ input(M, Key, _, _), \+ as_written(M, Key)
     ->  stuck(opaque, 'a directive changes the clauses or the answers of ~w/~w', [Name, Arity], Scope, Step)
     ;   scope_repeats(Scope, true), \+ unfolds_each_solution(M, Key)
-    ->  stuck(opaque, 'limit/2 counts the solutions of ~w/~w, which only Prolog can', [Name, Arity], Scope, Step)
+    ->  stuck(opaque, 'only Prolog can count the solutions of ~w/~w', [Name, Arity], Scope, Step)
     ;   Clauses == []
     ->  Step = scan(Goal, holds)
     ;   calls_itself(M, Key), \+ takes_apart(Goal, Scope, Bound)

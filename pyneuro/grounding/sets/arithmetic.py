@@ -1,4 +1,7 @@
-"""Prolog's arithmetic and tests on whole columns, wherever numpy gives exactly the same."""
+"""Prolog's arithmetic and tests on whole columns, wherever numpy gives the same.
+
+Only the last digit of a function such as `log` may differ.
+"""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -6,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from pyneuro.arrays import Array
+from pyneuro.arrays import Array, distinct_rows, groups_of
 from pyneuro.grounding.sets.constants import ATOM, FLOAT, INTEGER, OTHER, SYMBOLS, Constants, are_small
 from pyneuro.grounding.sets.frame import Frame
 from pyneuro.grounding.sets.unifying import Unifier
-from pyneuro.ir.terms import Compound, Constant, Term, Variable
+from pyneuro.ir.terms import Compound, Constant, Term, Variable, variables_in
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
@@ -22,7 +25,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 _ORDERINGS = {"@<": operator.lt, "@>": operator.gt, "@=<": operator.le, "@>=": operator.ge}
 _TYPE_TESTS = {"atom": [ATOM], "integer": [INTEGER], "float": [FLOAT], "number": [INTEGER, FLOAT]}
-_EXACT = 1 << 53  # a float holds every integer up to this
+EXACT = 1 << 53  # a float holds every integer up to this
 
 
 class NotVectorised(Exception):
@@ -50,7 +53,15 @@ _OF_INTEGERS: dict[tuple[str, int], Callable[..., Array]] = {
     ("min", 2): np.minimum,
     ("max", 2): np.maximum,
 }
-_OF_FLOATS: dict[tuple[str, int], Callable[..., Array]] = {("float", 1): np.positive, ("sqrt", 1): np.sqrt}
+_OF_FLOATS: dict[tuple[str, int], Callable[..., Array]] = {
+    ("float", 1): np.positive,
+    ("sqrt", 1): np.sqrt,
+    ("log", 1): np.log,
+    ("exp", 1): np.exp,
+    ("asinh", 1): np.arcsinh,
+    ("sin", 1): np.sin,
+    ("cos", 1): np.cos,
+}
 _ROUNDINGS = {("floor", 1): np.floor, ("ceiling", 1): np.ceil, ("truncate", 1): np.trunc}
 
 
@@ -63,6 +74,8 @@ def evaluate(term: Term, frame: Frame, constants: Constants) -> Array:
             return np.full(len(frame), value, np.int64)
         case Constant("float", value):
             return _finite(np.full(len(frame), value))
+        case Compound("**", (base, Constant("integer", 2))):
+            return evaluate(Compound("*", (base, base)), frame, constants)
         case Compound(name, arguments):
             operands = [evaluate(argument, frame, constants) for argument in arguments]
             try:
@@ -71,6 +84,27 @@ def evaluate(term: Term, frame: Frame, constants: Constants) -> Array:
             except FloatingPointError:
                 pass
     raise NotVectorised
+
+
+def evaluated_codes(term: Term, frame: Frame, constants: Constants) -> Array:
+    """As `evaluate`, but a column may hold both integers and floats."""
+    return _by_types([term], frame, lambda rows: constants.of_column(evaluate(term, rows, constants)))
+
+
+def _by_types(terms: Sequence[Term], frame: Frame, result: Callable[[Frame], Array]) -> Array:
+    """The result for each set of rows in which the terms' variables have one type each."""
+    frame = frame.only([variable.number for variable in variables_in(*terms)])
+    mixed = [codes < SYMBOLS for codes in frame.columns.values() if _is_mixed(codes)]
+    if not mixed:
+        return result(frame)
+    found = np.empty(len(frame), np.int64)
+    for _, rows in groups_of(distinct_rows([each.astype(np.int64) for each in mixed])[1]):
+        found[rows] = result(frame.take(rows))
+    return found
+
+
+def _is_mixed(codes: Array) -> bool:
+    return len(codes) > 1 and codes.min() < SYMBOLS <= codes.max()
 
 
 def _numbers(codes: Array, constants: Constants) -> Array:
@@ -92,7 +126,7 @@ def _size(numbers: Array) -> float:
 
 
 def _floats(numbers: Array) -> Array:
-    if numbers.dtype == np.int64 and _size(numbers) >= _EXACT:
+    if numbers.dtype == np.int64 and _size(numbers) >= EXACT:
         raise NotVectorised
     return numbers.astype(np.float64, copy=False)
 
@@ -109,7 +143,7 @@ def _apply(function: tuple[str, int], operands: list[Array]) -> Array:
         return (_OF_ANY | _OF_FLOATS)[function](*map(_floats, operands))
     elif function == ("/", 2) and not are_whole:  # of two integers, it may be either kind
         return np.divide(*map(_floats, operands))
-    elif function in _ROUNDINGS and _size(operands[0]) < _EXACT:
+    elif function in _ROUNDINGS and _size(operands[0]) < EXACT:
         return _ROUNDINGS[function](operands[0]).astype(np.int64)
     raise NotVectorised
 
@@ -117,10 +151,14 @@ def _apply(function: tuple[str, int], operands: list[Array]) -> Array:
 def test(name: str, arguments: Sequence[Term], frame: Frame, unifier: Unifier) -> Array:
     """For each row, whether a comparison or a type test holds."""
     if name in _COMPARISONS:
-        sides = [evaluate(side, frame, unifier.constants) for side in arguments]
-        return np.asarray(
-            _COMPARISONS[name](*(sides if sides[0].dtype == sides[1].dtype else map(_floats, sides)))
-        )
+
+        def compare(rows: Frame) -> Array:
+            sides = [evaluate(side, rows, unifier.constants) for side in arguments]
+            return np.asarray(
+                _COMPARISONS[name](*(sides if sides[0].dtype == sides[1].dtype else map(_floats, sides)))
+            )
+
+        return _by_types(arguments, frame, compare).astype(bool, copy=False)
     codes = [unifier.codes(argument, frame) for argument in arguments]
     if name in _ORDERINGS:
         return np.asarray(_ORDERINGS[name](*np.split(unifier.calls.ranks(np.concatenate(codes)), 2)))

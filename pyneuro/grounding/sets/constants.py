@@ -11,6 +11,12 @@ from pyneuro.ir.program import Cell
 
 SYMBOLS = 1 << 61  # an integer of a smaller size is its own code; every other constant has one from here on
 
+# A float of an ordinary size is its own code too, so computed ones need no look-up: FLOATS plus its sign,
+# nine bits of its exponent, and its fraction. That holds zero, and sizes between 2**-255 and 2**257.
+FLOATS = 1 << 62
+_SIGN = 1 << 61
+_SMALLEST = 768 << 52  # the bits of 2.0**-255
+
 INTEGER, FLOAT, ATOM, OTHER = range(4)  # OTHER: a compound term, a string, or an integer that is too large
 
 
@@ -57,6 +63,15 @@ class Constants:
         return np.fromiter(map(own.__getitem__, cells), np.int64, len(cells))
 
     def _of_floats(self, numbers: Array) -> Array:
+        bits = np.ascontiguousarray(numbers).view(np.int64)
+        sizes = bits & np.iinfo(np.int64).max
+        shifted = np.maximum(sizes - _SMALLEST, 0)
+        codes = shifted | ((bits >> 2) & _SIGN) | FLOATS
+        if len(others := ((shifted >= _SIGN) | ((shifted == 0) & (sizes > 0))).nonzero()[0]):
+            codes[others] = self._of_extreme_floats(numbers[others])
+        return np.asarray(codes)
+
+    def _of_extreme_floats(self, numbers: Array) -> Array:
         bits, places = np.unique(np.ascontiguousarray(numbers).view(np.int64), return_inverse=True)
         codes = np.fromiter((self._float_codes.get(each, -1) for each in bits.tolist()), np.int64, len(bits))
         is_new = codes < 0
@@ -77,20 +92,33 @@ class Constants:
         if are_small(codes):
             return list(codes.tolist())
         known = self._cells
-        return [code if code < SYMBOLS else known[code - SYMBOLS] for code in codes.tolist()]
+        return [
+            code if code < SYMBOLS else known[code - SYMBOLS] if code < FLOATS else number
+            for code, number in zip(codes.tolist(), _floats(codes).tolist(), strict=True)
+        ]
 
     def kinds(self, codes: Array) -> Array:
-        return self._look_up(codes, np.full(len(codes), INTEGER, np.int8), self._kinds.array)
+        return self._look_up(codes, np.where(codes < FLOATS, INTEGER, FLOAT), self._kinds.array)
 
     def numbers(self, codes: Array) -> Array:
         """As floats; NaN for anything but a float or a small integer."""
-        return self._look_up(codes, codes.astype(np.float64), self._numbers.array)
+        if len(codes) and codes.min() >= FLOATS:
+            return _floats(codes)
+        if are_small(codes):
+            return codes.astype(np.float64)
+        return self._look_up(codes, np.where(codes < FLOATS, codes, _floats(codes)), self._numbers.array)
 
     @staticmethod
-    def _look_up(codes: Array, of_integers: Array, of_symbols: Array) -> Array:
-        symbols = (codes >= SYMBOLS).nonzero()[0]
-        of_integers[symbols] = of_symbols[codes[symbols] - SYMBOLS]
-        return of_integers
+    def _look_up(codes: Array, of_numbers: Array, of_symbols: Array) -> Array:
+        symbols = ((codes >= SYMBOLS) & (codes < FLOATS)).nonzero()[0]
+        of_numbers[symbols] = of_symbols[codes[symbols] - SYMBOLS]
+        return of_numbers
+
+
+def _floats(codes: Array) -> Array:
+    """Of the codes from FLOATS on. Others give any finite number."""
+    shifted = codes & (_SIGN - 1)
+    return np.asarray((shifted + _SMALLEST * (shifted > 0)) | (codes & _SIGN) << 2).view(np.float64)
 
 
 def are_small(codes: Array) -> bool:

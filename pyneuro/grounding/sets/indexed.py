@@ -50,9 +50,9 @@ class _SharedConstants(Constants):
         with self._adding():
             return super().of_cells(cells)
 
-    def _of_floats(self, numbers: Array) -> Array:
+    def _of_extreme_floats(self, numbers: Array) -> Array:
         with self._adding():
-            return super()._of_floats(numbers)
+            return super()._of_extreme_floats(numbers)
 
 
 class Indexed:

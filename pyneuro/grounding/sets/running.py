@@ -2,18 +2,20 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from pyneuro.arrays import Array, offsets_of, stable_order
 from pyneuro.cores import gathered
-from pyneuro.grounding.sets.arithmetic import NotVectorised, evaluate, test
-from pyneuro.grounding.sets.constants import FLOAT, are_small
+from pyneuro.grounding.sets.arithmetic import NotVectorised, evaluated_codes, test
+from pyneuro.grounding.sets.constants import are_small
 from pyneuro.grounding.sets.facts import Matches, Table
 from pyneuro.grounding.sets.frame import ORIGIN, SPARE, WORLD, Frame, Goals, slot_column
 from pyneuro.grounding.sets.lookups import FEW_MATCHES, Found, Lookup, answers_in_range, shared_join
 from pyneuro.grounding.sets.ranges import Ranges
+from pyneuro.grounding.sets.tallies import Tallies
 from pyneuro.grounding.sets.top import TopSearch
 from pyneuro.grounding.sets.unifying import Unifier
 from pyneuro.grounding.sets.unsuitable import Unsuitable
@@ -30,13 +32,13 @@ from pyneuro.ir.steps import (
     Scan,
     Step,
     Stuck,
+    Tally,
     Top,
     variables_of,
 )
 from pyneuro.ir.terms import Compound, Term, Variable, variables_in
 
 _SMALL_PRODUCT = 32  # rows of a frame for which a step that ignores them is not worth running apart
-_MOST_MIXED = 4  # columns of one step; each may double the number of pieces
 
 
 class Solver(Protocol):
@@ -70,6 +72,7 @@ class Runner:
     def __init__(self, solver: Solver, unifier: Unifier) -> None:
         self._solver, self.unifier = solver, unifier
         self._constants, self._calls = unifier.constants, unifier.calls
+        self._tallies = Tallies(self.run, self._constants, partial(solver.check_join, is_final=False))
 
     def answers(
         self, body: Body, mode: Mode, given: Goals, filled: Sequence[int] = (), *, reads_slots: bool = False
@@ -126,13 +129,13 @@ class Runner:
                 try:
                     return [frame.only(place.kept).where(test(name, arguments, frame, self.unifier))]
                 except NotVectorised:
-                    return self._by_kind_or_call(step, Compound(name, arguments), (), frame, place)
+                    return self._call(Compound(name, arguments), (), (), frame, place)
             case Compute(result, expression):
                 try:
-                    codes = self._constants.of_column(evaluate(expression, frame, self._constants))
+                    codes = evaluated_codes(expression, frame, self._constants)
                 except NotVectorised:
                     goal = Compound("is", (result, expression))
-                    return self._by_kind_or_call(step, goal, frame.free(result), frame, place)
+                    return self._call(goal, frame.free(result), (), frame, place)
                 return [self.unifier.match(frame, [(result, codes)])]
             case Match(pattern, known):
                 return [self.unifier.match(frame, [(pattern, self.unifier.codes(known, frame))])]
@@ -148,6 +151,8 @@ class Runner:
                 inputs, kinds = self._inputs(step, frame)
                 answers = TopSearch(step, inputs, self, self._solver.tables).answers()
                 return self._answered(answers, step.call.binds, len(inputs), kinds, frame, place)
+            case Tally():
+                return self._tally(step, frame, place)
             case Call("library", Compound("between", (low, high, number))) if (
                 tests := self._instead_of_between(low, high, number, frame, place)
             ):
@@ -237,16 +242,14 @@ class Runner:
         matches, columns = self._calls.answers(goal, binds, frame, reads)
         return self._extended(frame, matches, list(zip(binds, columns, strict=True)), place)
 
-    def _by_kind_or_call(
-        self, step: Step, goal: Term, binds: Sequence[Variable], frame: Frame, place: _Place
-    ) -> Iterable[Frame]:
-        """Arithmetic on a column that mixes integers and floats, as dates do, runs on each kind apart."""
-        for number in sorted(_numbers(step) & frame.columns.keys())[:_MOST_MIXED]:
-            is_float = self._constants.kinds(frame.columns[number]) == FLOAT
-            if is_float.any() and not is_float.all():
-                parts = (frame.where(is_float), frame.where(~is_float))
-                return (piece for part in parts for piece in self._step(step, part, place))
-        return self._call(goal, binds, (), frame, place)
+    def _tally(self, step: Tally, frame: Frame, place: _Place) -> Iterable[Frame]:
+        inputs, kinds = self._inputs(step, frame)
+        try:
+            holds, results = self._tallies.answers(step, inputs)
+        except NotVectorised:
+            return self._step(step.call, frame, place)
+        found = [(fold.result, column) for fold, column in zip(step.folds, results, strict=True)]
+        return self._extended(frame, Matches(kinds, holds[kinds].astype(np.int64), None), found, place)
 
     def _inputs(self, step: Step, frame: Frame) -> tuple[Frame, Array]:
         """The bindings that a step's inner bodies start from, and each row's place among them."""
@@ -263,7 +266,7 @@ class Runner:
         pieces = []
         for branch in step.branches:
             for piece in self.run(inputs.numbered(), branch.steps, names, beyond=beyond):
-                pieces.append(piece.only(names) if step.repeats else piece.only(names).distinct()[0])
+                pieces.append(piece.only(names) if step.repeats else _distinct_answers(piece.only(names)))
                 self._solver.check_join(sum(map(len, pieces)), is_final=True)
         return self._answered(pieces, step.binds, len(inputs), kinds, frame, place, repeats=step.repeats)
 
@@ -280,7 +283,9 @@ class Runner:
     ) -> Iterator[Frame]:
         """Each row with the answers for its kind, which is one of `count` inputs."""
         answers = Frame.joined(pieces, [ORIGIN, *(variable.number for variable in binds)])
-        answers = answers.take(stable_order(answers.columns[ORIGIN])) if repeats else answers.distinct()[0]
+        answers = answers if repeats else _distinct_answers(answers)
+        if (np.diff(answers.columns[ORIGIN]) < 0).any():
+            answers = answers.take(stable_order(answers.columns[ORIGIN]))
         sizes = np.bincount(answers.columns[ORIGIN], minlength=count)
         matches = Matches(offsets_of(sizes)[kinds], sizes[kinds], None)
         return self._extended(frame, matches, [(v, answers.columns[v.number]) for v in binds], place)
@@ -351,6 +356,12 @@ class Runner:
             self._solver.check_cancelled()
             piece = frame if own is None else frame.take(own)
             yield self.unifier.match(piece, [(pattern, gathered(column, rows)) for pattern, column in found])
+
+
+def _distinct_answers(answers: Frame) -> Frame:
+    """Most helpers have one answer for each input, and then the other columns need no sorting."""
+    is_function = np.bincount(answers.columns[ORIGIN]).max(initial=0) <= 1
+    return answers if is_function else answers.distinct()[0]
 
 
 def _numbers(step: Step) -> frozenset[int]:
