@@ -25,6 +25,7 @@ COLUMN, PART = "TABLE.COLUMN", "TABLE[.COLUMN]"
 @click.option("--ignore", metavar=PART, multiple=True, help="Leave this out.")
 @click.option("--known", metavar=PART, multiple=True, help="It tells the target, but is known in time.")
 @click.option("--timeless", metavar=PART, multiple=True, help="These dates do not date their rows.")
+@click.option("--known-after", metavar="DELAY", help="Read earlier labels once they are this old, as in 8h.")
 @click.option("--layers", type=click.IntRange(0), default=3, help="The most keys that a message travels.")
 @click.option("--width", type=click.IntRange(1), default=16, help="The size of a row's vector.")
 @click.option(

@@ -9,11 +9,15 @@ from pyneuro.errors import DataError
 from pyneuro.options import at_least, require
 from pyneuro.scaffold import remarks
 from pyneuro.scaffold.clocks import find_clocks
+from pyneuro.scaffold.design import Design
 from pyneuro.scaffold.features import find_features
+from pyneuro.scaffold.histories import find_histories
 from pyneuro.scaffold.keys import complete_identity, infer_foreign_keys, infer_primary_keys
 from pyneuro.scaffold.leaks import LeakFinder
+from pyneuro.scaffold.summaries import find_summaries
 from pyneuro.scaffold.survey import Column, Key, Table, seconds_in, survey
 from pyneuro.scaffold.target import find_target
+from pyneuro.scaffold.timing import find_timing
 from pyneuro.scaffold.undated import find_dated
 from pyneuro.scaffold.walk import Walk, seen_rows
 from pyneuro.scaffold.writer import Writer
@@ -37,6 +41,7 @@ def first_model(
     ignore: str | Iterable[str] = (),
     known: str | Iterable[str] = (),
     timeless: str | Iterable[str] = (),
+    known_after: str | float | None = None,
     layers: int = 3,
     width: int = 16,
 ) -> str:
@@ -44,7 +49,8 @@ def first_model(
 
     Columns are named `table.column`. `time` names the columns that date rows, `splits` the one that says
     train, valid or test, `keys` the table that a column points to, and `ignore` columns or whole tables.
-    `positive` is the class 1 of a binary target.
+    `positive` is the class 1 of a binary target. With `known_after`, such as "8h", the model reads earlier
+    labels once they are that old.
 
     Raises `DataError` at a column that gives the target away, unless it or its table is in `known`, and at
     dates in a table without a time, unless they are in `timeless`. What it leaves out is logged.
@@ -78,23 +84,28 @@ def first_model(
         each: find_features(each, seen[each], barred, times.get(each), _uses(each, tables))
         for each in tables.values()
     }
-    walk = Walk(wanted, clocks, features, seen, layers)
-    if not walk.root.steps and not features[table]:
+    walk = Walk(wanted, clocks, features, layers)
+    timing = find_timing(wanted, clocks, known_after)
+    histories = find_histories(table, clocks, features, layers, with_labels=known_after is not None)
+    dated = find_dated(walk, histories, _named(tables, timeless, "timeless column"), barred)
+    doubtful = [each for each in dated if not each.harmless]
+    passed = _named(tables, known, "known column")
+    passed |= {each.table for each in doubtful if not each.looked_up}  # their time may yet clear them
+    summaries = [] if doubtful else find_summaries(histories, wanted, clocks, features, timing)
+    read = histories if doubtful else [each.history for each in summaries]
+    leaks = LeakFinder(walk, passed).leaks(walk.root, read)
+    if doubtful or leaks:
+        raise DataError(remarks.reasons_to_stop(wanted, doubtful, leaks))
+    if not walk.root.steps and not features[table] and not summaries:
         raise DataError(
             f"there is nothing to predict {column.title} from: {table.name} has no other usable column, "
             "and no key leads to a row that may be used. Give a missing key as --key table.column=table"
         )
-    dated = find_dated(walk, _named(tables, timeless, "timeless column"), barred)
-    doubtful = [each for each in dated if not each.harmless]
-    passed = _named(tables, known, "known column")
-    passed |= {each.table for each in doubtful if not each.looked_up}  # their time may yet clear them
-    leaks = LeakFinder(walk, passed).leaks(walk.root)
-    if doubtful or leaks:
-        raise DataError(remarks.reasons_to_stop(wanted, doubtful, leaks))
-    said = remarks.about_classes(wanted) + remarks.about_columns(walk) + remarks.about_tables(walk)
-    for remark in said + remarks.about_dates(dated):
+    design = Design(walk, timing, histories, summaries)
+    said = remarks.about_classes(wanted) + remarks.about_columns(design) + remarks.about_tables(design)
+    for remark in said + remarks.about_dates(dated) + remarks.about_labels(design):
         _log.warning("%s", remark)
-    return Writer(walk, width).text()
+    return Writer(design, width).text()
 
 
 def _several(names: str | Iterable[str]) -> list[str]:

@@ -1,18 +1,21 @@
 """The columns that give the target away. Each is looked at as the model would see it, along every path."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pyneuro.arrays import Array
+from pyneuro.arrays import Array, owners_of, ranges
 from pyneuro.scaffold.features import Features
+from pyneuro.scaffold.histories import History
 from pyneuro.scaffold.judges import ClassJudge, Judge, NumberJudge, places_in_class
-from pyneuro.scaffold.survey import Column, Table
+from pyneuro.scaffold.survey import Column, Key, Table
+from pyneuro.scaffold.timeline import Timeline
 from pyneuro.scaffold.walk import Node, Step, Walk
 
 MOST_LABELS = 10_000
 MOST_PAIRS = 500_000  # along one path; fewer labels are judged where each has many rows
+LATEST_ROWS = 16  # of a history
 FEWEST_FOR_A_COPY = 8  # labels
 FILLED = 0.25  # a column is also judged on just the labels that have a cell in it, if this fraction do
 
@@ -52,10 +55,14 @@ class LeakFinder:
             rows = rows[np.argsort(places_in_class(target.column.codes[rows]), kind="stable")]
         self._sample = rows[:MOST_LABELS]
 
-    def leaks(self, root: Node) -> dict[str, str]:
+    def leaks(self, root: Node, histories: Sequence[History]) -> dict[str, str]:
         """Each name to give to --ignore or --known, with how it tells the target."""
         count = len(self._sample)
         self._visit(root, Reach(count, np.arange(count), self._sample, single=True), passed=())
+        for history in histories:
+            # The outcomes of other rows are what --known-after vouches for.
+            if not history.of_labels and not (history.lookup and history.table.name in self._found):
+                self._visit_history(history)
         return self._found
 
     def _judge(self, labels: int) -> Judge:
@@ -70,23 +77,42 @@ class LeakFinder:
 
     def _visit(self, node: Node, reach: Reach, passed: tuple[Table, ...]) -> None:
         """A path ends at a table that it has `passed`, or their number would grow with each layer."""
-        table = node.table
-        views = [reach]
-        if not reach.single and table in self._clocks:
-            times = self._clocks[table].times[reach.rows]
-            views.append(reach.where(times == reach.reduced(times, np.maximum)[reach.owners]))
+        self._check_columns(node.table, {"": reach})
+        for step in () if node.table in passed else node.steps:
+            further = self._follow(step, reach)
+            # If the mere rows tell the label, so does each of their columns, and naming those helps nobody.
+            if len(further.rows) and not self._tells_by_rows(step.key, further, up=step.up):
+                self._visit(step.sender, further, (*passed, node.table))
+
+    def _visit_history(self, history: History) -> None:
+        """Its latest rows, of which an outcome that was written too early would be one."""
+        now = self._clocks[self._target.table].times[self._sample]
+        timeline = Timeline(history, self._target, self._clocks, self._sample, np.nextafter(now, -np.inf))
+        if not timeline.has_rows.any():
+            return
+        every = timeline.stops - timeline.firsts
+        views = {}
+        for which, most in (("", LATEST_ROWS), (" in the latest row", 1)):
+            counts = np.minimum(every, most)
+            labels = max(int(counts.cumsum().searchsorted(MOST_PAIRS // 4, "right")), 1)
+            places, offsets = ranges((timeline.stops - counts)[:labels], counts[:labels])
+            views[which] = Reach(
+                labels, owners_of(offsets), timeline.rows[places], False, bool(history.lookup)
+            )
+        ages = np.where(timeline.has_rows, now - timeline.times[timeline.stops - 1], np.nan)
+        key = history.lookup[-1] if history.lookup else history.links[0].keys[1][0]
+        latest = views[" in the latest row"]
+        if not self._tells_by_rows(key, latest, up=bool(history.lookup), counts=every, ages=ages):
+            self._check_columns(history.described, views)
+
+    def _check_columns(self, table: Table, views: Mapping[str, Reach]) -> None:
         for column in self._features[table].offered:
             if table in self._known or column in self._known or column.title in self._found:
                 continue
-            for view, which in zip(views, ("", " in the latest row"), strict=False):
+            for which, view in views.items():
                 if cause := self._cause(column, self._features[table], view):
                     self._found[column.title] = cause + which
                     break
-        for step in () if table in passed else node.steps:
-            further = self._follow(step, node.table, reach)
-            # If the mere rows tell the label, so does each of their columns, and naming those helps nobody.
-            if len(further.rows) and not self._tells_by_rows(step, further):
-                self._visit(step.sender, further, (*passed, table))
 
     def _cause(self, column: Column, features: Features, reach: Reach) -> str | None:
         judge, cells = self._judge(reach.labels), reach.where(column.codes[reach.rows] >= 0)
@@ -110,25 +136,27 @@ class LeakFinder:
         pairs = zip(column.codes[cells.rows], target.codes[self._sample], strict=False)
         return all(column.values[ours] == target.values[theirs] for ours, theirs in pairs)
 
-    def _tells_by_rows(self, step: Step, reach: Reach) -> bool:
-        """Whether the rows of a step tell the label by being there, by their number or by their age."""
-        key, judge, counts = step.key, self._judge(reach.labels), reach.counts()
+    def _tells_by_rows(
+        self, key: Key, reach: Reach, *, up: bool, counts: Array | None = None, ages: Array | None = None
+    ) -> bool:
+        """Whether the rows along a key tell the label by being there, by their number or by their age."""
+        judge, counts = self._judge(reach.labels), reach.counts() if counts is None else counts
         if judge.by_filling(counts > 0):
-            cause = "pointing to a row or not" if step.up else "having rows or not"
+            cause = "pointing to a row or not" if up else "having rows or not"
         elif not reach.single and judge.by_number(counts.astype(np.float64)):
-            cause = "the number of rows that it points to" if step.up else "the number of its rows"
-        elif step.window and judge.by_number(reach.reduced(self._ages(key.child, reach), np.minimum)):
+            cause = "the number of rows that it points to" if up else "the number of its rows"
+        elif ages is not None and judge.by_number(ages):
             cause = "the age of its latest row"
         else:
             return False
         pointer = key.child.columns[key.columns[0]]
         if key.child not in self._known and pointer not in self._known:
-            name = pointer.title if step.up or key.child is self._target.table else key.child.name
-            through = "" if step.up else f", through {pointer.title}"
+            name = pointer.title if up or key.child is self._target.table else key.child.name
+            through = "" if up else f", through {pointer.title}"
             self._found.setdefault(name, f"tells it by {cause}{through}")
         return True
 
-    def _follow(self, step: Step, table: Table, reach: Reach) -> Reach:
+    def _follow(self, step: Step, reach: Reach) -> Reach:
         if not step.up:
             sizes = np.bincount(reach.owners, step.key.child_counts(reach.rows), reach.labels)
             labels = max(int(sizes.cumsum().searchsorted(MOST_PAIRS, "right")), 1)
@@ -136,17 +164,10 @@ class LeakFinder:
         starts, rows = step.key.follow(reach.rows, up=step.up)
         common = reach.common or (step.up and not reach.single)
         further = replace(reach, owners=reach.owners[starts], rows=rows, common=common)
-        if step.test == "before":
-            ages = self._ages(step.sender.table, further)
-            return further.where((ages > 0) & (ages <= (step.window or np.inf)))
-        if step.test == "no later":
-            own_times = self._clocks[table].times[reach.rows[starts]]
-            return further.where(self._clocks[step.sender.table].times[rows] <= own_times)
-        return further
-
-    def _ages(self, table: Table, reach: Reach) -> Array:
-        now = self._clocks[self._target.table].times[self._sample[reach.owners]]
-        return now - self._clocks[table].times[reach.rows]
+        if not step.is_tested:
+            return further
+        now = self._clocks[self._target.table].times[self._sample[further.owners]]
+        return further.where(self._clocks[step.sender.table].times[rows] < now)
 
 
 def _by_value(judge: Judge, column: Column, features: Features, reach: Reach) -> str | None:

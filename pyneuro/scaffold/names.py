@@ -27,6 +27,11 @@ def is_id(name: str) -> bool:
     return bool(spelt) and spelt[-1] in ID_WORDS
 
 
+def stem(name: str) -> str:
+    """`household_id` without its id."""
+    return " ".join(word for word in words(name) if word not in ID_WORDS)
+
+
 def shown(name: str) -> str:
     """For a comment or a message."""
     return name if re.fullmatch(r"\w+", name) else atom(name)
@@ -48,6 +53,11 @@ class Names:
     def variable(self, name: str) -> str:
         kept = [word for word in words(name) if word not in ID_WORDS] or words(name)
         stem = "".join(singular(word).capitalize() for word in kept)
+        return self._fresh(stem if stem[:1].isalpha() else f"X{stem}", "")
+
+    def quantity(self, phrase: str) -> str:
+        """A variable with all the words of the phrase, as `SalesMean`."""
+        stem = "".join(word.capitalize() for word in words(phrase))[:40]
         return self._fresh(stem if stem[:1].isalpha() else f"X{stem}", "")
 
     def _fresh(self, stem: str, joint: str) -> str:

@@ -3,11 +3,13 @@
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 
-from pyneuro.prolog_text import constant
+from pyneuro.prolog_text import comment, constant
+from pyneuro.scaffold.design import Design
 from pyneuro.scaffold.features import Features
 from pyneuro.scaffold.names import shown
-from pyneuro.scaffold.survey import Key
+from pyneuro.scaffold.survey import Key, Table
 from pyneuro.scaffold.target import Target
+from pyneuro.scaffold.timing import duration_text
 from pyneuro.scaffold.undated import Dated
 from pyneuro.scaffold.walk import Walk
 
@@ -48,16 +50,56 @@ def about_classes(target: Target) -> list[str]:
     return [f"Class 1 is {target.column.title} = {positive}, not {negative}: a score is its probability."]
 
 
-def about_tables(walk: Walk) -> list[str]:
-    said = []
-    if walk.clocks and (timeless := [shown(table.name) for table in walk.tables if table not in walk.clocks]):
+def about_tables(design: Design) -> list[str]:
+    walk, said = design.walk, []
+    if walk.clocks and (timeless := [shown(each.name) for each in design.tables if each not in walk.clocks]):
         said.append(f"Without a time, and so taken as always known: {', '.join(timeless)}.")
-    if unused := [shown(table.name) for table in walk.features if table not in walk.tables]:
-        said.append(f"Not used, as no message comes from them: {', '.join(unused)}.")
-    for (key, layer), rows in walk.costly.items():
-        step = f"{shown(key.child.name)}.{about_key(key)}"
-        said.append(f"Left out of layer {layer}, as it would look at {rows:,} rows: {step}.")
+    tried = {table for history in design.tried for table in history.tables}
+    unused = [table for table in walk.features if table.is_stored and table not in design.tables]
+    if names := [shown(table.name) for table in unused if table in tried]:
+        said.append(f"Not used, as their history adds too little on the training labels: {', '.join(names)}.")
+    if names := [shown(table.name) for table in unused if table not in tried]:
+        said.append(f"Not used, as no message comes from them: {', '.join(names)}.")
+    if design.timing.stale:
+        period = duration_text(design.timing.stale[1], dates=design.timing.dates)
+        said.append(
+            f"The records end up to {period} before the held-out predictions. So that training is like that, "
+            "the model reads them as if they came only once in such a period."
+        )
     return said
+
+
+def about_labels(design: Design) -> list[str]:
+    unit = "such as 14d or 8h, or 0s for at once" if design.timing.dates else "in the unit of the times"
+    remark = (
+        "Earlier labels are not used, and they are often the best input. To use them, say how long after its "
+        f"time a label is known: --known-after DELAY, {unit}."
+    )
+    return (
+        [remark]
+        if design.walk.clocks and design.walk.target.table.is_stored and design.timing.known_after is None
+        else []
+    )
+
+
+def table_comments(table: Table, walk: Walk) -> list[str]:
+    """For the model file."""
+    if not table.is_stored:
+        return []
+    clock, when = walk.clocks.get(table), ""
+    if clock is not None and clock.column is not None:
+        when = f", each at the time in {shown(clock.column.name)}"
+    elif clock is not None:
+        parents = " and ".join(shown(key.parent.name) for key in clock.sources)
+        when = f", each at the {'latest time' if len(clock.sources) > 1 else 'time'} of its row in {parents}"
+    lines = comment(f"{shown(table.name)}: {table.rows:,} rows{when}.")
+    inferred = [f"key {', '.join(map(shown, table.identity))}"] if table.identity_inferred else []
+    inferred += [about_key(key) for key in table.keys if key.origin == "inferred"]
+    if inferred:
+        lines += comment(f"Inferred: {'; '.join(inferred)}.", "  ")
+    if unused := unused_columns(walk.features[table]):
+        lines += comment(f"Not inputs: {unused}.", "  ")
+    return lines
 
 
 def about_dates(harmless: Sequence[Dated]) -> list[str]:
@@ -66,9 +108,9 @@ def about_dates(harmless: Sequence[Dated]) -> list[str]:
     return [remark] if harmless else []
 
 
-def about_columns(walk: Walk) -> list[str]:
+def about_columns(design: Design) -> list[str]:
     obvious = "the target", "the splits"
-    said = ((table, unused_columns(walk.features[table], obvious)) for table in walk.encoded)
+    said = ((table, unused_columns(design.walk.features[table], obvious)) for table in design.tables)
     return [f"Left out of {shown(table.name)}: {columns}." for table, columns in said if columns]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from pyneuro.arrays import Array, owners_of, take_segments
 from pyneuro.data import Data
 from pyneuro.data.tables.dates import parse_dates
-from pyneuro.data.tables.table import Cells, Kind
+from pyneuro.data.tables.table import ROWID, Cells, Kind
 from pyneuro.data.tables.text import Unreadable
 from pyneuro.errors import DataError
 from pyneuro.tables import read, schema
@@ -60,6 +60,13 @@ class Column:
         """The values, spelt so that 7, 7.0 and '7' meet."""
         return [str(int(cell) if type(cell) is float and cell.is_integer() else cell) for cell in self.values]
 
+    def codes_in(self, other: Column) -> Array:
+        """For each value, its code in the other column, or -1."""
+        if other is self:
+            return np.arange(len(self.values))
+        theirs = {text: code for code, text in enumerate(other.texts())}
+        return np.array([theirs.get(text, -1) for text in self.texts()], np.int64)
+
     def fraction_in(self, other: Column) -> float:
         return len(set(self.texts()) & set(other.texts())) / max(len(self.values), 1)
 
@@ -71,6 +78,12 @@ class Table:
     identity: tuple[str, ...] = ()  # the columns that tell its rows apart, if any do
     identity_inferred: bool = False
     keys: list[Key] = field(default_factory=list)
+    is_stored: bool = True  # False for a table that only `init` imagines. All its columns are its identity
+
+    @property
+    def naming_columns(self) -> tuple[str, ...]:
+        """Those that stand for a row in the rules."""
+        return self.identity or (ROWID,)
 
     @property
     def rows(self) -> int:

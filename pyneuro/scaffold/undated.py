@@ -1,7 +1,7 @@
 """Tables that have dates but no time, so that a model would read their rows before they came to be."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,9 @@ from pyneuro.data.tables.dates import is_date
 from pyneuro.errors import DataError
 from pyneuro.ir.reach import reachable
 from pyneuro.scaffold.clocks import DAY, Clock
+from pyneuro.scaffold.histories import History
 from pyneuro.scaffold.names import words
+from pyneuro.scaffold.paths import may_be_later
 from pyneuro.scaffold.survey import Column, Key, Table, seconds_in
 from pyneuro.scaffold.walk import Walk
 
@@ -32,24 +34,28 @@ class Dated:
     looked_up: bool  # the target's rows point to it, so the date is an attribute that can be left out
 
 
-def find_dated(walk: Walk, timeless: Collection[Table | Column], barred: Collection[Column]) -> list[Dated]:
+def find_dated(
+    walk: Walk, histories: Sequence[History], timeless: Collection[Table | Column], barred: Collection[Column]
+) -> list[Dated]:
     """The columns of dates in the tables that bear on the model and have no time column."""
     target, clocks = walk.target, walk.clocks
     if not clocks:
         return []
     now = clocks[target.table].times[target.labelled]
-    down = [step.key for step in walk.steps if not step.up]
+    hops = [(step.key, step.up) for step in walk.steps] + [hop for each in histories for hop in each.hops]
+    dates = any(clock.column and clock.column.kind == "date" for clock in clocks.values())
+    down = {key for key, up in hops if not up}
     events = {key.child for key in down if (key.child_counts(np.arange(key.parent.rows)) > 1).any()}
     looked_up = reachable([target.table], lambda table: (key.parent for key in table.keys))
     found = []
-    for table, first_uses in _first_uses(walk).items():
+    for table, first_uses in _first_uses(walk, hops).items():
         if _has_own_time(table, clocks) or table in timeless:
             continue
         for column in table.columns.values():
             # To leave out the date of an event settles nothing: the later events would still be read.
             if column in timeless or (column in barred and table in looked_up):
                 continue
-            if (times := _times(column, now, clocks, walk.dates)) is not None:
+            if (times := _times(column, now, clocks, dates)) is not None:
                 harmless = table not in events and not (times > first_uses).any()
                 found.append(Dated(table, column, harmless, table in looked_up))
     return found
@@ -59,7 +65,7 @@ def _has_own_time(table: Table, clocks: Mapping[Table, Clock]) -> bool:
     return table in clocks and clocks[table].column is not None
 
 
-def _first_uses(walk: Walk) -> dict[Table, Array]:
+def _first_uses(walk: Walk, hops: Sequence[tuple[Key, bool]]) -> dict[Table, Array]:
     """For each row, a time before which no prediction reads it, or a row that it could date."""
     target, clocks = walk.target, walk.clocks
     uses = {target.table: np.where(target.labelled, clocks[target.table].times, np.inf)}
@@ -72,8 +78,8 @@ def _first_uses(walk: Walk) -> dict[Table, Array]:
             times = np.maximum(times, np.nan_to_num(clocks[far].times[rows], nan=np.inf))
         np.minimum.at(uses.setdefault(far, np.full(far.rows, np.inf)), rows, times)
 
-    for step in walk.steps:
-        spread(step.key, step.up, step.test is not None)
+    for key, up in dict.fromkeys(hops):
+        spread(key, up, may_be_later(key, clocks) if up else key.child in clocks)
 
     def dating_keys(table: Table) -> list[Key]:
         return [] if _has_own_time(table, clocks) else table.keys
