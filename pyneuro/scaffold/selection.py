@@ -32,7 +32,7 @@ class Selection:
         edges = np.linspace(0, self._count, FOLDS + 1).astype(int)
         blocks = (np.concatenate([columns[:, a:b], labels[:, a:b]]) for a, b in pairwise(edges))
         self._folds = [block @ block.T for block in blocks]
-        self._all: Array = np.sum(self._folds, axis=0, dtype=np.float64)
+        self._all = np.asarray(np.sum(self._folds, axis=0, dtype=np.float64))
         self._labels = list(range(len(columns), len(self._all)))
         self._ridge = max(RIDGE * self._count, 10.0)
         self.kept: list[int] = []
