@@ -101,6 +101,8 @@ wording(value_for_neural(Key),
         "~w is a neural predicate that is not an output, so it takes no facts", [Key]).
 wording(value_for_plain(Key),
         "~w is given a value, but is not an input with a shape: declare input(~w, Shape)", [Key, Key]).
+wording(not_an_output_column(Name, Names), "~w is not among the output's columns(~w)", [Name, Names]).
+wording(not_defined(Key), "the model does not define ~w", [Key]).
 wording(not_an_input(Key), "~w is not an input: declare it with input(~w)", [Key, Key]).
 wording(not_a_valued_input(Key), "~w is not an input with a shape", [Key]).
 wording(source_arity(Key), "the source of ~w needs one column for each argument", [Key]).

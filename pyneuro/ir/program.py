@@ -186,12 +186,21 @@ class FactPredicate:
 
 
 @dataclass(frozen=True, slots=True)
+class OutputRows:
+    """What the options of `output` say of its predictions."""
+
+    columns: tuple[Column, ...] = ()  # one for each argument, or none
+    time: str | None = None  # the name of one of those
+
+
+@dataclass(frozen=True, slots=True)
 class Output:
     task: Literal["binary", "classes", "regression", "probability"]
     classes: tuple[Cell, ...]
     unproved: Any  # the score of a query without a proof, or None
     shape: Shape  # of one score
     where: str
+    rows: OutputRows = field(default=OutputRows(), kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)

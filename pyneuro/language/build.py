@@ -212,7 +212,13 @@ def _output(entry: Mapping[str, Any], shape: ir.Shape) -> ir.Output:
         unproved = _unproved_score(unproved, classes, shape, bounded=task != "regression")
         if unproved is None:
             raise ModelError(f"{where}: unproved({ir.value_text(entry['unproved'])}) is not a score of {key}")
-    return ir.Output(task, classes, unproved, shape, where)
+    return ir.Output(task, classes, unproved, shape, where, rows=_output_rows(entry.get("rows")))
+
+
+def _output_rows(entry: Mapping[str, Any] | None) -> ir.OutputRows:
+    if entry is None:
+        return ir.OutputRows()
+    return ir.OutputRows(tuple(starmap(_column, entry["columns"])), entry["time"])
 
 
 def _unproved_score(written: Any, classes: Sequence[Any], shape: ir.Shape, *, bounded: bool) -> Any:

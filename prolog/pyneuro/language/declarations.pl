@@ -1,6 +1,6 @@
 :- module(pyneuro_declarations, [declaration/1, declare/3, check_declarations/1]).
 :- use_module(['../errors', '../store']).
-:- use_module([expressions, limits, source, tables]).
+:- use_module([expressions, limits, output_rows, source, tables]).
 
 /** <module> The directives that declare inputs, weights and outputs */
 
@@ -26,13 +26,22 @@ form(limit, "limit(Name, PositiveInteger)").
 
 %!  declare(+M, +Directive, +Place) is det.
 declare(M, Directive, place(Where, Names)) :-
-    (   ( ground(Directive) ; functor(Directive, weight, _) ),
+    (   is_ground_enough(Directive),
         \+ ( sub_term(Part, Directive), compound(Part), compound_name_arity(Part, _, 0) ),
         declare_(Directive, M, Where)
     ->  true
     ;   functor(Directive, Name, _),
         form(Name, Form),
         refuse(model, Where, bad_declaration(Directive, Form), Names)
+    ).
+
+% Only a weight's name and an output's `entities` may have variables.
+is_ground_enough(Directive) :-
+    (   Directive = output(Key, Task, Options), is_list(Options)
+    ->  exclude(subsumes_term(entities(_)), Options, Others),
+        ground(Key-Task-Others)
+    ;   functor(Directive, weight, _) -> true
+    ;   ground(Directive)
     ).
 
 declare_(input(Key), M, Where) :-
@@ -61,7 +70,8 @@ declare_(output(Key, Task), M, Where) :-
     declare_(output(Key, Task, []), M, Where).
 declare_(output(Key, Task, Options), M, Where) :-
     is_key(Key),
-    check_options(Options, [unproved(_)], Where),
+    row_options(RowOptions),
+    check_options(Options, [unproved(_)|RowOptions], Where),
     check_finite(Options, Where),
     (   Task = classes(Classes)
     ->  is_list(Classes),
@@ -170,6 +180,7 @@ check_declarations(M) :-
            ),
            refuse(model, Where, network_and_other(Name/Arity))),
     forall(setting(M, source(Key), Source, Where), check_source(M, Key, Source, Where)),
+    forall(output(M, Key, _, Options, Where), check_row_options(M, Key, Options, Where)),
     forall(( setting(M, optional(Key), _, Where), \+ input(M, Key, _, _) ),
            refuse(model, Where, not_an_input(Key))),
     forall(setting(M, standardize(Key), _, Where), declare_statistics(M, Key, Where)),

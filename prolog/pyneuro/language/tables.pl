@@ -1,4 +1,4 @@
-:- module(pyneuro_tables, [table_source/6, check_source/4, exported_source/2]).
+:- module(pyneuro_tables, [table_source/6, table_column/3, check_source/4, exported_source/2]).
 :- use_module(['../errors', '../store']).
 
 /** <module> The `source` declaration, which ties an input to a table's columns
@@ -14,7 +14,7 @@ table_source(Key, Table, Written, Options, Where, source(From, Columns, Values, 
     (   Table = sql(Query) -> name_atom(Query, Text), From = query(Text)
     ;   name_atom(Table, Name), From = table(Name)
     ),
-    maplist(column(Where), Written, Columns),
+    maplist(table_column(Where), Written, Columns),
     (   Key = _/Arity, length(Columns, Arity) -> true ; refuse(model, Where, source_arity(Key)) ),
     optional_columns(value, Options, Where, Values),
     forall(member([_, _, Default], Values), number(Default)),
@@ -28,15 +28,16 @@ optional_columns(Name, Options, Where, Columns) :-
     ->  ( is_list(Given) -> Written = Given ; Written = [Given] )
     ;   Written = []
     ),
-    maplist(column(Where), Written, Columns).
+    maplist(table_column(Where), Written, Columns).
 
-column(Where, Column = Given, [Name, Type, Default]) :-
+%!  table_column(+Where, +Written, -Column) is semidet.
+table_column(Where, Column = Given, [Name, Type, Default]) :-
     !,
-    column(Where, Column, [Name, Type]),
+    table_column(Where, Column, [Name, Type]),
     (   default(Type, Given, Default) -> true
     ;   refuse(model, Where, bad_declaration(Column = Given, "Column:Type = Default, with a default of that type"))
     ).
-column(Where, Written, [Name, Type]) :-
+table_column(Where, Written, [Name, Type]) :-
     (   Written = Given:Type
     ->  Types = [boolean, date, integer, float, text],
         ( memberchk(Type, Types) -> true ; refuse(model, Where, bad_choice("column type", Type, Types)) )
