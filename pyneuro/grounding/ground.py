@@ -13,7 +13,6 @@ from pyneuro.errors import GroundingError
 from pyneuro.grounding.collect import collect, first_atoms
 from pyneuro.grounding.prover import GaveUp, Prover
 from pyneuro.grounding.result import Grounded
-from pyneuro.grounding.sets.ground import ground_sets
 from pyneuro.grounding.sets.unsuitable import Unsuitable
 from pyneuro.grounding.work import Work
 from pyneuro.language.source import Source
@@ -62,6 +61,8 @@ def ground(
     if prover == "auto" and bound.fact_count < FEWEST_FACTS_FOR_SETS:
         with suppress(GaveUp):
             return by_goals("", impatient=True)
+    from pyneuro.grounding.sets.ground import ground_sets  # small jobs need not wait for its import
+
     try:
         return ground_sets(source, bound, goals, Work.of(bound, share, world), progress=progress)
     except Unsuitable as why:
