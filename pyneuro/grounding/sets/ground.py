@@ -1,6 +1,7 @@
 """The way into this prover: whether a job suits it, and its forest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,35 +15,53 @@ from pyneuro.grounding.sets.queries import prove_queries
 from pyneuro.grounding.sets.unsuitable import Unsuitable
 from pyneuro.grounding.watching import watched
 from pyneuro.grounding.work import Work
-from pyneuro.ir.forest import Forest, Groundings
+from pyneuro.ir.forest import Forest, Groundings, Queries
 from pyneuro.language.source import Source
+
+T = TypeVar("T")
 
 
 def ground_sets(
     source: Source, data: BoundData, goals: Sequence[str] | None, work: Work, *, progress: bool
 ) -> Grounded:
     """Raises Unsuitable for a job that the other prover must do."""
-    prover = _open(source, data)
 
-    def job() -> Grounded:
-        queries = prove_queries(prover, goals, work)
-        ways = [SETS_AND_CALLS if rule in prover.calling else SETS for rule in range(len(prover.seconds))]
-        return grounded(source.program, data, _forest(prover), queries, prover.seconds, ways)
+    def job(prover: SetProver) -> Grounded:
+        return grounded_by(prover, prove_queries(prover, goals, work))
 
+    return with_prover(source, data, job, progress=progress)
+
+
+def with_prover(
+    source: Source,
+    data: BoundData,
+    job: Callable[[Any], T],
+    *,
+    kind: type[SetProver] = SetProver,
+    progress: bool = False,
+) -> T:
+    """Give a new prover to the job, in a thread whose limits are watched. Raises Unsuitable."""
+    prover = kind(source, data, Indexed.of(data), _terms(source, data))
     try:
-        return watched([job], lambda: sum(prover.groundings), progress=progress)[0]
+        return watched([lambda: job(prover)], lambda: sum(prover.groundings), progress=progress)[0]
     finally:
         prover.is_cancelled = True
 
 
-def _open(source: Source, data: BoundData) -> SetProver:
+def grounded_by(prover: SetProver, queries: Queries) -> Grounded:
+    """Once for each prover, when it has proved the queries."""
+    ways = [SETS_AND_CALLS if rule in prover.calling else SETS for rule in range(len(prover.seconds))]
+    return grounded(prover.program, prover.data, _forest(prover), queries, prover.seconds, ways)
+
+
+def _terms(source: Source, data: BoundData) -> Terms:
     engine.consult("grounding/calls")
     found = engine.call(
         "pyneuro_calls:terms_of_use(M, Facts, Obstacle, Terms)", M=source.module, Facts=data.fact_count
     )
     if found["Obstacle"]:
         raise Unsuitable(found["Obstacle"])
-    return SetProver(source, data, Indexed.of(data), Terms(*found["Terms"]))
+    return Terms(*found["Terms"])
 
 
 def _forest(prover: SetProver) -> Forest:

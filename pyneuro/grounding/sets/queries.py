@@ -1,6 +1,6 @@
 """List the queries, in the order that the other prover gives them, and prove them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,10 +47,14 @@ class _Block:
         return replace(self, atoms=self.atoms and self.atoms.take(rows), **taken)
 
 
-def prove_queries(prover: SetProver, goals: Sequence[str] | None, work: Work) -> Queries:
+def prove_queries(
+    prover: SetProver, goals: Sequence[str] | None, work: Work, kept: Callable[[Goals], Array] | None = None
+) -> Queries:
+    """`kept` picks, in order, those of a predicate's atoms that are to be proved. The others are dropped."""
     examples, own_worlds = prover.data.examples, np.arange(work.worlds.start, work.worlds.stop)
     worlds = Goals(len(own_worlds), own_worlds if examples else None, ())
     listed = _labelled(prover, worlds) if goals is None else _asked(prover, goals, worlds)
+    listed = [block.take(kept(block.atoms)) if kept and block.atoms else block for block in listed]
     blocks = [block for block in _own_part(listed, *work.query_part) if len(block)]
     order, atoms = _order(blocks), _proved(prover, blocks)
 
