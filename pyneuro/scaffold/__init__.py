@@ -11,9 +11,11 @@ from pyneuro.scaffold import remarks
 from pyneuro.scaffold.clocks import find_clocks
 from pyneuro.scaffold.design import Design
 from pyneuro.scaffold.features import find_features
+from pyneuro.scaffold.given_keys import add_given_key
 from pyneuro.scaffold.histories import find_histories
-from pyneuro.scaffold.keys import complete_identity, infer_foreign_keys, infer_primary_keys
+from pyneuro.scaffold.keys import complete_identity, infer_foreign_keys, infer_paired_keys, infer_primary_keys
 from pyneuro.scaffold.leaks import LeakFinder
+from pyneuro.scaffold.shared_columns import group_rows, link_shared_columns
 from pyneuro.scaffold.summaries import find_summaries
 from pyneuro.scaffold.survey import Column, Key, Table, seconds_in, survey
 from pyneuro.scaffold.target import find_target
@@ -50,7 +52,7 @@ def first_model(
     Columns are named `table.column`. `time` names the columns that date rows, `splits` the one that says
     train, valid or test, `keys` the table that a column points to, and `ignore` columns or whole tables.
     `positive` is the class 1 of a binary target. With `known_after`, such as "8h", the model reads earlier
-    labels once they are that old.
+    labels once they are that old. A key of two columns is written `table.a,b`.
 
     Raises `DataError` at a column that gives the target away, unless it or its table is in `known`, and at
     dates in a table without a time, unless they are in `timeless`. What it leaves out is logged.
@@ -68,8 +70,7 @@ def first_model(
             raise DataError(f"the splits must be another column of the target's table, {table.name}")
         barred[parts] = "the splits"
     times = _times(tables, _several(time), barred)
-    _find_keys(tables, keys or {}, barred, times)
-    complete_identity(table, times[table].name if table in times else None)
+    _find_keys(tables, keys or {}, barred, times, table)
     if column.name in table.identity:
         raise DataError(f"the target {column.title} is in its table's primary key")
     clocks = find_clocks(tables, times)
@@ -143,25 +144,37 @@ def _times(tables: Tables, names: list[str], barred: Mapping[Column, str]) -> di
 
 
 def _find_keys(
-    tables: Tables, given: Mapping[str, str], barred: Mapping[Column, str], times: Mapping[Table, Column]
+    tables: dict[str, Table],
+    given: Mapping[str, str],
+    barred: Mapping[Column, str],
+    times: Mapping[Table, Column],
+    root: Table | None = None,
 ) -> None:
+    """`root` is the target's table. The parents that `init` imagines are added to `tables`."""
     excluded = {*barred, *times.values()}
     infer_primary_keys(tables, excluded)
     for name, pointed in given.items():
-        table, column = _find(tables, name, "key")
-        if pointed in tables and len(tables[pointed].identity) == 1:
-            pointed = f"{pointed}.{tables[pointed].identity[0]}"
-        parent, reference = _find(tables, pointed, "end of a key")
-        if not parent.is_unique((reference.name,)) or not column.fraction_in(reference):
-            raise DataError(
-                f"{column.title} cannot point to {reference.title}, which must be different in every row "
-                "and hold some of its values"
-            )
-        table.keys = [key for key in table.keys if key.columns != (column.name,)]
-        table.keys.append(Key(table, (column.name,), parent, (reference.name,), "given"))
+        whole = next((each for each in tables.values() if each.name.casefold() == pointed.casefold()), None)
+        parent, references = (whole, []) if whole else _find_several(tables, pointed, "end of a key")
+        add_given_key(*_find_several(tables, name, "key"), parent, references, barred)
     infer_foreign_keys(tables, excluded)
     for table in tables.values():
         table.keys = [key for key in table.keys if not _reads(key, barred)]
+    link_shared_columns(tables, excluded)
+    infer_paired_keys(tables, barred, times, root)
+    if root is not None:
+        if times:
+            group_rows(tables, root, excluded)
+        complete_identity(root, times[root].name if root in times else None, barred)
+
+
+def _find_several(tables: Tables, name: str, what: str) -> tuple[Table, list[Column]]:
+    """`table.a,b` is two columns, unless a column has that name."""
+    is_one = any(column.title == name for table in tables.values() for column in table.columns.values())
+    first, *others = [name] if is_one else map(str.strip, name.split(","))
+    table, column = _find(tables, first, what)
+    titles = (f"{table.name}.{each.removeprefix(f'{table.name}.')}" for each in others)
+    return table, [column, *(_find(tables, title, what)[1] for title in titles)]
 
 
 def _reads(key: Key, barred: Mapping[Column, str]) -> bool:

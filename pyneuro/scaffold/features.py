@@ -1,6 +1,6 @@
 """Which columns are inputs, as numbers or as categories, and why the others are not."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -35,11 +35,16 @@ def is_code(name: str) -> bool:
     return "".join(words(name)).endswith(CODE_WORDS)
 
 
+def is_short(texts: Sequence[str]) -> bool:
+    return sum(map(len, texts)) <= LONGEST_CATEGORY * len(texts)
+
+
 def find_features(
     table: Table, seen: Array, barred: Mapping[Column, str], time: Column | None, uses: int
 ) -> Features:
     """Judged on the rows `seen` in training. `uses` rows of other tables point to this one."""
-    structure = {*table.identity, *(name for key in table.keys for name in key.columns)}
+    pointing = {name for key in table.keys if key.parent.is_stored for name in key.columns}
+    structure = {*table.identity, *pointing}
     columns = [c for c in table.columns.values() if c.name not in structure and c is not time]
     features = Features(offered=[column for column in columns if column not in barred])
     lists_codes = len(columns) == 1 and not table.keys and REPEATS * table.rows <= uses
@@ -82,5 +87,5 @@ def _role(column: Column, seen: Array, lists_codes: bool, lookups: int) -> str:
         return "category" if column.kind == "integer" and repeats and is_code(column.name) else "number"
     if column.kind == "boolean" or (lists_codes and len(distinct) <= MOST_LISTED):
         return "category"
-    short = repeats and np.mean([len(column.values[code]) for code in distinct]) <= LONGEST_CATEGORY
+    short = repeats and is_short([column.values[code] for code in distinct])
     return "category" if short else "free text"

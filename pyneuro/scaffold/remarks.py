@@ -120,4 +120,5 @@ def unused_columns(features: Features, obvious: Sequence[str] = ()) -> str:
 
 
 def about_key(key: Key) -> str:
-    return f"{', '.join(map(shown, key.columns))} -> {shown(key.parent.name)}"
+    parent = shown(key.parent.name) + " (which has no table)" * (not key.parent.is_stored)
+    return f"{', '.join(map(shown, key.columns))} -> {parent}"

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count, repeat
 from typing import Any, Literal
 
 import numpy as np
 
-from pyneuro.arrays import Array, owners_of, take_segments
+from pyneuro.arrays import Array, distinct_rows, owners_of, stable_order, starts_of_runs, take_segments
 from pyneuro.data import Data
 from pyneuro.data.tables.dates import parse_dates
 from pyneuro.data.tables.table import ROWID, Cells, Kind
@@ -17,28 +20,28 @@ from pyneuro.data.tables.text import Unreadable
 from pyneuro.errors import DataError
 from pyneuro.tables import read, schema
 
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,99}")
 
-@dataclass(slots=True, eq=False)
+
+@dataclass(eq=False)
 class Column:
     table: str
     name: str
     kind: Kind
-    values: list[Any]  # distinct, in the order of the rows
+    values: list[Any]  # distinct
     codes: Array  # [rows] positions in `values`, or -1 for NULL
 
     @staticmethod
     def of(table: str, name: str, cells: Cells) -> Column:
-        numbers: dict[Any, int] = {}
         codes = np.full(len(cells.null), -1, np.int32)
-        present = cells.values[~cells.null].tolist()
-        codes[~cells.null] = [numbers.setdefault(cell, len(numbers)) for cell in present]
-        return Column(table, name, cells.kind, list(numbers), codes)
+        values, codes[~cells.null] = _coded(cells.values[~cells.null])
+        return Column(table, name, cells.kind, values, codes)
 
     @property
     def title(self) -> str:
         return f"{self.table}.{self.name}"
 
-    @property
+    @cached_property
     def required(self) -> bool:
         return bool((self.codes >= 0).all())
 
@@ -46,29 +49,57 @@ class Column:
     def is_numeric(self) -> bool:
         return self.kind in ("integer", "float", "date")
 
-    @property
+    @cached_property
     def could_be_key(self) -> bool:
         """pandas holds integers with NULLs among them as floats."""
         whole = self.kind == "float" and all(cell.is_integer() for cell in self.values)
         return bool(self.values) and (whole or self.kind in ("integer", "text"))
 
+    @cached_property
+    def _floats(self) -> Array:
+        return np.array([*self.values, np.nan], np.float64)
+
     def numbers(self, rows: Array | None = None) -> Array:
         """[rows] NaN for NULL."""
-        return np.array([*self.values, np.nan], np.float64)[self.codes if rows is None else self.codes[rows]]
+        return self._floats[self.codes if rows is None else self.codes[rows]]
 
     def texts(self) -> list[str]:
-        """The values, spelt so that 7, 7.0 and '7' meet."""
         return [str(int(cell) if type(cell) is float and cell.is_integer() else cell) for cell in self.values]
+
+    @cached_property
+    def _spellings(self) -> list[Any]:
+        """The values, such that 7, 7.0 and '7' are equal."""
+        if self.kind != "text":
+            return self.values
+        return [int(cell) if _WHOLE.fullmatch(cell) else cell for cell in self.values]
+
+    @cached_property
+    def _codes_of_spellings(self) -> dict[Any, int]:
+        return dict(zip(self._spellings, count()))
 
     def codes_in(self, other: Column) -> Array:
         """For each value, its code in the other column, or -1."""
         if other is self:
             return np.arange(len(self.values))
-        theirs = {text: code for code, text in enumerate(other.texts())}
-        return np.array([theirs.get(text, -1) for text in self.texts()], np.int64)
+        return np.fromiter(map(other._codes_of_spellings.get, self._spellings, repeat(-1)), np.int64)
 
     def fraction_in(self, other: Column) -> float:
-        return len(set(self.texts()) & set(other.texts())) / max(len(self.values), 1)
+        return float((self.codes_in(other) >= 0).sum() / max(len(self.values), 1))
+
+
+def _coded(cells: Array) -> tuple[list[Any], Array]:
+    """The distinct values, and each cell's position among them."""
+    if cells.dtype == object or not len(cells):
+        listed = cells.tolist()
+        positions = dict(zip(dict.fromkeys(listed), count()))
+        return list(positions), np.fromiter(map(positions.__getitem__, listed), np.int32)
+    if cells.dtype == np.int64 and int(cells.max()) - int(least := cells.min()) < 16 * len(cells):
+        is_met = np.zeros(cells.max() - least + 1, bool)
+        is_met[cells - least] = True
+        return (np.flatnonzero(is_met) + least).tolist(), is_met.cumsum(dtype=np.int32)[cells - least] - 1
+    ordered = np.sort(cells)
+    values = ordered[starts_of_runs(ordered)]
+    return values.tolist(), values.searchsorted(cells)
 
 
 @dataclass(slots=True, eq=False)
@@ -95,11 +126,9 @@ class Table:
             return False
         if len(columns) == 1:
             return len(columns[0].values) == self.rows
-        return len(np.unique(np.stack([column.codes for column in columns], axis=1), axis=0)) == self.rows
-
-    def cells(self, names: Sequence[str]) -> list[tuple[str | None, ...]]:
-        columns = [self.columns[name] for name in names]
-        return list(zip(*(np.array([*c.texts(), None], object)[c.codes] for c in columns), strict=True))
+        if math.prod(len(column.values) for column in columns) < self.rows:
+            return False
+        return len(distinct_rows([column.codes.astype(np.int64) for column in columns])[0]) == self.rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,14 +155,21 @@ class Key:
     @cached_property
     def pointers(self) -> Array:
         """[child rows] a row of the parent, or -1."""
-        referred = self.parent.cells(self.references)
-        rows = {cells: row for row, cells in enumerate(referred) if None not in cells}
-        return np.array([rows.get(cells, -1) for cells in self.child.cells(self.columns)], np.int64)
+        columns = []  # the parent's rows and then the child's, in the parent's codes, with 0 for none
+        for ours, theirs in zip(self.columns, self.references, strict=True):
+            pointer, referred = self.child.columns[ours], self.parent.columns[theirs]
+            pointed = np.append(pointer.codes_in(referred), -1)[pointer.codes]
+            columns.append(np.concatenate([referred.codes, pointed]) + 1)
+        kinds = distinct_rows(columns)[1] if columns[1:] else columns[0]
+        named = np.flatnonzero(np.all([column[: self.parent.rows] for column in columns], axis=0))
+        rows = np.full(kinds.max(initial=0) + 1, -1)
+        rows[kinds[named]] = named
+        return rows[kinds[self.parent.rows :]]
 
     @cached_property
     def _children(self) -> tuple[Array, Array]:
         """The child rows in the order of their parents, and [parent rows + 1] where each parent's begin."""
-        order = np.argsort(self.pointers, kind="stable")
+        order = stable_order(self.pointers + 1)
         return order, self.pointers[order].searchsorted(np.arange(self.parent.rows + 1))
 
     def child_counts(self, rows: Array) -> Array:
