@@ -12,6 +12,7 @@ from pyneuro.explain.results import FailedRule, Failure
 from pyneuro.grounding.ground import world_of
 from pyneuro.grounding.prover import Prover
 from pyneuro.ir.program import ColumnTypes, Program
+from pyneuro.language.goal_dates import GoalDates
 from pyneuro.language.source import Source
 
 LEVELS = 5  # of neural goals that fail because of others
@@ -36,7 +37,8 @@ def failure(source: Source, bound: BoundData, goal: str, example: str | int | No
     def look() -> list[Any]:
         return engine.call("pyneuro_prover:goal_failures(Levels, Failures)", Levels=LEVELS)["Failures"]
 
-    prover = Prover(source, bound, [goal], world=world_of(bound, example), after_world=look)
+    goals = GoalDates(source, bound).in_seconds([goal])
+    prover = Prover(source, bound, goals, world=world_of(bound, example), after_world=look)
     attempts = [
         (found, world, query.text)
         for proofs in prover.run(progress=False)

@@ -4,6 +4,7 @@ import itertools
 import logging
 import weakref
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from typing import Any
 
 from pyneuro.bridge import engine
@@ -11,6 +12,7 @@ from pyneuro.data import Data
 from pyneuro.data.binding.slips import check_model_facts
 from pyneuro.data.prolog import collect, file_and_text
 from pyneuro.errors import DataError, ModelError
+from pyneuro.language.arguments import Links
 from pyneuro.language.bodies import Bodies
 from pyneuro.language.build import build_program
 from pyneuro.language.functions.registry import vocabulary
@@ -51,6 +53,10 @@ class Source:
         self.program = build_program(answer["Program"])
         self.facts = Data.join(*(Data(*collect(name, [relations])) for name, relations in answer["Facts"]))
         check_model_facts(self.program, self.facts.counts())
+
+    @cached_property
+    def links(self) -> Links:
+        return Links(self.module)
 
     def remark(self, text: str, about: Hashable = None) -> None:
         """Tell the user, unless this model has said the same about the same thing."""

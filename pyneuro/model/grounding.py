@@ -7,6 +7,7 @@ from pyneuro.data.binding.bound import BoundData
 from pyneuro.errors import GroundingError
 from pyneuro.grounding.ground import Way, atom_names, ground
 from pyneuro.grounding.result import GOALS
+from pyneuro.language.goal_dates import GoalDates
 from pyneuro.language.source import Source
 from pyneuro.model.graph import Graph
 
@@ -24,6 +25,7 @@ def ground_and_compile(
     world: int | None = None,
     prover: Way = "auto",
 ) -> Graph:
+    goals = goals and GoalDates(source, bound).in_seconds(goals)
     grounded = ground(source, bound, goals, share=share, world=world, progress=progress, prover=prover)
     try:
         return Graph.compile(source.program, grounded, merge=merge)

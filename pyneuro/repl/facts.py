@@ -94,7 +94,15 @@ class EditedFacts:
             facts[key] = edited(self.program, read.facts[key], namesakes, back=own, removed=self._gone[key])
         missing = {key: refusal for key, refusal in read.missing.items() if key not in facts}
         facts = {key: own for key, own in facts.items() if own}
-        return BoundData(facts, {}, self.examples, missing=missing, derived=read.derived)
+        return BoundData(
+            facts,
+            {},
+            self.examples,
+            missing=missing,
+            sources=read.sources,
+            stores=read.stores,
+            derived=read.derived,
+        )
 
     def data(self) -> Data:
         """A copy of all the facts, for work that reads them all."""

@@ -31,8 +31,14 @@ answer(Answers, Goal, Value, Example, World) :-
     model_module(M),
     member([Text, Value, World], Answers),
     term_string(Atom, Text, [module(M)]),
-    Goal = Atom,
+    Goal =.. [_|Asked],
+    Atom =.. [_|Found],
+    maplist(answer_argument, Asked, Found),
     world_id(M, World, Example).
+
+% Python may have read a date as its seconds. Any other argument without variables came back as it was.
+answer_argument(Asked, Found) :-
+    ( ground(Asked), number(Found), \+ number(Asked) -> true ; Asked = Found ).
 
 goal_text(Goal, Text) :-
     expect(callable, Goal),

@@ -13,10 +13,11 @@ from pyneuro.data.binding.slips import (
 )
 from pyneuro.data.data import Data
 from pyneuro.data.relation import COMMON, Reading, Relation
-from pyneuro.ir.program import ColumnTypes, Program
+from pyneuro.ir.program import ColumnTypes, Program, TableSource
 
 if TYPE_CHECKING:
     from pyneuro.data.binding.table_facts import TableFacts
+    from pyneuro.data.tables.table import Store
 
 
 @dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
@@ -31,6 +32,8 @@ class BoundData:
     column_types: ColumnTypes = field(default_factory=dict)
     empty_tables: Sequence[Relation] = ()  # the inputs whose tables are there, and give no fact
     missing: dict[str, str] = field(default_factory=dict)  # for each input without its table, the refusal
+    sources: Mapping[str, TableSource] = field(default_factory=dict)  # with the data's own names and types
+    stores: Sequence["Store"] = ()
     # What later stages make of the facts, such as indexes. Bindings that share facts share this too.
     derived: dict[str, Any] = field(default_factory=dict)
 
@@ -83,6 +86,8 @@ def bind_with(
             column_types=read.column_types,
             empty_tables=[part for part in from_tables.relations if not len(part)],
             missing=read.missing(from_elsewhere),
+            sources=read.sources,
+            stores=read.stores,
         )
         may_lack = {*from_elsewhere, *(key for key, declared in program.inputs.items() if declared.optional)}
         tableless = [key for key in program.inputs if key in may_lack - from_tables.counts().keys()]

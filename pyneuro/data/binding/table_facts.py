@@ -25,6 +25,7 @@ class TableFacts:
     unread: tuple[str, ...]
     column_types: ColumnTypes
     refusals: dict[str, str]  # for each input that could not be read
+    sources: dict[str, ResolvedSource]
     # What the reading depends on:
     stores: Sequence[Store]
     trained: ColumnTypes
@@ -76,6 +77,7 @@ def table_facts(
         unread,
         inputs.types.settled,
         {key: refusals[key] for key in program.inputs if refusals.get(key)},
+        inputs.sources,
         list(stores),
         dict(trained or {}),
         {

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Collection
+from datetime import datetime, timedelta
 
 import numpy as np
 
+from pyneuro.arrays import Array
 from pyneuro.data.columns import seconds_column
 from pyneuro.data.relation import objects
 from pyneuro.data.tables import duck
@@ -28,6 +30,7 @@ _DOUBTFUL = {
     r"\d\d?[ /-]\w+[ /-]\d\d(\D.*)?": "does not say its century",
     r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d": "could be a day or a count of seconds",
 }
+_EITHER_FIRST = r"\d\d?[-/]\d.*"
 _ORDERS = {"dmy": "%d %m %Y", "mdy": "%m %d %Y"}
 _ISO = "write dates as 2024-01-31"
 
@@ -41,8 +44,28 @@ def parse_dates(texts: Collection[str]) -> dict[str, int | float]:
     return dict(zip(texts, found, strict=True))
 
 
-def seconds(texts: Texts, *, has_counts: bool = False) -> Masked:
-    """With `has_counts`, a number is a count of seconds."""
+def date_text(seconds: int | float) -> str | None:
+    """As 2017-11-01 or 2017-11-01 08:30:00. None for a number that is beyond the years 1 to 9999."""
+    try:
+        return (datetime(1970, 1, 1) + timedelta(seconds=seconds)).isoformat(" ").removesuffix(" 00:00:00")
+    except (OverflowError, ValueError):
+        return None
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether it starts as 01/11/2017 does, where either the day or the month may come first."""
+    return bool(re.fullmatch(_EITHER_FIRST, text.strip()))
+
+
+def order_in(column: Texts | Array) -> str | None:
+    """Whether a column of dates is written dmy or mdy. None if it has neither."""
+    if not isinstance(column, Texts):
+        column = Texts.of(objects([cell for cell in set(column.tolist()) if isinstance(cell, str)]))
+    return _order(column.present) if column.present.first(matches(_EITHER_FIRST)) else None
+
+
+def seconds(texts: Texts, *, has_counts: bool = False, order: str | None = None) -> Masked:
+    """With `has_counts`, a number is a count of seconds. Without an `order`, the cells must show it."""
     moment = "TRY_CAST(cell AS TIMESTAMP)"
     if texts.castable != "date":
         texts = texts.present
@@ -52,7 +75,7 @@ def seconds(texts: Texts, *, has_counts: bool = False) -> Masked:
         if texts.style:
             texts.refuse(matches(_SERIAL), f"could be a year or a spreadsheet's day: {_ISO}")
         counted = "make_timestamp(TRY_CAST(TRY_CAST(cell AS DECIMAL(30, 6)) * 1000000 AS BIGINT))"
-        moment = f"CASE WHEN {matches(_COUNT)} THEN {counted} ELSE {_moment(_order(texts))} END"
+        moment = f"CASE WHEN {matches(_COUNT)} THEN {counted} ELSE {_moment(order or _order(texts))} END"
     moments = texts.each(moment)
     if moments.count() < len(moments):
         texts.refuse(f"{moment} IS NULL AND {texts.is_present}", "is a date that does not exist")
@@ -69,7 +92,7 @@ def _order(texts: Texts) -> str:
         raise Unreadable(month_first, f"is not a date if the day comes first, as in {day_first}")
     if not (day_first or month_first):
         remedy = "put ?dates=dmy or ?dates=mdy after the file's name" if texts.style else _ISO
-        differs = rf"{matches(r'[0-9][0-9]?[-/][0-9].*')} AND {_moment('dmy')} <> {_moment('mdy')}"
+        differs = f"{matches(_EITHER_FIRST)} AND {_moment('dmy')} <> {_moment('mdy')}"
         texts.refuse(differs, f"could have the day or the month first: {remedy}")
     return "mdy" if month_first else "dmy"
 

@@ -1,0 +1,41 @@
+:- module(pyneuro_goal_texts, [goal_cells/3, changed_goal/4]).
+:- use_module(['../errors', '../store']).
+:- use_module(source).
+
+/** <module> Reading and changing the arguments of a goal that is given as text */
+
+%!  goal_cells(+M, +Text, -Goal) is det.
+%   Goal is [Key, Cells]. A cell is an atom, a string or a number as itself. Whole numbers with - or / between
+%   them, which is how Prolog reads 2017-11-01, are the atom '2017-11-01'. Anything else is @(none).
+goal_cells(M, Text, [KeyText, Cells]) :-
+    read_goal(M, Text, Goal),
+    (   compound(Goal)
+    ->  compound_name_arguments(Goal, Name, Arguments),
+        length(Arguments, Arity),
+        key_text(Name/Arity, KeyText),
+        maplist(cell, Arguments, Cells)
+    ;   KeyText = '',
+        Cells = []
+    ).
+
+cell(Term, Cell) :-
+    (   ( atom(Term) ; string(Term) ; integer(Term) ; float(Term) )
+    ->  Cell = Term
+    ;   ground(Term),
+        ( Term = A-B-C -> Mark = (-) ; Term = A/B/C, Mark = (/) ),
+        maplist(integer, [A, B, C])
+    ->  format(atom(Cell), '~|~`0t~d~2+~w~|~`0t~d~2+~w~|~`0t~d~2+', [A, Mark, B, Mark, C])
+    ;   Cell = @(none)
+    ).
+
+%!  changed_goal(+M, +Text, +Cells, -Changed) is det.
+%   Changed is the text of the goal with Cells for its arguments. Where a cell is @(none), the argument stays.
+changed_goal(M, Text, Cells, Changed) :-
+    read_goal(M, Text, Goal0),
+    compound_name_arguments(Goal0, Name, Arguments0),
+    maplist(changed, Cells, Arguments0, Arguments),
+    compound_name_arguments(Goal, Name, Arguments),
+    term_text(Goal, Changed).
+
+changed(Cell, Argument0, Argument) :-
+    ( Cell == @(none) -> Argument = Argument0 ; Argument = Cell ).
