@@ -20,6 +20,7 @@ import pyneuro
 from pyneuro import Data, Graph, Model, datasets
 from pyneuro.training.feeds import epochs_of
 from pyneuro.training.metrics import Scored, label_losses, measure, score_labels
+from pyneuro.training.schedule import MOST_EPOCHS, MOST_PATIENCE
 from pyneuro.training.settings import Settings
 from pyneuro.training.splits import Splitter
 from pyneuro.training.stopping import EarlyStopping
@@ -103,7 +104,7 @@ def run(model: Model, graph: Graph, seed: int) -> Run:
     model.weights.fix(train)
     optimizer = torch.optim.Adam(model.parameters(), lr=settings.lr)
     done = Run([], [], [])
-    for batches in itertools.islice(epochs_of(train, settings), settings.epochs):
+    for batches in itertools.islice(epochs_of(train, settings), MOST_EPOCHS):
         total = 0.0
         for batch in batches:
             optimizer.zero_grad()
@@ -118,7 +119,7 @@ def run(model: Model, graph: Graph, seed: int) -> Run:
 
 
 def trainers_choice(done: Run) -> int:
-    stopping, kept = EarlyStopping(Settings().patience), 0
+    stopping, kept = EarlyStopping(MOST_PATIENCE), 0
     for epoch, (train_loss, losses) in enumerate(zip(done.train_losses, done.valid_losses, strict=True)):
         if stopping.exhausted:
             break
@@ -131,7 +132,7 @@ def lowest_loss(done: Run) -> int:
     """The usual rule, with the same patience."""
     means, kept = [losses.mean() for losses in done.valid_losses], 0
     for epoch, mean in enumerate(means):
-        if epoch - kept > Settings().patience:
+        if epoch - kept > MOST_PATIENCE:
             break
         if mean < means[kept]:
             kept = epoch

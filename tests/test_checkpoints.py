@@ -75,6 +75,7 @@ def outcome(rules=RULES, stream=False, stop_at=None, **options):
 RUNS = {
     "one batch": {"epochs": 12},
     "minibatches": {"batch_size": 16, "weight_decay": 0.01},
+    "averaged": {"batch_size": 16, "average": 5},
     "sampling": {"batch_size": 30, "sample": 2},
     "early stopping": {"epochs": 60, "lr": 0.3, "patience": 4},
     "a network": {"rules": WITH_NETWORK, "batch_size": 25},
@@ -211,8 +212,8 @@ def test_the_layout_of_version_2(saved):
 
     contents = json.loads(raw["contents"])
     assert " ".join(contents["made_for"]) == (
-        "rules directives or modules lr weight_decay batch_size patience holdout seed sample folds "
-        "Model.seed device ranks data validation data held-out labels"
+        "rules directives or modules lr weight_decay batch_size patience average holdout seed sample folds "
+        "Model.seed device ranks data validation data held-out labels schedules"
     )
     losses = [[epoch.train_loss, epoch.valid_loss] for epoch in result.history]
     assert contents["runs"] == [
@@ -221,6 +222,7 @@ def test_the_layout_of_version_2(saved):
             "history": losses,
             "best_epoch": result.best_epoch,
             "stream_epoch": None,
+            "averaged_steps": 0,
             "waited": 3 - result.best_epoch,
             "lowest": [repr(min(column)) for column in zip(*losses, strict=True)],
         }
@@ -229,13 +231,12 @@ def test_the_layout_of_version_2(saved):
 
 KILLED_IN_STEP_18 = """
 import itertools, os, signal
-from torch.optim.optimizer import register_optimizer_step_post_hook as after_step
 from pyneuro.cli import main
-from pyneuro.training import checkpoint
+from pyneuro.training import checkpoint, state
 
 checkpoint.SHORTEST_INTERVAL, checkpoint.WRITING_FRACTION = 0, float("inf")
-steps = itertools.count(1)
-after_step(lambda *_: os.kill(os.getpid(), signal.SIGKILL) if next(steps) == 18 else None)
+steps, step = itertools.count(1), state.RunState.step
+state.RunState.step = lambda run: os.kill(os.getpid(), signal.SIGKILL) if next(steps) == 18 else step(run)
 main()
 """
 

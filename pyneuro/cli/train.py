@@ -19,11 +19,19 @@ from pyneuro.outputs import CHECKPOINT, PLOT, WEIGHTS
 )
 @click.option("--plot", type=NEW_FILE, help="Draw the losses in a .png, .svg or .pdf file.")
 @force_option
-@click.option("--epochs", type=int, help="The most passes over the data.  [default: 200]")
+@click.option("--epochs", type=int, help="The most passes over the data.  [default: 200, or fewer if large]")
 @click.option("--lr", type=float, help="Adam's learning rate.  [default: 0.01]")
-@click.option("--weight-decay", type=float, help="L2 penalty.  [default: 0]")
-@click.option("--batch-size", type=int, help="Labels in a step.  [default: all up to 1024, else 128 or more]")
-@click.option("--patience", type=int, help="Epochs to wait for progress; 0 never stops early.  [default: 30]")
+@click.option("--weight-decay", type=float, help="L2 penalty.  [default: on large embeddings only]")
+@click.option("--batch-size", type=int, help="Labels in a step.  [default: all up to 1024, else by the data]")
+@click.option(
+    "--patience", type=int, help="Epochs to wait for progress; 0 never stops early.  [default: 2 to 30]"
+)
+@click.option(
+    "--average",
+    type=int,
+    metavar="STEPS",
+    help="Average the weights.  [default: 50 over 1024 labels, else 0]",
+)
 @click.option("--holdout", type=float, help="The share of the labels kept for the test.  [default: 0.2]")
 @click.option("--folds", type=int, help="Cross-validate over this many folds.")
 @click.option("--sample", type=int, metavar="K", help="In a step, keep K groundings of a rule for each atom.")

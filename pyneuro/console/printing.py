@@ -32,10 +32,13 @@ class _Notes(logging.Handler):
 def logged_as_notes() -> Iterator[None]:
     """The library makes its remarks through `logging`."""
     logger, handler = logging.getLogger("pyneuro"), _Notes()
+    level = logger.level
     logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
     try:
         yield
     finally:
+        logger.setLevel(level)
         logger.removeHandler(handler)
 
 

@@ -19,7 +19,8 @@ from pyneuro.training.settings import Settings
 AnyGraph = Graph | ShardedGraph
 
 FULL_BATCH_LIMIT = 1024
-MINIBATCH_SIZE = 128
+SMALLEST_BATCH, _LARGEST_BATCH = 128, 2048  # past this, a label costs no less, and steps only get fewer
+_BATCHES_AN_EPOCH = 48
 
 _MOST_REPEATS = 16  # an epoch may cost this many steps on the whole graph
 _FREE_WORK = 1_000_000  # any step takes about as long as this much work, so it is not counted
@@ -39,17 +40,11 @@ class Batches:
     """
 
     def __init__(self, graph: AnyGraph, settings: Settings, size: int) -> None:
-        self.size = size
-        self._graph, self._settings = graph, settings
+        self.size = int(size)
+        self.graph, self._settings = graph, settings
         self._positions = graph.batch_positions(size, random_generator(settings.seed))
         self._kept: dict[int, AnyGraph] = {0: graph} if size >= len(graph) else {}
         self._room = max(_KEPT_BYTES, _KEPT_COPIES * bytes_of(_local(graph).plan))
-
-    @property
-    def is_enlarged(self) -> bool:
-        """Whether these are default minibatches that had to grow."""
-        is_default = self._settings.batch_size is None and len(self._graph) > FULL_BATCH_LIMIT
-        return is_default and self.size > MINIBATCH_SIZE
 
     def __len__(self) -> int:
         return len(self._positions)
@@ -58,7 +53,7 @@ class Batches:
         random = torch.Generator().manual_seed(self._settings.seed)  # not dropout's: it differs between ranks
         while self._settings.sample is not None:
             seed = int(torch.randint(1 << 62, (), generator=random))
-            yield self._graph.batches(self.size, True, seed, self._settings.sample)
+            yield self.graph.batches(self.size, True, seed, self._settings.sample)
         while True:
             yield map(self._batch, torch.randperm(len(self), generator=random).tolist())
 
@@ -66,12 +61,12 @@ class Batches:
         """Batches that show what an epoch costs."""
         if (sample := self._settings.sample) is None:
             return map(self._batch, range(len(self)))
-        return (self._graph.select(own, sample, seed=0) for own in self._positions[:_SAMPLED_PROBES])
+        return (self.graph.select(own, sample, seed=0) for own in self._positions[:_SAMPLED_PROBES])
 
     def _batch(self, number: int) -> AnyGraph:
         if number in self._kept:
             return self._kept[number]
-        batch = self._graph.select(self._positions[number])
+        batch = self.graph.select(self._positions[number])
         if (needed := bytes_of(_local(batch).plan)) <= self._room:
             self._kept[number] = batch
             self._room -= needed
@@ -86,7 +81,8 @@ def batches_for(graph: AnyGraph, settings: Settings, minibatch_size: int | None 
         return Batches(graph, settings, minibatch_size)
     update = max(everywhere(lambda: _UPDATE_WORK * _family_numbers(_local(graph))))
     whole = _work(graph) + update
-    batches = Batches(graph, settings, MINIBATCH_SIZE)
+    size = min(_LARGEST_BATCH, max(SMALLEST_BATCH, math.ceil(len(graph) / _BATCHES_AN_EPOCH)))
+    batches = Batches(graph, settings, size)
     while len(batches) > _MOST_REPEATS and (repeats := _repeats(batches, whole, update)) > _MOST_REPEATS:
         # A larger batch costs no less, so no size between these two would do.
         doublings = math.ceil(math.log2(repeats / _MOST_REPEATS))

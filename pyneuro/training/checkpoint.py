@@ -4,6 +4,7 @@ import logging
 import math
 import os
 import time
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -14,22 +15,27 @@ from pyneuro.grounding.ground import Way
 from pyneuro.grounding.result import SETS, SETS_AND_CALLS
 from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
+from pyneuro.options import whole
 from pyneuro.ranks import everywhere, rank, size
-from pyneuro.training.batches import MINIBATCH_SIZE
+from pyneuro.training.batches import SMALLEST_BATCH
 from pyneuro.training.checkpoint_file import read_checkpoint, write_checkpoint
 from pyneuro.training.digest import digest
 from pyneuro.training.feeds import Labelled, collect
+from pyneuro.training.schedule import MOST_EPOCHS, MOST_PATIENCE, Schedule, plain_schedule
 from pyneuro.training.settings import Settings
 from pyneuro.training.state import RunState, SavedRun
 
 SHORTEST_INTERVAL = 5.0  # seconds
 WRITING_FRACTION = 0.02  # of the time
 
-_SETTINGS = ("lr", "weight_decay", "batch_size", "patience", "holdout", "seed", "sample")
+_SETTINGS = ("lr", "weight_decay", "batch_size", "patience", "average", "holdout", "seed", "sample")
 _STREAM_SETTINGS = ("batch_size", "shuffle", "seed", "sample", "part")
 _DIGESTS = ("rules", "directives or modules", "data", "validation data", "held-out labels")
 _BY_SETS = "by sets"
-_BATCH_SIZES = "batch sizes"  # of the runs whose default minibatches grew past MINIBATCH_SIZE
+_SCHEDULES = "schedules"  # by the runs' titles
+# A file without schedules has these in place of None, and the sizes of the default minibatches that grew.
+_PLAIN_DEFAULTS = {"weight_decay": 0.0, "patience": MOST_PATIENCE}
+_BATCH_SIZES = "batch sizes"
 _ADVICE = "To start afresh, delete it or name another file"
 
 _log = logging.getLogger(__name__)
@@ -52,13 +58,17 @@ class Checkpoint:
         if rank() == 0:
             _log.warning("Resuming %s after epoch %d, from %s.", title, len(saved.history), self._path)
 
-    def batch_size(self, title: str) -> int | None:
-        """The default size of the run's minibatches, if it has begun."""
+    def schedule(self, title: str, settings: Settings) -> Schedule | None:
+        """The run's schedule, if it is decided already."""
+        if _SCHEDULES in self._made_for:
+            saved = self._made_for[_SCHEDULES].get(title)
+            return None if saved is None else _schedule_of(saved)
         sizes: dict[str, int] = self._made_for.get(_BATCH_SIZES, {})
-        return sizes.get(title, MINIBATCH_SIZE) if title in self._runs else None
+        like = title if title in self._runs else next(iter(self._runs))
+        return plain_schedule(settings, sizes.get(like, SMALLEST_BATCH))
 
-    def keep_batch_size(self, title: str, size: int) -> None:
-        self._made_for.setdefault(_BATCH_SIZES, {})[title] = size
+    def keep_schedule(self, title: str, schedule: Schedule) -> None:
+        self._made_for[_SCHEDULES][title] = asdict(schedule)
 
     def keep(self, title: str, state: RunState) -> None:
         """Copy the state at an epoch's end, since Ctrl-C may come in the middle of the next one."""
@@ -113,9 +123,9 @@ def open_checkpoint(
     ):
         made_for[_BY_SETS] = True
     # Only rank 0 touches the file, so the ranks need no folder in common.
-    found = everywhere(lambda: _runs_in(path, made_for, settings.epochs) if rank() == 0 else ({}, {}))
-    runs, sizes = found[0]
-    return Checkpoint(path, {**made_for, _BATCH_SIZES: sizes} if sizes else made_for, runs)
+    epochs = settings.epochs or MOST_EPOCHS
+    made_for, runs = everywhere(lambda: _contents(path, made_for, epochs) if rank() == 0 else ({}, {}))[0]
+    return Checkpoint(path, made_for, runs)
 
 
 def prover_for(path: AnyPath | None) -> Way:
@@ -133,26 +143,51 @@ def prover_for(path: AnyPath | None) -> Way:
     return "goals" if everywhere(was_by_goals)[0] else "auto"
 
 
-def _runs_in(
+def _contents(
     path: AnyPath, made_for: dict[str, Any], epochs: int
-) -> tuple[dict[str, SavedRun], dict[str, int]]:
-    """The file's runs, and their batch sizes."""
+) -> tuple[dict[str, Any], dict[str, SavedRun]]:
+    """What the file was made for, with its schedules, and its runs."""
+    fresh = {**made_for, _SCHEDULES: {}}
     if not os.path.exists(path) or os.path.getsize(path) == 0:  # noqa: PTH110, PTH202 (Path.exists may raise)
-        write_checkpoint(path, made_for, {})  # a folder that cannot be written fails now
-        return {}, {}
+        write_checkpoint(path, fresh, {})  # a folder that cannot be written fails now
+        return fresh, {}
     try:
         found, runs = read_checkpoint(path)
     except TrainingError as error:
         raise TrainingError(f"{error}. It was left as it is: name another file for the checkpoint") from None
     if not runs:  # there is nothing to lose
-        return {}, {}
+        return fresh, {}
+    if _SCHEDULES not in found:
+        made_for = made_for | {
+            name: value for name, value in _PLAIN_DEFAULTS.items() if made_for[name] is None
+        }
     for name, value in made_for.items():
         if found.get(name) != value and name != _BY_SETS:
             cause = f"other {name}" if name in _DIGESTS else f"{name}={found.get(name)}, not {value}"
             raise TrainingError(f"{path}: this checkpoint was made with {cause}. {_ADVICE}")
     if (done := max(len(run.history) for run in runs.values())) > epochs:
         raise TrainingError(f"{path}: this checkpoint is at epoch {done}, past epochs={epochs}. {_ADVICE}")
-    sizes = found.get(_BATCH_SIZES, {})
-    if not (isinstance(sizes, dict) and all(isinstance(each, int) and each > 0 for each in sizes.values())):
-        raise TrainingError(f"{path}: this checkpoint is damaged: its batch sizes are not counts. {_ADVICE}")
-    return runs, sizes
+    if not _has_sound_schedules(found, runs):
+        raise TrainingError(f"{path}: this checkpoint is damaged: its schedules are not counts. {_ADVICE}")
+    return found, runs
+
+
+def _schedule_of(saved: dict[str, Any]) -> Schedule:
+    schedule = Schedule(**saved)
+    return replace(schedule, embeddings=tuple(schedule.embeddings))
+
+
+def _has_sound_schedules(found: dict[str, Any], runs: dict[str, SavedRun]) -> bool:
+    try:
+        if _SCHEDULES in found:
+            schedules = [_schedule_of(found[_SCHEDULES][title]) for title in runs]
+        else:
+            schedules = [Schedule(each) for each in found.get(_BATCH_SIZES, {}).values()]
+        return all(
+            (own.batch_size is None or whole(1).holds(own.batch_size))
+            and all(map(whole(0).holds, (own.epochs, own.patience, own.average)))
+            and own.embedding_penalty >= 0
+            for own in schedules
+        )
+    except (AttributeError, KeyError, TypeError):
+        return False

@@ -34,6 +34,7 @@ def _describe(title: str, run: SavedRun) -> dict[str, Any]:
         "history": [[epoch.train_loss, epoch.valid_loss] for epoch in run.history],
         "best_epoch": run.best_epoch,
         "stream_epoch": run.stream_epoch,
+        "averaged_steps": run.averaged_steps,
         "waited": run.stopping.waited,
         # Text, as these start at infinity, which JSON cannot hold.
         "lowest": [repr(run.stopping.lowest_train), repr(run.stopping.lowest_valid)],
@@ -47,21 +48,21 @@ def read_checkpoint(path: AnyPath) -> tuple[dict[str, Any], dict[str, SavedRun]]
         contents = json.loads(tensors["contents"].numpy().tobytes())
         made_for = dict(contents["made_for"])
         return made_for, {
-            run["title"]: _run(run, made_for["patience"], f"{number}.", tensors)
-            for number, run in enumerate(contents["runs"])
+            run["title"]: _run(run, f"{number}.", tensors) for number, run in enumerate(contents["runs"])
         }
     except (KeyError, ValueError, TypeError, RecursionError) as error:
         raise TrainingError(f"{path}: this checkpoint is damaged: {error!r}") from None
 
 
-def _run(run: Mapping[str, Any], patience: int, prefix: str, tensors: Mapping[str, Tensor]) -> SavedRun:
+def _run(run: Mapping[str, Any], prefix: str, tensors: Mapping[str, Tensor]) -> SavedRun:
     own = under(prefix, tensors)
     own.pop("losses_at_lowest", None)  # only version 1 has it
     train, valid = map(float, run["lowest"])
     return SavedRun(
         tuple(Epoch(number, *losses) for number, losses in enumerate(run["history"], start=1)),
         run["best_epoch"],
-        EarlyStopping(patience, run["waited"], train, valid),
+        EarlyStopping(0, run["waited"], train, valid),  # its patience is in the schedule
         run["stream_epoch"],
+        int(run.get("averaged_steps", 0)),
         own,
     )

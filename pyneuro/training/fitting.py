@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import logging
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -16,16 +17,19 @@ from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.model.trained_labels import FITTED, VALIDATED
 from pyneuro.progress import progress_bar
-from pyneuro.training.batches import Batches
+from pyneuro.training.batches import FULL_BATCH_LIMIT, Batches
 from pyneuro.training.blame import ADVICE, blame_measurement, blame_step
 from pyneuro.training.checkpoint import Checkpoint
 from pyneuro.training.feeds import Batch, Labelled, collect, epochs_of
 from pyneuro.training.fixing import fix_by
 from pyneuro.training.metrics import label_losses, score_labels
+from pyneuro.training.schedule import Schedule, choose_schedule, describe
 from pyneuro.training.settings import Settings
 from pyneuro.training.state import Epoch, RunState
 
 NO_PROOF = "no labelled atom of the training part has a proof"
+
+_log = logging.getLogger(__name__)
 
 
 class TrainingInterrupted(KeyboardInterrupt):
@@ -52,7 +56,8 @@ def fit(
         valid = None
     fix_by(model, train)
     distributed.share_weights(model)
-    state = RunState(model, train, settings)
+    endless, schedule = _scheduled(train, settings, title, checkpoint)
+    state, most = RunState(model, train, settings, schedule), settings.epochs or schedule.epochs
     try:
         with _seeded(settings.seed + distributed.rank(), state.generators.values()):
             if checkpoint is not None:
@@ -63,9 +68,9 @@ def fit(
                 _note(model, train, FITTED)
             if valid is not None:
                 _note(model, valid, VALIDATED)
-            epochs = itertools.islice(_epochs(train, settings, title, checkpoint), done, settings.epochs)
+            epochs = itertools.islice(endless, done, most)
             shown = settings.progress and distributed.rank() == 0
-            with progress_bar(shown, initial=done, total=settings.epochs, desc=title, unit="epoch") as bar:
+            with progress_bar(shown, initial=done, total=most, desc=title, unit="epoch") as bar:
                 model.train()
                 while not state.stopping.exhausted and (batches := next(epochs, None)) is not None:
                     _run_epoch(state, batches, valid)
@@ -91,14 +96,20 @@ def fit(
     return state.history, state.best.epoch
 
 
-def _epochs(
+def _scheduled(
     train: Labelled, settings: Settings, title: str, checkpoint: Checkpoint | None
-) -> Iterable[Iterable[Batch]]:
-    """A run that resumes keeps the batches that it had."""
-    epochs = epochs_of(train, settings, None if checkpoint is None else checkpoint.batch_size(title))
-    if checkpoint is not None and isinstance(epochs, Batches) and epochs.is_enlarged:
-        checkpoint.keep_batch_size(title, epochs.size)
-    return epochs
+) -> tuple[Iterable[Iterable[Batch]], Schedule]:
+    """Each epoch's batches, and the schedule. A run that resumes keeps those that it had."""
+    schedule = None if checkpoint is None else checkpoint.schedule(title, settings)
+    epochs = epochs_of(train, settings, None if schedule is None else schedule.batch_size)
+    batches = epochs if isinstance(epochs, Batches) else None
+    if schedule is None:
+        schedule = choose_schedule(settings, batches)
+        if checkpoint is not None:
+            checkpoint.keep_schedule(title, schedule)
+    if batches is not None and len(batches.graph) > FULL_BATCH_LIMIT and distributed.rank() == 0:
+        _log.info("%s", describe(schedule, settings, batches))
+    return epochs, schedule
 
 
 def _note(model: Model, labelled: Labelled, role: int) -> None:
@@ -118,13 +129,19 @@ def _run_epoch(state: RunState, batches: Iterable[Batch], valid: Labelled | None
         if step.finished:
             break
         summed, count = summed + step.loss * step.labels, count + step.labels
-        state.optimizer.step()
+        state.step()
     if count == 0:
         raise TrainingError(NO_PROOF)
     if name := _first_not_finite(state.parameters):
         raise TrainingError(f"the weight {name} is not finite after epoch {number}: lower the learning rate")
+    with state.candidate():
+        _judge_epoch(state, summed / count, valid)
+
+
+def _judge_epoch(state: RunState, train_loss: float, valid: Labelled | None) -> None:
+    number = len(state.history) + 1
     losses = np.empty(0) if valid is None else _validation_losses(state.model, valid, number)
-    epoch = Epoch(number, summed / count, float(losses.mean()) if len(losses) else None)
+    epoch = Epoch(number, train_loss, float(losses.mean()) if len(losses) else None)
     state.history.append(epoch)
     if not state.stopping.patience or epoch.valid_loss is None:
         state.keep_as_latest()

@@ -11,11 +11,14 @@ from pyneuro.options import POSITIVE, Allowed, at_least, between, require
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    epochs: int = 200
+    """`choose_schedule` decides the epochs, weight decay, patience and average that are None."""
+
+    epochs: int | None = None
     lr: float = 0.01
-    weight_decay: float = 0.0
+    weight_decay: float | None = None
     batch_size: int | None = None  # None: chosen by the number of labels, and by how much their proofs share
-    patience: int = 30  # 0: no early stopping
+    patience: int | None = None  # 0: no early stopping
+    average: int | None = None  # the steps that the moving average of the weights spans; 0 for none
     holdout: float = 0.2  # the fraction of the labels that is kept for the test, unless splits are declared
     seed: int = 0
     progress: bool = False
@@ -24,10 +27,11 @@ class Settings:
     checkpoint: AnyPath | None = None  # a file that keeps the run's state, and from which it resumes
 
     def __post_init__(self) -> None:
-        require(at_least(1), epochs=self.epochs)
+        require(at_least(1).or_none(), epochs=self.epochs)
         require(POSITIVE, lr=self.lr)
-        require(Allowed("0 or more", lambda value: 0 <= value < math.inf), weight_decay=self.weight_decay)
+        penalty = Allowed("0 or more", lambda value: 0 <= value < math.inf)
+        require(penalty.or_none(), weight_decay=self.weight_decay)
         require(at_least(1).or_none(), batch_size=self.batch_size, sample=self.sample)
-        require(at_least(0), patience=self.patience)
+        require(at_least(0).or_none(), patience=self.patience, average=self.average)
         require(between(0, 0.5), holdout=self.holdout)
         require(between(0, 2**63 - 1), seed=self.seed)

@@ -118,7 +118,7 @@ class Splitter:
     def _around(self, test: Array, rows: Array, allowed: Array | None = None) -> Split:
         """Of the rows outside the test, some `allowed` ones validate and the rest train."""
         rows = np.setdiff1d(rows, test)
-        fraction = VALIDATION_FRACTION if self._settings.patience else 0.0
+        fraction = 0.0 if self._settings.patience == 0 else VALIDATION_FRACTION
         valid = self._sample(rows, fraction, FEWEST_FOR_VALIDATION, allowed)
         return Split(np.setdiff1d(rows, valid), valid, test)
 

@@ -3,10 +3,10 @@
 import copy
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
 from pyneuro.errors import TrainingError
@@ -15,7 +15,10 @@ from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.ranks import everywhere, rank, size
 from pyneuro.runtime.devices import generators_of
+from pyneuro.runtime.weights import parameter_name
 from pyneuro.training.feeds import Labelled
+from pyneuro.training.optimizer import Adam, Average
+from pyneuro.training.schedule import Schedule
 from pyneuro.training.settings import Settings
 from pyneuro.training.stopping import EarlyStopping
 
@@ -35,7 +38,9 @@ class SavedRun:
     best_epoch: int
     stopping: EarlyStopping
     stream_epoch: int | None
-    tensors: dict[str, Tensor]  # now.*, best.*, adam.*, random.*, and under rank.N. what differs on rank N
+    averaged_steps: int
+    # now.*, best.*, average.*, adam.*, random.*, and under rank.N. what differs on rank N
+    tensors: dict[str, Tensor]
 
 
 class Kept(NamedTuple):
@@ -44,15 +49,19 @@ class Kept(NamedTuple):
 
 
 class RunState:
-    def __init__(self, model: Model, train: Labelled, settings: Settings) -> None:
+    def __init__(self, model: Model, train: Labelled, settings: Settings, schedule: Schedule) -> None:
         self.model = model
         self.parameters = {name: each for name, each in model.named_parameters() if each.requires_grad}
         if not self.parameters:
             raise TrainingError("the model has no weight to train")
-        self.optimizer = torch.optim.Adam(
-            self.parameters.values(), lr=settings.lr, weight_decay=settings.weight_decay
-        )
-        self.stopping = EarlyStopping(settings.patience)
+        penalties = dict.fromkeys(self.parameters, settings.weight_decay or 0.0)
+        for weight in model.program.weights:
+            if weight.name in schedule.embeddings:
+                penalties[f"weights.{parameter_name(weight)}"] = schedule.embedding_penalty
+        self._optimizer = Adam(self.parameters, settings.lr, penalties, fused=schedule.fused)
+        self._averaged_steps = schedule.average
+        self._average = self._new_average()
+        self.stopping = EarlyStopping(schedule.patience)
         self.history: list[Epoch] = []
         # One assignment, so that Ctrl-C cannot part the epoch's number from its weights.
         self.best = Kept(0, self._weights())
@@ -60,6 +69,24 @@ class RunState:
         self._lowest_loss = math.inf
         self._stream = train if isinstance(train, Stream) else None
         self.generators = generators_of(model.weights.place.device)
+
+    def _new_average(self) -> Average | None:
+        """Batch norm's statistics are averaged too, so that they suit the averaged weights."""
+        if not self._averaged_steps:
+            return None
+        saved = self.model.state_dict()
+        buffers = {n: b for n, b in self.model.named_buffers() if n in saved and b.is_floating_point()}
+        return Average({**self.parameters, **buffers}, self._averaged_steps)
+
+    def step(self) -> None:
+        """Update the weights by their gradients."""
+        self._optimizer.step()
+        if self._average is not None:
+            self._average.update()
+
+    def candidate(self) -> AbstractContextManager[None]:
+        """Meanwhile, the model holds the weights to validate and keep: the average, if there is one."""
+        return nullcontext() if self._average is None else self._average.in_place()
 
     def _weights(self) -> dict[str, Tensor]:
         return {name: value.clone() for name, value in self.model.state_dict().items()}
@@ -77,19 +104,21 @@ class RunState:
     def save(self) -> SavedRun:
         """All ranks call this together."""
         best_epoch, best = self.best
-        now = best if best_epoch == len(self.history) else self._weights()
+        now = best if best_epoch == len(self.history) and self._average is None else self._weights()
         tensors = _prefixed("now.", now) | _prefixed("best.", best)
+        if self._average is not None:
+            tensors |= _prefixed("average.", self._average.state())
         tensors |= {f"random.{kind}": generator.get_state() for kind, generator in self.generators.items()}
         if size() > 1:  # ranks share parameters, but not generators or buffers such as batch norm's
-            shared = {f"{part}.{name}" for part in ("now", "best") for name in self.parameters}
+            shared = {f"{part}.{name}" for part in ("now", "best", "average") for name in self.parameters}
             own = {name: tensor.cpu() for name, tensor in tensors.items() if name not in shared}
             for number, theirs in enumerate(everywhere(lambda: own)[1:], start=1):
                 tensors |= _prefixed(f"rank.{number}.", theirs)
-        for name, parameter in self.parameters.items():
-            moments = self.optimizer.state.get(parameter, {})
-            tensors |= {f"adam.{key}.{name}": value.clone() for key, value in moments.items()}
+        tensors |= _prefixed("adam.", self._optimizer.state())
         stream_epoch = None if self._stream is None else self._stream.epoch
-        return SavedRun(tuple(self.history), best_epoch, copy.copy(self.stopping), stream_epoch, tensors)
+        steps = 0 if self._average is None else self._average.steps
+        stopping = copy.copy(self.stopping)
+        return SavedRun(tuple(self.history), best_epoch, stopping, stream_epoch, steps, tensors)
 
     def misfit(self, saved: SavedRun) -> str | None:
         """How the saved weights differ from the model's: in shape or, if they are trained, in type."""
@@ -109,15 +138,14 @@ class RunState:
 
     def restore(self, saved: SavedRun) -> None:
         tensors = saved.tensors | under(f"rank.{rank()}.", saved.tensors)
-        self.history, self.stopping = list(saved.history), copy.copy(saved.stopping)
+        self.history = list(saved.history)
+        self.stopping = replace(saved.stopping, patience=self.stopping.patience)
         self.best = Kept(saved.best_epoch, under("best.", tensors))
         self.model.load_state_dict(under("now.", tensors))
-        moments = {
-            number: {key: tensors[f"adam.{key}.{name}"].clone() for key in ("step", "exp_avg", "exp_avg_sq")}
-            for number, name in enumerate(self.parameters)
-            if f"adam.step.{name}" in tensors
-        }
-        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+        self._optimizer.restore(under("adam.", tensors))
+        self._average = self._new_average()  # loading may have given a family new memory
+        if self._average is not None:
+            self._average.restore(under("average.", tensors), saved.averaged_steps)
         for kind, generator in self.generators.items():
             generator.set_state(tensors[f"random.{kind}"])
         if self._stream is not None and saved.stream_epoch is not None:

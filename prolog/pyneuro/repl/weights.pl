@@ -31,8 +31,8 @@ train_model :-
 train_model(Options) :-
     check_options(Options,
                   [ epochs-integer, lr-number, weight_decay-number, batch_size-integer, patience-integer,
-                    holdout-number, folds-integer, sample-integer, seed-integer, progress-boolean,
-                    checkpoint-any ],
+                    average-integer, holdout-number, folds-integer, sample-integer, seed-integer,
+                    progress-boolean, checkpoint-any ],
                   Given),
     ( get_dict(progress, Given, Shown) -> put_dict(progress, Given, @(Shown), Flagged) ; Flagged = Given ),
     (   get_dict(checkpoint, Given, File)
