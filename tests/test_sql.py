@@ -320,7 +320,7 @@ def test_a_first_model_with_times(database):
     ("rules", "cause"),
     [
         ("first(X) :- edge(X, _), !.\nh(X) <= first(X).", ":3: .*!/0 has no translation"),
-        ("\nh(X) <= N, n(X, _), aggregate_all(count, edge(X, _), N).", ":4: .*aggregate_all/3"),
+        ("\nh(X) <= n(X, _), aggregate_all(bag(Y), edge(X, Y), [_]).", ":4: .*aggregate_all/3"),
         ("h(X) <= n(X, _), atom_length(X, 1).", ":3: .*atom_length/2 is translated only for constants"),
         ("h(X) <= x(X).\nh(X) <= h(Y), edge(X, Y), X @< Y.", ":4: .*the recursion of h/1"),
         ("p(X, Y) :- edge(X, Y) ; edge(X, Z), p(Z, Y).\nh(X) <= p(X, _).", ":3: .*:- table p/2"),

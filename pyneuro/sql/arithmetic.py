@@ -71,7 +71,7 @@ class Arithmetic:
             case "floor" | "ceiling" | "truncate" | "round" | "integer", 1:
                 rounded = self.dialect.typed(_rounded(name, first.sql), "integer")
                 return first if joint == "integer" else Dynamic("integer", rounded)
-            case "float" | "sin" | "cos" | "atan" | "sqrt" | "log" | "log2" | "exp", 1:
+            case "float" | "sin" | "cos" | "atan" | "asinh" | "sqrt" | "log" | "log2" | "exp", 1:
                 return Dynamic("float", self._real_function(name, self._float(first)))
             case "**" | "^", 2 if isinstance(power, Constant) and power in _SMALL_POWERS:
                 return Dynamic(joint, reduce(lambda a, b: operation(a, "*", b), [first.sql] * power.value))
@@ -106,6 +106,10 @@ class Arithmetic:
                 guard, value = comparison(x, ">", _ZERO), function("LN", x)
             case "log2":
                 return operation(self._real_function("log", x), "/", verbatim("LN(2e0)"))
+            case "asinh" if self.dialect.name == "mysql":
+                size = function("ABS", x)
+                root = function("SQRT", operation(operation(x, "*", x), "+", verbatim("1")))
+                return operation(function("SIGN", x), "*", function("LN", operation(size, "+", root)))
             case "exp":
                 guard = comparison(x, "<", verbatim("709"))
                 value = case(comparison(x, "<", verbatim("-700")), verbatim("0e0"), function("EXP", x))

@@ -43,6 +43,11 @@ class Branch:
     constants: dict[Dynamic, Constant] = field(default_factory=dict)
     # Only inside `order_by`: integers that give its place in Prolog's order, one for each choice.
     places: tuple[Cell, ...] | None = None
+    # Only where a Tally counts the rows, which then may not repeat: the variables that it names just once.
+    unread: frozenset[Variable] | None = None
+    # Only where nothing else names the branch's tables, so that a step may move its rows to a new stage:
+    # the branch as it was at the start of its clause.
+    entry: "Branch | None" = None
 
     @classmethod
     def over(cls, dialect: Dialect, relation: Relation) -> "Branch":
@@ -60,6 +65,10 @@ class Branch:
 
     def where(self, *conditions: Node, origins: Origins = NO_ORIGINS) -> "Branch":
         return replace(self, tests=(*self.tests, *(Test(condition, origins) for condition in conditions)))
+
+    def testing(self) -> "Branch":
+        """For a goal of which it only matters whether it holds."""
+        return replace(self, places=None, unread=None, entry=None)
 
     def at(self, place: Cell) -> "Branch":
         return self if self.places is None else replace(self, places=(*self.places, place))
@@ -116,6 +125,14 @@ class Branch:
         """Whether it joins a table on no column."""
         return any(join.binds and not join.conditions for join in self.joins[1:])
 
+    @property
+    def _has_subquery(self) -> bool:
+        return any(test.condition.find(exp.Exists) for test in self.tests)
+
+    @property
+    def reads_tables(self) -> bool:
+        return bool(self.joins) or self._has_subquery
+
     def widened(self) -> "Branch":
         """Without the filters that need a computed predicate: the same columns, and perhaps more rows."""
         joins = (join for join in self.joins if join.binds or not (join.relation.origins or join.optional))
@@ -128,7 +145,7 @@ class Branch:
     def having(self, proof: "Branch") -> "Branch":
         """The rows that `proof` extends, each once."""
         own = proof.since(self)
-        return self.where(own._holds(), origins=own.origins) if own.joins else proof
+        return self.where(own.holds(), origins=own.origins) if own.joins else proof
 
     def without(self, proofs: Sequence["Branch"]) -> list["Branch"]:
         """The rows that none of the proofs extends."""
@@ -136,10 +153,10 @@ class Branch:
         for own in (proof.since(self) for proof in proofs):
             if not own.joins and not own.tests:
                 return []
-            result = result.where(exp.Not(this=own._holds()), origins=own.origins)
+            result = result.where(exp.Not(this=own.holds()), origins=own.origins)
         return [result]
 
-    def _holds(self) -> Node:
+    def holds(self) -> Node:
         if self.joins:
             return exp.Exists(this=self.select([verbatim("1")], nested=True))
         return exp.Paren(this=all_of([test.condition for test in self.tests]))
@@ -148,7 +165,7 @@ class Branch:
         inner = [join for join in self.joins if not join.optional]
         outer = [join for join in self.joins if join.optional]
         where = [each for join in inner for each in join.conditions] + [test.condition for test in self.tests]
-        has_joins = len(self.joins) > 1 or any(test.condition.find(exp.Exists) for test in self.tests)
+        has_joins = len(self.joins) > 1 or self._has_subquery
         if self.dialect.name == "sqlite" and has_joins and not nested:  # CROSS JOIN fixes the order there
             tables = [named(verbatim(_SQLITE_ONE_ROW), "unit"), *map(_table, _connected(inner, where))]
             joins = [exp.Join(this=table, kind="CROSS") for table in tables[1:]]

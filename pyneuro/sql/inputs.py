@@ -43,7 +43,7 @@ class Inputs:
         self.mapping = InputTables(program, catalog, [*data.counts(), *own.counts()], column_types)
         self.trained = column_types
         self.outside = {relation.key: relation.source for relation in data.relations if len(relation)}
-        self._relations: dict[tuple[str, bool], Relation] = {}
+        self._relations: dict[tuple[str, bool, frozenset[int]], Relation] = {}
         self._facts: dict[str, list[Term]] = {}
         tables = self.mapping.tables
         if self.dialect.name != "sqlite" and any(
@@ -53,21 +53,27 @@ class Inputs:
         ):
             self.dialect = stages.dialect = stages.dialect.widened()
 
-    def relation(self, key: str, *, with_places: bool = False) -> Relation | None:
+    def relation(
+        self, key: str, *, with_places: bool = False, unread: frozenset[int] = frozenset()
+    ) -> Relation | None:
         """Its pattern is a bundle of the arguments and a bundle of the values. Rows may repeat.
 
-        With places, an integer that follows the table's rowid stands for the values.
+        With places, an integer that follows the table's rowid stands for the values. A rowid at an `unread`
+        position is 0: each row is still a fact of its own, and numbering them could take a sort.
         """
         if key in self.outside:
             raise Refusal(f"{key} has facts in {self.outside[key]}: put them in a table or in the model file")
-        if key in self.mapping.sources and (key, with_places) not in self._relations:
-            source = self.mapping.sources[key]
+        if key not in self.mapping.sources:
+            return None
+        source, table = self.mapping.sources[key], self.mapping.tables[key]
+        unread = frozenset(n for n in unread if _is_rowid(source.columns[n], table))
+        if (key, with_places, unread) not in self._relations:
             with located(source.where):
                 self._require_types(key)
-                self._relations[key, with_places] = self._relation(
-                    source, self.mapping.tables[key], with_places=with_places
+                self._relations[key, with_places, unread] = self._relation(
+                    key, unread, with_places=with_places
                 )
-        return self._relations.get((key, with_places))
+        return self._relations[key, with_places, unread]
 
     def facts(self, key: str) -> list[Term]:
         """Those of the model file, each like the pattern of `relation`."""
@@ -107,12 +113,18 @@ class Inputs:
         """The rows of the inputs that were asked for, each as it may stand after FROM."""
         return [printed(relation.source) for relation in self._relations.values()]
 
-    def _relation(self, source: ResolvedSource, table: Table, *, with_places: bool) -> Relation:
+    def _relation(self, key: str, unread: frozenset[int], *, with_places: bool) -> Relation:
+        source, table = self.mapping.sources[key], self.mapping.tables[key]
         if source.example is not None:
             raise Refusal("SQL has one world: make the example's column an argument")
         origin, types = self._rows(source, table)
         converter = Converter(self.dialect, types, at_home=self._at_home(table))
-        keys = [self._cell(column, source, table, converter) for column in source.columns]
+        keys = [
+            self.dialect.constant(constant(0))
+            if n in unread
+            else self._cell(column, source, table, converter)
+            for n, column in enumerate(source.columns)
+        ]
         values = [
             self.dialect.cast(self._cell(column, source, table, converter), "float")
             for column in source.values
@@ -127,9 +139,10 @@ class Inputs:
         filled = [is_filled(leaf.sql) for leaf in arguments + numbers]
         rows = select([exp.Star()], named(subquery(cells), "t"), where=filled)
         # PostgreSQL must see the table to use its indexes. The others index a stage, but no expression.
+        repeats = not self.mapping.takes_key(key)
         if self.dialect.name == "postgres":
-            return Relation(verbatim(f"({printed(rows)})"), pattern)
-        return Relation(self.stages.add([rows.distinct(copy=False)]).table, pattern)
+            return Relation(verbatim(f"({printed(rows)})"), pattern, repeats=repeats)
+        return Relation(self.stages.add([rows.distinct(copy=False) if repeats else rows]).table, pattern)
 
     def _at_home(self, table: Table) -> bool:
         return _home(table) == self.dialect.name
@@ -157,7 +170,7 @@ class Inputs:
     def _cell(
         self, column: ResolvedColumn, source: ResolvedSource, table: Table, converter: Converter
     ) -> str:
-        if column.name not in table.declared:
+        if _is_rowid(column, table):
             return self.dialect.cast(self._rowid(source, table), column.type)
         if self.dialect.name == "sqlite" and self._is_wide(column, table):
             raise Refusal(
@@ -194,6 +207,10 @@ class Inputs:
             return f"t.{ROWID}"
         order = ", ".join(f"t.{self.dialect.identifier(name)}" for name in source.row_order)
         return f"ROW_NUMBER() OVER (ORDER BY {order})"
+
+
+def _is_rowid(column: ResolvedColumn, table: Table) -> bool:
+    return column.name not in table.declared
 
 
 def _home(table: Table) -> str | None:

@@ -1,6 +1,6 @@
 """Turns a body's steps into joins and conditions. Each way through the steps is one branch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from pyneuro.ir.program import Program
@@ -23,18 +23,20 @@ from pyneuro.ir.terms import Constant, Term, Variable, constant
 from pyneuro.language.bodies import Bodies
 from pyneuro.sql import goals
 from pyneuro.sql.branches import Branch
+from pyneuro.sql.choices import as_case
 from pyneuro.sql.closures import Closures
 from pyneuro.sql.inputs import Inputs
 from pyneuro.sql.prolog import is_tabled
 from pyneuro.sql.refusals import NeedsArguments, Refusal, located
 from pyneuro.sql.relations import Relation, pattern_of, shape_of
 from pyneuro.sql.stages import Stages
+from pyneuro.sql.tallies import merged, tallied
 from pyneuro.sql.terms import ANY, arguments_of, bundle, is_bound, key_of, leaves
 from pyneuro.sql.top import check_head, first_solutions
 
 _MOST_BRANCHES = 400  # SQLite joins at most 500 selects
 _DEEPEST = 40  # recursive calls inside each other
-_PLACE = Variable(-2)
+_VALUE, _PLACE = Variable(-1), Variable(-2)
 _FIRST_PLACE = -(1 << 62)  # the model file's facts come before a table's
 
 
@@ -64,7 +66,7 @@ class Logic:
     def run(self, branches: list[Branch], steps: Sequence[Step]) -> list[Branch]:
         for step in steps:
             found: list[Branch] = []
-            for branch in branches:
+            for branch in merged(self.stages, branches) if isinstance(step, Tally) else branches:
                 found += self._step(branch, step)
                 check_count(found)
             branches = found
@@ -81,6 +83,8 @@ class Logic:
                 branch.resolve(bundle(arguments))
             ):
                 return self._placed(branch, key, bundle(arguments))
+            case Scan(key, arguments) if branch.unread is not None and key in self.program.inputs:
+                return self._counted(branch, key, arguments)
             case Scan(key, arguments):
                 found = self._stored(branch, key, bundle([bundle(arguments), ANY]))
                 # On PostgreSQL an input's rows may repeat, and a join would multiply the others.
@@ -94,18 +98,18 @@ class Logic:
             case Match(pattern, known):
                 return branch.match(pattern, known)
             case Negate(steps):
-                return branch.without(self.run([replace(branch, places=None)], steps))
+                return branch.without(self.run([branch.testing()], steps))
             case Either():
                 return self._either(branch, step)
             case Call("library", goal):
                 found = goals.library(module, branch, branch.resolve(goal))
                 return [each.at(constant(place)) for place, each in enumerate(found)]
+            case Top() | Tally() if self._closures.is_open:
+                raise Refusal("a tabled predicate that calls itself has limit/2 or aggregate_all/3")
             case Top():
-                if self._closures.is_open:
-                    raise Refusal("a tabled predicate that calls itself has limit/2")
                 return first_solutions(self.stages, branch, step, self.run)
             case Tally():
-                raise Refusal("aggregate_all/3 has no translation")
+                return tallied(self.stages, branch, step, self.run)
             case Call("recursive", goal):
                 return self._recursive(branch, key_of(goal), arguments_of(goal))
             case Call() | Stuck():
@@ -113,6 +117,8 @@ class Logic:
 
     def _either(self, branch: Branch, either: Either) -> list[Branch]:
         """Rows may repeat here: the rule's groundings are made distinct once, at the end."""
+        if branch.unread is not None and (chosen := as_case(self.stages, branch, either, self.run)):
+            return [chosen]
         found: list[Branch] = []
         for place, alternative in enumerate(either.branches):
             with located(alternative.where):
@@ -120,30 +126,55 @@ class Logic:
         shared = [*branch.bindings, *either.binds]
         return [replace(each, bindings={name: each.bindings[name] for name in shared}) for each in found]
 
-    def proofs(self, branch: Branch, key: str, arguments: Sequence[Term], value: Term = ANY) -> list[Branch]:
+    def proofs(self, branch: Branch, key: str, arguments: Sequence[Term]) -> list[Branch]:
         """Those of an input or an ordinary predicate: from its facts, and from its clauses."""
-        stored = self._stored(branch, key, bundle([bundle(arguments), value]))
-        return stored + self.by_clauses(branch, key, arguments, value)
+        stored = self._stored(branch, key, bundle([bundle(arguments), ANY]))
+        return stored + self.by_clauses(branch, key, arguments)
 
-    def by_clauses(
-        self, branch: Branch, key: str, arguments: Sequence[Term], value: Term = ANY
-    ) -> list[Branch]:
-        given, found = given_in(branch, arguments), []
-        wanted = bundle([*(ANY if is_bound(branch.resolve(each)) else each for each in arguments), value])
+    def by_clauses(self, branch: Branch, key: str, arguments: Sequence[Term]) -> list[Branch]:
+        wanted = bundle(ANY if is_bound(branch.resolve(each)) else each for each in arguments)
+        return [
+            found
+            for proof, head, _ in self._answers(branch, key, given_in(branch, arguments), may_move=False)
+            for found in replace(proof, bindings=branch.bindings, entry=branch.entry).match(wanted, head)
+        ]
+
+    def valued(self, start: Branch, key: str, given: Term) -> list[tuple[Branch, Term, Term]]:
+        """An input's proofs, with their arguments and values. They need not keep the tables of `start`."""
+        atom = bundle(Variable(n) if each == ANY else each for n, each in enumerate(arguments_of(given)))
+        stored = self._stored(start, key, bundle([atom, _VALUE]))
+        facts = [(proof, proof.resolve(atom), proof.resolve(_VALUE)) for proof in stored]
+        return [*facts, *self._answers(start, key, given, may_move=True)]
+
+    def _answers(
+        self, branch: Branch, key: str, given: Term, *, may_move: bool
+    ) -> Iterator[tuple[Branch, Term, Term]]:
+        """Each proof of a clause, with the arguments and the value of its head."""
         for body in self.bodies.clauses(key, mode_of(given), "conditions_first"):
             with located(body.where):
-                check_head(body)
-                entered = replace(branch, bindings={}).match(bundle(body.head), given)
-                for proof in self.run(entered, body.steps):
-                    answer = proof.resolve(bundle([*body.head, *body.slots]))
-                    found += replace(proof, bindings=branch.bindings).match(wanted, answer)
-        return found
+                check_head(body, mode_of(given))
+                entered = replace(branch, bindings={}, entry=None).match(bundle(body.head), given)
+                proofs = self.run(
+                    [replace(each, entry=each if may_move else None) for each in entered], body.steps
+                )
+            for proof in proofs:
+                yield proof, proof.resolve(bundle(body.head)), proof.resolve(bundle(body.slots))
 
     def _stored(self, branch: Branch, key: str, row: Term) -> list[Branch]:
         """`row` is a bundle of the arguments and the value."""
         if key not in self.program.inputs:
             return self._lookup(branch, row, [bundle([bundle(each), ANY]) for each in self.bodies.facts(key)])
         return self._of_input(branch, key, row, self.inputs.relation(key), self.inputs.facts(key))
+
+    def _counted(self, branch: Branch, key: str, arguments: Sequence[Term]) -> list[Branch]:
+        """The same for a scan of an input inside `aggregate_all`, where each fact must come once."""
+        facts, unread = self.inputs.facts(key), (branch.unread or frozenset()) - branch.bindings.keys()
+        skipped = frozenset(n for n, each in enumerate(arguments) if each in unread and not facts)
+        table = self.inputs.relation(key, unread=skipped)
+        found = self._of_input(branch, key, bundle([bundle(arguments), ANY]), table, facts)
+        if len(found) <= 1 and not (table and table.repeats):
+            return found
+        return branch.join(bundle(arguments), *self.stages.distinct(found, arguments))
 
     def _placed(self, branch: Branch, key: str, arguments: Term) -> list[Branch]:
         """The same for a scan inside `order_by`. Each fact has its place instead of its value."""

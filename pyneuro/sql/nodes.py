@@ -49,6 +49,11 @@ def function(name: str, *arguments: Node) -> Node:
     return exp.Anonymous(this=name, expressions=list(arguments))
 
 
+def formula(template: str, *arguments: Node) -> Node:
+    """As in `formula("{} + 1", x)`. The arguments may read no stage, as those get their names last."""
+    return verbatim(f"({template.format(*map(printed, arguments))})")
+
+
 def operation(left: Node, operator: str, right: Node) -> Node:
     return exp.Paren(this=_ARITHMETIC[operator](this=left, expression=right))
 
@@ -67,6 +72,10 @@ def case(condition: Node, then: Node, otherwise: Node | None = None) -> Node:
 
 def all_of(conditions: Sequence[Node]) -> Node:
     return reduce(lambda left, right: exp.And(this=left, expression=right), conditions or [exp.true()])
+
+
+def any_of(conditions: Sequence[Node]) -> Node:
+    return exp.Paren(this=reduce(lambda left, right: exp.Or(this=left, expression=right), conditions))
 
 
 def union(queries: Sequence[Node], *, distinct: bool) -> Node:

@@ -20,11 +20,12 @@ _NO_SQL = verbatim("")
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """Distinct rows. The pattern's dynamic leaves are its columns; constants take no column."""
+    """The pattern's dynamic leaves are its columns; constants take no column."""
 
     source: Node  # what stands after FROM
     pattern: Term
     origins: Origins = NO_ORIGINS
+    repeats: bool = False  # whether two rows may be equal
 
     def row(self, alias: str) -> Term:
         """The pattern, with the columns of the table that has this alias."""

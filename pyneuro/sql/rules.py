@@ -96,7 +96,7 @@ class Rules:
                 tops_in(body.steps)
             ):  # its answers depend on what Prolog binds first
                 return in_order("planned")
-            check_head(body)
+            check_head(body, mode_of(given))
             entered = start.match(bundle(body.head), given)
             return self._ground(number, body, entered[0]) if entered else []
 

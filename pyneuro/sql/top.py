@@ -1,39 +1,61 @@
 """`limit(K, order_by(Keys, Goal))`: each caller's solutions, numbered by a window and cut at K."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from pyneuro.ir.steps import Body, Step, Top, tops_in, variables_of
-from pyneuro.ir.terms import Term, constant, variables_in
+from pyneuro.ir.steps import Body, Either, Mode, Negate, Step, Tally, Top, variables_of
+from pyneuro.ir.terms import Term, Variable, constant, variables_in
 from pyneuro.sql.arithmetic import Arithmetic, in_standard_order
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.dialects import Dialect
 from pyneuro.sql.nodes import Node, column, comparison, function, grouped, printed, verbatim
 from pyneuro.sql.refusals import NeedsArguments, Refusal
 from pyneuro.sql.relations import NO_ORIGINS, Relation, keys_in, partition
+from pyneuro.sql.solutions import Run, distinct_callers
 from pyneuro.sql.stages import Stages, key_columns
 from pyneuro.sql.terms import Cell, Dynamic, arguments_of, bundle
 
-Run = Callable[[list[Branch], Sequence[Step]], list[Branch]]
 
-
-def check_head(body: Body) -> None:
+def check_head(body: Body, mode: Mode) -> None:
     """A caller that gave such an argument would get other answers, and a view must serve all callers."""
-    head = set(variables_in(*body.head))
-    for variable in (each for top in tops_in(body.steps) for each in top.call.binds if each in head):
-        raise NeedsArguments(
-            f"limit/2 binds {variable.name}, an argument of the head, so its answers depend on the caller:"
-            f" bind {variable.name} to its left, or put the limit in an ordinary predicate"
-        )
+    given = set(variables_in(*(each for each, is_given in zip(body.head, mode, strict=True) if is_given)))
+    _check_steps(body.steps, set(variables_in(*body.head)) - given)
+
+
+def _check_steps(steps: Sequence[Step], free: set[Variable]) -> None:
+    """`free` are the head's variables that nothing has bound yet."""
+    for step in steps:
+        match step:
+            case Top() | Tally():
+                results = (
+                    variables_in(*(fold.result for fold in step.folds)) if isinstance(step, Tally) else ()
+                )
+                for variable in sorted(free.intersection(variables_of(step)) - set(results), key=str):
+                    goal = "limit/2 binds" if isinstance(step, Top) else "aggregate_all/3 ranges over"
+                    raise NeedsArguments(
+                        f"{goal} {variable.name}, an argument of the head, so its answers depend on the"
+                        f" caller: bind {variable.name} to its left, or put the goal in an ordinary predicate"
+                    )
+                free = free - set(step.call.binds)
+            case Negate(inner):
+                _check_steps(inner, free)
+            case Either(branches, binds):
+                for branch in branches:
+                    _check_steps(branch.steps, free)
+                free = free - set(binds)
+            case _:
+                free = free - set(variables_of(step))
+
+
+def row_limit(arithmetic: Arithmetic, count: Term) -> Node:
+    if (value := arithmetic.evaluate(count)).type != "integer":
+        raise Refusal("limit/2 needs an integer")
+    return value.sql
 
 
 def first_solutions(stages: Stages, branch: Branch, top: Top, run: Run) -> list[Branch]:
     given = [each for each in dict.fromkeys(variables_of(top)) if each in branch.bindings]
-    start = Branch(branch.dialect, places=())
-    if keys_in(branch.resolve(bundle(given))):
-        starts = start.join(bundle(given), *stages.distinct([branch.widened()], given))
-    else:
-        starts = start.match(bundle(given), branch.resolve(bundle(given)))
+    starts = [replace(distinct_callers(stages, branch, given), places=())]
     if not (proofs := run(starts, top.steps)):
         return []
     solutions = _solutions(stages, proofs, [given, top.call.binds, [key.variable for key in top.keys]])
@@ -46,9 +68,8 @@ def first_solutions(stages: Stages, branch: Branch, top: Top, run: Run) -> list[
     shared = [*given, *top.call.binds]
     (rows,) = numbered.match(bundle(shared), bundle([*arguments_of(callers), *arguments_of(answers)]))
     arithmetic = Arithmetic(branch.dialect)
-    if (count := arithmetic.evaluate(rows.resolve(top.count))).type != "integer":
-        raise Refusal("limit/2 needs an integer")
-    first = rows.where(*arithmetic.guards, comparison(column(f"k{width}", "t0"), "<=", count.sql))
+    count = row_limit(arithmetic, rows.resolve(top.count))
+    first = rows.where(*arithmetic.guards, comparison(column(f"k{width}", "t0"), "<=", count))
     return branch.join(bundle(shared), *stages.distinct([first], shared))
 
 

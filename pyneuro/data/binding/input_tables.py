@@ -80,6 +80,13 @@ class InputTables:
         self.sources = {key: self._resolved(key, source) for key, source in written.items()}
         check_labels_unread(program, catalog, self.sources, self.tables)
 
+    def takes_key(self, key: str) -> bool:
+        """Whether the arguments hold the rowid or the primary key, and so tell all rows apart."""
+        names, table = {column.name for column in self.sources[key].columns}, self.tables[key]
+        return bool(names - table.declared.keys()) or bool(
+            table.primary_key and names >= set(table.primary_key)
+        )
+
     def _may_wait(self, key: str) -> bool:
         """Data to be scored may lack the labels' column. But a failed query may have ended a transaction."""
         source = self.program.sources.get(key)
