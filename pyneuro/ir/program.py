@@ -153,11 +153,16 @@ class Input:
     only_for_labels: bool = False  # labels or splits read it, and no rule does
 
 
+WORDS = "words"
+
+
 @dataclass(frozen=True, slots=True)
 class Column:
     name: str
     type: Literal["any", "boolean", "date", "integer", "float", "text"]
     default: str | int | float | None = field(default=None, kw_only=True)  # what NULL reads as
+    # Each piece of a cell gives a fact: each item between this character, or with WORDS each word.
+    separator: str | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)

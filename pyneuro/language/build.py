@@ -89,8 +89,10 @@ def _fixpoint(setting: Sequence[Any] | None) -> ir.Fixpoint | None:
     return ir.Fixpoint(float(tolerance), int(max_steps), None if bound == "none" else float(bound), where)
 
 
-def _column(name: str, kind: Any, default: str | int | float | None = None) -> ir.Column:
-    return ir.Column(name, kind, default=default)
+def _column(
+    name: str, kind: Any, default: str | float | None = None, separator: str | None = None
+) -> ir.Column:
+    return ir.Column(name, kind, default=default, separator=separator)
 
 
 def _source(entry: Mapping[str, Any]) -> ir.TableSource:

@@ -53,6 +53,8 @@ def _digests(program: Program, keys: Iterable[str]) -> dict[str, str]:
             defaults = [column.default for column in (*source.columns, *source.values)]
             if any(default is not None for default in defaults):
                 found[f"the defaults of {key}"] = _digest(defaults)
+            if any(separators := [column.separator for column in source.columns]):
+                found[f"the separators of {key}"] = _digest(separators)
     return found
 
 

@@ -18,7 +18,8 @@ from pyneuro.data.tables.table import ROWID, Table
 from pyneuro.ir.program import ColumnTypes, Program
 from pyneuro.ir.terms import Term, constant
 from pyneuro.sql.cells import Converter, is_wide
-from pyneuro.sql.nodes import is_filled, named, printed, select, subquery, verbatim
+from pyneuro.sql.nodes import Node, is_filled, named, printed, select, subquery, verbatim
+from pyneuro.sql.pieces import cut_rows
 from pyneuro.sql.prolog import parsed
 from pyneuro.sql.refusals import Refusal, located
 from pyneuro.sql.relations import Relation, column_leaves
@@ -135,7 +136,13 @@ class Inputs:
         if with_places:
             pattern = bundle([bundle(arguments), column_leaves(["integer"] * (len(values) + 1), "v")[-1]])
             values.append(self._place(source, table))
-        cells = select(self.stages.columns(list(map(verbatim, keys)), values), named(verbatim(origin), "t"))
+        cells: Node = select(
+            self.stages.columns(list(map(verbatim, keys)), values), named(verbatim(origin), "t")
+        )
+        names = [*(f"k{n}" for n in range(len(keys))), *(f"v{n}" for n in range(len(values)))]
+        for name, column in zip(names, source.columns, strict=False):
+            if column.separator is not None:
+                cells = verbatim(cut_rows(printed(cells), names, name, column.separator, self.dialect))
         filled = [is_filled(leaf.sql) for leaf in arguments + numbers]
         rows = select([exp.Star()], named(subquery(cells), "t"), where=filled)
         # PostgreSQL must see the table to use its indexes. The others index a stage, but no expression.

@@ -5,7 +5,8 @@
 
 A source is source(From, Columns, Values, Example, Flags). From is table(Name) or
 query(Text), and each column is [Name, Type], with the type `any` if none is given,
-or [Name, Type, Default].
+or [Name, Type, Default], or [Name, text, @(none), Separator] if it is cut into pieces.
+Separator is a character or `words`.
 Flags are the options that take no argument, such as `distinct`.
 */
 
@@ -14,13 +15,32 @@ table_source(Key, Table, Written, Options, Where, source(From, Columns, Values, 
     (   Table = sql(Query) -> name_atom(Query, Text), From = query(Text)
     ;   name_atom(Table, Name), From = table(Name)
     ),
-    maplist(table_column(Where), Written, Columns),
+    maplist(argument_column(Where), Written, Columns),
     (   Key = _/Arity, length(Columns, Arity) -> true ; refuse(model, Where, source_arity(Key)) ),
     optional_columns(value, Options, Where, Values),
     forall(member([_, _, Default], Values), number(Default)),
     optional_columns(example, Options, Where, Example),
     Example \= [_, _|_],
     include(atom, Options, Flags).
+
+argument_column(_, words(Given), [Name, text, @(none), words]) :-
+    !,
+    name_atom(Given, Name).
+argument_column(Where, split(Given, Mark), [Name, text, @(none), Separator]) :-
+    !,
+    name_atom(Given, Name),
+    (   name_atom(Mark, Separator), separates(Separator) -> true
+    ;   refuse(model, Where, bad_declaration(split(Given, Mark),
+                                             "split(Column, Separator), with one punctuation mark or a space, but no \" or \\"))
+    ).
+argument_column(Where, Written, Column) :-
+    table_column(Where, Written, Column).
+
+% SQL cuts some texts as JSON, in whose escapes the others occur.
+separates(Mark) :-
+    atom_length(Mark, 1),
+    sub_atom(' !#$%&\'()*+,-./:;<=>?@[]^_`{|}~', _, 1, _, Mark),
+    !.
 
 optional_columns(Name, Options, Where, Columns) :-
     Option =.. [Name, Given],

@@ -132,9 +132,11 @@ class InputTables:
         taken = [replace(column, name=table.column(column.name)) for column in every_column(source)]
         kinds = self.types.of_input(key, table, taken, range(arity, arity + value_count))
         columns = [
-            ResolvedColumn(column.name, "text", kind, default=column.default)
+            ResolvedColumn(column.name, "text", kind, default=column.default, separator=column.separator)
             if kind == "boolean"
-            else ResolvedColumn(column.name, kind, table.kind(column.name), default=column.default)
+            else ResolvedColumn(
+                column.name, kind, table.kind(column.name), default=column.default, separator=column.separator
+            )
             for column, kind in zip(taken, kinds, strict=True)
         ]
         return ResolvedSource(

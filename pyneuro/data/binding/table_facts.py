@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pyneuro.arrays import owners_of
 from pyneuro.data.binding.catalog import Catalog
 from pyneuro.data.binding.facts import Facts, bind_facts
 from pyneuro.data.binding.freshness import IsUnchanged, is_volatile, watch_files, watch_frames
@@ -12,6 +13,7 @@ from pyneuro.data.binding.input_tables import InputTables, ResolvedColumn, Resol
 from pyneuro.data.columns import worlds_of
 from pyneuro.data.relation import COMMON, Reading, Relation, column_of, join_columns, join_readings, objects
 from pyneuro.data.tables.frames import Frames
+from pyneuro.data.tables.pieces import cut
 from pyneuro.data.tables.table import Cells, Store, Table
 from pyneuro.errors import DataError
 from pyneuro.ir.program import ColumnTypes, Program
@@ -122,6 +124,12 @@ def _facts(inputs: InputTables, key: str) -> tuple[Reading, int]:
                 )
     rows = (~null).nonzero()[0]
     kept = [each.values[rows] for each in cells]
+    for position, column in enumerate(source.columns):
+        if column.separator is not None:
+            pieces, codes, offsets = cut(kept[position].tolist(), column.separator)
+            owners = owners_of(offsets)
+            rows, kept = rows[owners], [each[owners] for each in kept]
+            kept[position] = objects(pieces)[codes]
     arity, shape = len(source.columns), inputs.program.inputs[key].shape
     values = None
     if source.values and shape is not None:
