@@ -79,9 +79,13 @@ class Indexed:
             tables = [replace(table, hidden=facts.hidden) for table in tables]
         return sorted(tables, key=lambda table: table.worlds is not None)
 
-    def _layer_tables(self, layer: Layer) -> list[Table]:
+    def adopt(self, layer: Layer, codes: Sequence[Array]) -> None:
+        """Take a new layer whose columns' codes are known, which saves looking each text up."""
+        self._layer_tables(layer, codes)
+
+    def _layer_tables(self, layer: Layer, codes: Sequence[Array] = ()) -> list[Table]:
         if layer not in self._layers:
-            columns = [self.constants.of_column(column) for column in layer.columns]
+            columns = codes or [self.constants.of_column(column) for column in layer.columns]
             common, count = int(layer.offsets[1]), len(layer.rows)
             tables = [Table(common, None, [c[:common] for c in columns], layer.rows[:common])]
             if count > common:
