@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pyneuro.training import Result
 
 MEMBERS_LISTED = 5
+LABELS_LISTED = 40
 
 
 def note(text: str) -> None:
@@ -59,13 +60,34 @@ def print_table(heading: str, rows: Sequence[Sequence[object]]) -> None:
 
 def print_result(result: Result, as_json: bool) -> None:
     note_missing_members(result.missing_members)
-    metrics = result.metrics
     if as_json:
         note(f"{result.heading}:")
-        defined = {name: None if math.isnan(value) else value for name, value in metrics.items()}
-        print_json({**defined, "part": result.part, "count": result.count})
+        labels = {name: _as_json(own) for name, own in result.labels.items()}
+        print_json(_as_json(result, part=result.part) | ({"labels": labels} if labels else {}))
     else:
-        print_table(result.heading, list(result.metric_texts().items()))
+        titles = [["", "model", "baseline"]] if result.baseline else []
+        print_table(result.heading, titles + result.metric_rows())
+        _print_labels(result)
+    for remark in result.remarks():
+        click.echo(remark, err=as_json)
+    if not result.baseline:
+        note("There is no baseline, as the training labels are not known.")
+
+
+def _print_labels(result: Result) -> None:
+    if result.labels:
+        print_table(result.labels_heading, result.label_rows()[: 1 + LABELS_LISTED])
+    if len(result.labels) > LABELS_LISTED:
+        click.echo(f"  ... and {len(result.labels) - LABELS_LISTED:,} more, which --json gives too")
+
+
+def _as_json(result: Result, **more: str) -> dict[str, Any]:
+    baseline = _nulled(result.baseline) or None
+    return {**_nulled(result.metrics), **more, "count": result.count, "baseline": baseline}
+
+
+def _nulled(metrics: dict[str, float]) -> dict[str, float | None]:
+    return {name: None if math.isnan(value) else value for name, value in metrics.items()}
 
 
 def _strict(value: Any) -> Any:

@@ -16,6 +16,7 @@ from pyneuro.ir.program import Cell
 from pyneuro.model.model import Model
 from pyneuro.prolog_text import atom, constant
 from pyneuro.tables import read, schema
+from pyneuro.training.formulas import average_precision
 
 # From [goals, 3] of relation, subject and object to [goals] scores.
 Scorer = Callable[[Array], Array]
@@ -146,9 +147,7 @@ def auc_pr(score: Scorer, links: Links, held_out: Array, candidates: Sequence[Ce
 
     Equal scores pass the threshold together, so their order gains nothing.
     """
-    from sklearn.metrics import average_precision_score  # takes a second to import
-
     objects = links.numbered((links.relations[0], each, each) for each in candidates)[:, 2]
     goals = np.array([(r, a, b) for r, a in np.unique(held_out[:, :2], axis=0) for b in objects])
     truth = np.isin(links.keys(goals), links.keys(held_out))
-    return float(average_precision_score(truth, _scores(score, links, goals)))
+    return 1.0 if truth.all() else average_precision(truth, _scores(score, links, goals))

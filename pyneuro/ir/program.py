@@ -205,6 +205,8 @@ class Output:
     unproved: Any  # the score of a query without a proof, or None
     shape: Shape  # of one score
     where: str
+    # Of its several labels, each binary or a number, and each perhaps missing. Most outputs have none.
+    names: tuple[Cell, ...] = field(default=(), kw_only=True)
     rows: OutputRows = field(default=OutputRows(), kw_only=True)
 
 

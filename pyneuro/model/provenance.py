@@ -9,12 +9,16 @@ from pyneuro.ir.program import ColumnTypes
 from pyneuro.model.query_set import QuerySet
 from pyneuro.model.trained_labels import FITTED, TrainedLabels
 
+# The "mean" of each component of an output's labels, or each class's share; for regression also the "median".
+TypicalLabel = dict[str, list[float]]
+
 
 @dataclass(slots=True, eq=False)
 class Provenance:
     labels: TrainedLabels = field(default_factory=TrainedLabels)
     outputs: set[str] = field(default_factory=set)  # the keys of those labels
     column_types: ColumnTypes = field(default_factory=dict)
+    typical_labels: dict[str, TypicalLabel] = field(default_factory=dict)  # of the last run's training part
     epoch: int = 0  # whose weights the trainer last left in the model
     # The statistics that `ground` took from all of a graph's labels, until something is trained with them.
     provisional: dict[str, Tensor] | None = None

@@ -86,13 +86,18 @@ class QuerySet(ABC):
         return chosen.astype(np.int64, copy=False)
 
     def _queries_at(self, chosen: Array) -> Queries:
+        arrays = {name: getattr(self.asked, name)[chosen] for name in QUERY_ARRAYS}
+        return replace(self.asked, labels=self.labels_at(chosen), **arrays)
+
+    def labels_at(self, chosen: Array) -> dict[str, Array]:
+        """The labels of the queries at these positions."""
         asked = self.asked
         predicates = asked.predicates[chosen]
         labels = {}
         for key, all_labels in asked.labels.items():
             if len(own := chosen[predicates == asked.keys.index(key)]):
                 labels[key] = all_labels[self.rows(key).searchsorted(own)]
-        return replace(asked, labels=labels, **{name: getattr(asked, name)[chosen] for name in QUERY_ARRAYS})
+        return labels
 
     @abstractmethod
     def select(self, indices: Indices, sample: int | None = None, seed: int | None = None) -> Self:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset, get_worker_info
 
+from pyneuro.arrays import Array
 from pyneuro.data import Data
 from pyneuro.data.paths import is_url
 from pyneuro.errors import DataError, PyneuroError, TrainingError
@@ -108,6 +109,7 @@ class Stream:
         self._declares_splits = model.program.has_splits
         self._tasks: list[_Task] = []
         self._read: set[int] = set()
+        self._labels: dict[int, list[dict[str, Array]]] = {}  # of each shard that was read, batch by batch
         self._pass = object()
         self._loader = DataLoader(
             _Shards(model.rules_only(), shards, batch_size, part),
@@ -134,6 +136,17 @@ class Stream:
             return True
         return any(everywhere(lambda: any(batch.parts for batch in self._run([_Task(0)]))))
 
+    def labels(self) -> list[dict[str, Array]]:
+        """Those of every batch, on all ranks. It takes a pass only if no earlier one was finished."""
+
+        def noted() -> dict[int, list[dict[str, Array]]]:
+            return {shard: own for each in everywhere(lambda: self._labels) for shard, own in each.items()}
+
+        if len(shards := noted()) < self._count:
+            everywhere(lambda: sum(1 for _ in self.in_order()))
+            shards = noted()
+        return [labels for own in shards.values() for labels in own]
+
     def __iter__(self) -> Iterator[Graph]:
         random = np.random.default_rng([self.seed % (1 << 64), self.epoch])
         self.epoch += 1
@@ -148,9 +161,12 @@ class Stream:
         self._tasks[:] = [task._replace(again=task.shard in self._read) for task in tasks[rank() :: size()]]
         self._read.update(task.shard for task in tasks)
         mine = self._pass = object()
+        tasks_left = iter(list(self._tasks))
         for items in self._loader:
             if isinstance(items, PyneuroError):
                 raise items
+            if not (task := next(tasks_left)).usage_only:
+                self._labels[task.shard] = [batch.labels for batch in items]
             yield from items
             del items  # before the next shard is grounded
             if self._pass is not mine:  # the workers serve only the newest

@@ -4,6 +4,9 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+import numpy as np
+
+from pyneuro.arrays import Array
 from pyneuro.distributed import ShardedGraph
 from pyneuro.errors import PyneuroError
 from pyneuro.model.graph import Graph
@@ -26,6 +29,15 @@ def collect(labelled: Labelled, look: Callable[[Graph], T]) -> list[T]:
     return [
         each for own in everywhere(lambda: [look(piece) for piece in pieces if len(piece)]) for each in own
     ]
+
+
+def labels_of(labelled: Labelled) -> dict[str, Array]:
+    """Each output's labels, whichever rank or shard holds them."""
+    if not isinstance(labelled, Stream):
+        return labelled.labels
+    pieces = labelled.labels()
+    keys = dict.fromkeys(key for piece in pieces for key in piece)
+    return {key: np.concatenate([piece[key] for piece in pieces if key in piece]) for key in keys}
 
 
 def epochs_of(

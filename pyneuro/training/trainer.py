@@ -14,12 +14,12 @@ from pyneuro.model.graph import Graph
 from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.runtime.devices import find_device
+from pyneuro.training.baseline import typical_labels
 from pyneuro.training.batches import AnyGraph
 from pyneuro.training.checkpoint import Checkpoint, open_checkpoint, prover_for
-from pyneuro.training.feeds import Labelled
+from pyneuro.training.feeds import Labelled, labels_of
 from pyneuro.training.fitting import TrainingInterrupted, fit
-from pyneuro.training.measuring import measure_part, measure_unseen
-from pyneuro.training.metrics import summarise
+from pyneuro.training.measuring import measure_all, measure_part, measure_unseen, over_folds
 from pyneuro.training.result import Result
 from pyneuro.training.settings import Settings
 from pyneuro.training.splits import Split, Splitter, declared_folds, declared_part
@@ -94,13 +94,7 @@ def _run_folds(
         model.reset()
         results.append(_run(model, graph, split, settings, f"fold {number}/{len(splits)}", checkpoint))
     model.reset()
-    return Result(
-        summarise([result.metrics for result in results]),
-        "folds",
-        len(graph),
-        tuple(sorted({name for result in results for name in result.missing_members})),
-        folds=tuple(results),
-    )
+    return over_folds(results)
 
 
 def evaluate(
@@ -118,7 +112,7 @@ def evaluate(
     move(model, device)
     model.warn_if_untrained()
     labelled = data if isinstance(data, Stream) else labelled_graph(model, data, progress=progress)
-    return measure_part(model, labelled, "all") if all_labels else measure_unseen(model, labelled)
+    return measure_all(model, labelled) if all_labels else measure_unseen(model, labelled)
 
 
 def move(model: Model, device: str | torch.device | None) -> None:
@@ -188,6 +182,7 @@ def _train_on(
 ) -> Result:
     history, best_epoch = fit(model, training, valid, settings, title, checkpoint)
     try:
+        model.provenance.typical_labels |= typical_labels(model.program, labels_of(training))
         if test is not None:
             result = measure_part(model, test, "test")
         elif valid is not None:

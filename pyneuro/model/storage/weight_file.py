@@ -16,7 +16,7 @@ from pyneuro.errors import WeightsError
 from pyneuro.files import AnyPath
 from pyneuro.ir.program import ColumnTypes, Program, Weight, cell_text
 from pyneuro.language.definitions import changed, definitions, inits
-from pyneuro.model.provenance import Provenance
+from pyneuro.model.provenance import Provenance, TypicalLabel
 from pyneuro.model.storage.fields import has_type
 from pyneuro.model.storage.fit import State, fitting_state
 from pyneuro.model.storage.tensor_file import Format
@@ -52,6 +52,7 @@ def write_weights(
         definitions=definitions(program, trained),
         inits=inits(program),
         column_types=provenance.column_types,
+        typical_labels=provenance.typical_labels,
     )
 
 
@@ -62,6 +63,7 @@ def read_weights(path: AnyPath, program: Program, own: State, *, reuse: bool) ->
         stored = _entry(about, "definitions", dict[str, str])
         labels = _trained_labels(state.pop(TRAINED_ON, None))
         provenance = Provenance(labels, set(_entry(about, "trained", list[str])), _column_types(about))
+        provenance.typical_labels = _typical_labels(program, about)
         constants = _new_constants(program, _entry(about, "inits", dict[str, str]))
         state, afresh = fitting_state(program, own, state, constants, reuse=reuse)
         if not reuse:
@@ -94,6 +96,13 @@ def _column_types(about: Mapping[str, Any]) -> ColumnTypes:
     if any(len(column) != 2 for columns in types.values() for column in columns):
         raise WeightsError("this file is damaged: a column is not a name and a type")
     return types
+
+
+def _typical_labels(program: Program, about: Mapping[str, Any]) -> dict[str, TypicalLabel]:
+    """Those of the outputs whose task has not changed."""
+    stored = _entry(about, "typical_labels", dict[str, TypicalLabel])
+    tasks, trained_for = _tasks(program), _entry(about, "outputs", dict[str, str]) if stored else {}
+    return {key: own for key, own in stored.items() if key in tasks and trained_for.get(key) == tasks[key]}
 
 
 def _trained_labels(stored: Tensor | None) -> TrainedLabels:
