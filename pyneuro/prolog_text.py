@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 WIDTH = 110
@@ -11,6 +12,7 @@ OPERATORS = frozenset(
     "as discontiguous div divmod dynamic for initialization is meta_predicate mod module_transparent "  # noqa: SIM905
     "multifile public rdiv rem table tdiv thread_initialization thread_local tnot volatile xor".split()
 )
+_VARIABLE_OR_QUOTED = re.compile(r"\b[A-Z]\w*|'(?:\\x[0-9a-f]+\\|\\.|[^'\\])*'")
 
 
 def atom(name: str) -> str:
@@ -44,7 +46,9 @@ def comment(text: str, indent: str = "") -> list[str]:
 
 def clause(head: str, neck: str, *groups: Sequence[str]) -> list[str]:
     """On one line if it fits. Otherwise each group of items starts a line."""
-    line = f"{head} {neck} {', '.join(item for group in groups for item in group)}."
+    body = ", ".join(item for group in groups for item in group)
+    head = _without_singletons(head, body)
+    line = f"{head} {neck} {body}."
     if len(line) <= WIDTH:
         return [line]
     lines = [f"{head} {neck}"]
@@ -56,6 +60,12 @@ def clause(head: str, neck: str, *groups: Sequence[str]) -> list[str]:
                 unclosed = sum(line.count("(") - line.count(")") for line in lines) > 0
                 lines.append(f"{INDENT * 2 if unclosed else INDENT}{item},")
     return [*lines[:-1], f"{lines[-1][:-1]}."]
+
+
+def _without_singletons(head: str, body: str) -> str:
+    """The head, with `_` for each variable that comes nowhere else."""
+    counts = Counter(_VARIABLE_OR_QUOTED.findall(f"{head} {body}"))
+    return _VARIABLE_OR_QUOTED.sub(lambda m: "_" if m[0][0] != "'" and counts[m[0]] == 1 else m[0], head)
 
 
 def filled(pieces: Iterable[str], gap: str = " ", indent: str = "", width: int = WIDTH) -> list[str]:

@@ -12,7 +12,10 @@ COLUMN, PART = "TABLE.COLUMN", "TABLE[.COLUMN]"
 
 @click.command()
 @click.argument("data_paths", metavar="DATA...", nargs=-1, required=True)
-@click.option("--target", metavar=COLUMN, required=True, help="The column to predict.")
+@click.option("--target", metavar=COLUMN, help="The column to predict.")
+@click.option("--for", "for_", metavar=PART, help="Instead of --target: whom a question is about.")
+@click.option("--predict", metavar="QUESTION", help="The question, as in 'count(orders) = 0'.")
+@click.option("--within", metavar="HORIZON", help="How far the question looks ahead, as in 14d.")
 @click.option("--time", metavar=COLUMN, multiple=True, help="A column that dates its table's rows.")
 @click.option("--splits", metavar=COLUMN, help="The column that says train, valid or test, or a fold.")
 @click.option(
@@ -36,7 +39,14 @@ COLUMN, PART = "TABLE.COLUMN", "TABLE[.COLUMN]"
 )
 @force_option
 def init(data_paths: tuple[str, ...], keys: tuple[str, ...], out: Path, force: bool, **options: Any) -> None:
-    """Write a first model that predicts a column from the tables in DATA.
+    """Write a first model that predicts a column of the tables in DATA, or answers a question about them.
+
+    \b
+    pyneuro init DATA --target customers.churned
+    pyneuro init DATA --for customers --within 30d --predict 'count(orders) = 0'
+    Other questions: 'sum(orders.amount)', also mean, min and max
+                     "count(orders where status = 'late') > 0"
+                     'orders.product_id', which ranks the products
 
     --time, --key, --ignore, --known and --timeless may be repeated.
     """

@@ -1,6 +1,5 @@
 """A first model from a database's schema: what `pyneuro init` writes."""
 
-import difflib
 import logging
 from collections.abc import Iterable, Mapping
 
@@ -8,33 +7,31 @@ from pyneuro.data import Data
 from pyneuro.errors import DataError
 from pyneuro.options import at_least, require
 from pyneuro.scaffold import remarks
-from pyneuro.scaffold.clocks import find_clocks
 from pyneuro.scaffold.design import Design
 from pyneuro.scaffold.features import find_features
-from pyneuro.scaffold.given_keys import add_given_key
+from pyneuro.scaffold.finding import Tables
 from pyneuro.scaffold.histories import find_histories
-from pyneuro.scaffold.keys import complete_identity, infer_foreign_keys, infer_paired_keys, infer_primary_keys
 from pyneuro.scaffold.leaks import LeakFinder
-from pyneuro.scaffold.shared_columns import group_rows, link_shared_columns
+from pyneuro.scaffold.problem import Hints, Problem, problem_of_column, problem_of_question
+from pyneuro.scaffold.question_labels import dated_by_question
 from pyneuro.scaffold.summaries import find_summaries
-from pyneuro.scaffold.survey import Column, Key, Table, seconds_in, survey
-from pyneuro.scaffold.target import find_target
-from pyneuro.scaffold.timing import find_timing
+from pyneuro.scaffold.survey import Table
 from pyneuro.scaffold.undated import find_dated
 from pyneuro.scaffold.walk import Walk, seen_rows
 from pyneuro.scaffold.writer import Writer
 
 __all__ = ["first_model"]
 
-Tables = Mapping[str, Table]
-
 _log = logging.getLogger(__name__)
 
 
 def first_model(
     data: Data,
-    target: str,
+    target: str | None = None,
     *,
+    for_: str | None = None,
+    predict: str | None = None,
+    within: str | float | None = None,
     time: str | Iterable[str] = (),
     splits: str | None = None,
     task: str | None = None,
@@ -49,6 +46,8 @@ def first_model(
 ) -> str:
     """The text of a model that predicts the column `target` of the data's tables.
 
+    Instead of `target`, ask a question: `for_="customers", predict="count(orders) = 0", within="30d"`.
+
     Columns are named `table.column`. `time` names the columns that date rows, `splits` the one that says
     train, valid or test, `keys` the table that a column points to, and `ignore` columns or whole tables.
     `positive` is the class 1 of a binary target. With `known_after`, such as "8h", the model reads earlier
@@ -59,127 +58,69 @@ def first_model(
     """
     require(at_least(0), DataError, layers=layers)
     require(at_least(1), DataError, width=width)
-    tables, ignored = survey(data, _several(ignore))
-    table, column = _find(tables, target, "target")
-    barred = {_find(tables, name, "column to ignore")[1]: "ignored" for name in ignored}
-    barred[column] = "the target"
-    parts = None
-    if splits is not None:
-        owner, parts = _find(tables, splits, "splits column")
-        if owner is not table or parts is column:
-            raise DataError(f"the splits must be another column of the target's table, {table.name}")
-        barred[parts] = "the splits"
-    times = _times(tables, _several(time), barred)
-    _find_keys(tables, keys or {}, barred, times, table)
-    if column.name in table.identity:
-        raise DataError(f"the target {column.title} is in its table's primary key")
-    clocks = find_clocks(tables, times)
-    if clocks and table not in clocks:
+    hints = Hints(_several(time), keys or {}, _several(ignore), _several(known), _several(timeless))
+    of_question = {"--for": for_, "--predict": predict, "--within": within}
+    of_column = {"--target": target, "--splits": splits, "--task": task, "--positive": positive}
+    _check_choice(of_question, of_column | {"--known-after": known_after})
+    if target is not None:
+        problem = problem_of_column(data, hints, target, splits, task, positive, known_after)
+    else:
+        problem = problem_of_question(data, hints, str(for_), str(predict), str(within))
+    return Writer(_design(problem, layers), width).text()
+
+
+def _check_choice(of_question: Mapping[str, object], of_column: Mapping[str, object]) -> None:
+    asked, given = (
+        [name for name, value in each.items() if value is not None] for each in (of_question, of_column)
+    )
+    example = "--for customers --predict 'count(orders) = 0' --within 30d"
+    if asked and given:
+        raise DataError(f"{given[0]} does not go with {asked[0]}: a question makes its own labels and splits")
+    if asked and (missing := [name for name in of_question if name not in asked]):
+        raise DataError(f"the question lacks {' and '.join(missing)}. A whole one is {example}")
+    if not asked and "--target" not in given:
         raise DataError(
-            f"the rows of {table.name} have no time, and point to no row that has one. Name the column "
-            "that says when each prediction is made, or make a table of predictions that has one"
+            f"say what to predict: a column, as in --target table.column, or a question, as in {example}"
         )
-    wanted = find_target(table, column, task, positive, parts, clocks[table].times if clocks else None)
-    seen = seen_rows(tables, wanted, clocks, layers)
+
+
+def _design(problem: Problem, layers: int) -> Design:
+    tables, barred, clocks, timing = problem.tables, problem.barred, problem.clocks, problem.timing
+    target, table = problem.target, problem.target.table
+    seen = seen_rows(tables, target, clocks, layers)
+    times = {each: clock.column for each, clock in clocks.items()}
     features = {
         each: find_features(each, seen[each], barred, times.get(each), _uses(each, tables))
         for each in tables.values()
     }
-    walk = Walk(wanted, clocks, features, layers)
-    timing = find_timing(wanted, clocks, known_after)
-    histories = find_histories(table, clocks, features, layers, with_labels=known_after is not None)
-    dated = find_dated(walk, histories, _named(tables, timeless, "timeless column"), barred)
+    walk = Walk(target, clocks, features, layers)
+    histories = find_histories(table, clocks, features, layers, with_labels=timing.known_after is not None)
+    dated = find_dated(walk, histories, problem.timeless, barred)
     doubtful = [each for each in dated if not each.harmless]
-    passed = _named(tables, known, "known column")
-    passed |= {each.table for each in doubtful if not each.looked_up}  # their time may yet clear them
-    summaries = [] if doubtful else find_summaries(histories, wanted, clocks, features, timing)
+    passed = problem.known | {each.table for each in doubtful if not each.looked_up}  # a time may clear them
+    summaries = [] if doubtful else find_summaries(histories, target, clocks, features, timing)
     read = histories if doubtful else [each.history for each in summaries]
+    if problem.asking:  # its rows before a cut-off are not those of the label, however well they foretell it
+        read = [each for each in read if each.table not in dated_by_question(problem.asking.question, clocks)]
     leaks = LeakFinder(walk, passed).leaks(walk.root, read)
     if doubtful or leaks:
-        raise DataError(remarks.reasons_to_stop(wanted, doubtful, leaks))
-    if not walk.root.steps and not features[table] and not summaries:
+        raise DataError(remarks.reasons_to_stop(target, doubtful, leaks))
+    if not walk.root.steps and not features[table] and not summaries and not problem.asking:
         raise DataError(
-            f"there is nothing to predict {column.title} from: {table.name} has no other usable column, "
+            f"there is nothing to predict {target.title} from: {table.name} has no other usable column, "
             "and no key leads to a row that may be used. Give a missing key as --key table.column=table"
         )
-    design = Design(walk, timing, histories, summaries)
-    said = remarks.about_classes(wanted) + remarks.about_columns(design) + remarks.about_tables(design)
-    for remark in said + remarks.about_dates(dated) + remarks.about_labels(design):
+    design = Design(walk, timing, histories, summaries, problem.asking, problem.dating)
+    said = remarks.about_question(design) + remarks.about_classes(target) + remarks.about_columns(design)
+    for remark in (
+        said + remarks.about_tables(design) + remarks.about_dates(dated) + remarks.about_labels(design)
+    ):
         _log.warning("%s", remark)
-    return Writer(design, width).text()
+    return design
 
 
 def _several(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
-
-
-def _find(tables: Tables, name: str, what: str) -> tuple[Table, Column]:
-    """Either part of `table.column` may hold dots, so whole names are compared."""
-    known = {f"{t.name}.{c.name}": (t, c) for t in tables.values() for c in t.columns.values()}
-    alike = [title for title in known if title.casefold() == name.casefold()]
-    if name in known or len(alike) == 1:
-        return known[name if name in known else alike[0]]
-    near = [title for title in known if title.casefold().endswith(f".{name.casefold()}")]
-    near = near or difflib.get_close_matches(name, known)
-    hint = f"Did you mean {' or '.join(near)}?" if near else f"The tables are {', '.join(tables)}."
-    raise DataError(f"the {what} is written table.column, and there is no {name}. {hint}")
-
-
-def _named(tables: Tables, names: str | Iterable[str], what: str) -> set[Table | Column]:
-    """Each name is a table's or a column's."""
-    whole = {name.casefold(): table for name, table in tables.items()}
-    return {whole.get(name.casefold()) or _find(tables, name, what)[1] for name in _several(names)}
-
-
-def _times(tables: Tables, names: list[str], barred: Mapping[Column, str]) -> dict[Table, Column]:
-    times: dict[Table, Column] = {}
-    for table, column in (_find(tables, name, "time") for name in names):
-        if column in barred:
-            raise DataError(f"{column.title} cannot be a time: it is {barred[column]}")
-        if column.kind == "text":
-            column.kind, column.values = "date", seconds_in(column)
-        if times.setdefault(table, column) is not column:
-            raise DataError(f"a table has one time, not both {times[table].title} and {column.title}")
-    return times
-
-
-def _find_keys(
-    tables: dict[str, Table],
-    given: Mapping[str, str],
-    barred: Mapping[Column, str],
-    times: Mapping[Table, Column],
-    root: Table | None = None,
-) -> None:
-    """`root` is the target's table. The parents that `init` imagines are added to `tables`."""
-    excluded = {*barred, *times.values()}
-    infer_primary_keys(tables, excluded)
-    for name, pointed in given.items():
-        whole = next((each for each in tables.values() if each.name.casefold() == pointed.casefold()), None)
-        parent, references = (whole, []) if whole else _find_several(tables, pointed, "end of a key")
-        add_given_key(*_find_several(tables, name, "key"), parent, references, barred)
-    infer_foreign_keys(tables, excluded)
-    for table in tables.values():
-        table.keys = [key for key in table.keys if not _reads(key, barred)]
-    link_shared_columns(tables, excluded)
-    infer_paired_keys(tables, barred, times, root)
-    if root is not None:
-        if times:
-            group_rows(tables, root, excluded)
-        complete_identity(root, times[root].name if root in times else None, barred)
-
-
-def _find_several(tables: Tables, name: str, what: str) -> tuple[Table, list[Column]]:
-    """`table.a,b` is two columns, unless a column has that name."""
-    is_one = any(column.title == name for table in tables.values() for column in table.columns.values())
-    first, *others = [name] if is_one else map(str.strip, name.split(","))
-    table, column = _find(tables, first, what)
-    titles = (f"{table.name}.{each.removeprefix(f'{table.name}.')}" for each in others)
-    return table, [column, *(_find(tables, title, what)[1] for title in titles)]
-
-
-def _reads(key: Key, barred: Mapping[Column, str]) -> bool:
-    ends = [key.child.columns[name] for name in key.columns] + [key.parent.columns[n] for n in key.references]
-    return any(column in barred for column in ends)
 
 
 def _uses(table: Table, tables: Tables) -> int:

@@ -16,7 +16,7 @@ from pyneuro.scaffold.paths import Clocks, Place, end_of
 from pyneuro.scaffold.summaries import Summary
 from pyneuro.scaffold.survey import Column
 from pyneuro.scaffold.timeline import Span
-from pyneuro.scaffold.timing import Timing, duration_text
+from pyneuro.scaffold.timing import Timing, duration_text, time_constant
 
 SPAN, SINCE, COUNT, KNOWN = "Span", "Since", "Count", "Known"
 
@@ -25,10 +25,6 @@ def span_name(span: Span, timing: Timing) -> str:
     if span.kind == "last":
         return f"last_{span.size:.0f}"
     return "ever" if math.isinf(span.size) else atom(f"past_{duration_text(span.size, dates=timing.dates)}")
-
-
-def _time(length: float) -> str:
-    return constant(int(length) if length == int(length) else length)
 
 
 def span_facts(summaries: Sequence[Summary], timing: Timing, clocks: Clocks) -> list[str]:
@@ -41,7 +37,7 @@ def span_facts(summaries: Sequence[Summary], timing: Timing, clocks: Clocks) -> 
     for kind, name in (("window", "window"), ("last", "latest")):
         own = (span for span in spans if span.kind == kind)
         lines += filled(
-            (f"{term(name, span_name(span, timing), _time(lengths[span]))}." for span in own), "  "
+            (f"{term(name, span_name(span, timing), time_constant(lengths[span]))}." for span in own), "  "
         )
     return lines if spans else []
 
@@ -213,7 +209,7 @@ class HistoryRules:
         now = join.time(wanted=NOW)
         tests, until = join.tests(f"< {now}"), now
         if history.of_labels and timing.known_after:
-            tests, until = [*tests, f"{KNOWN} is {now} - {_time(timing.known_after)}"], KNOWN
+            tests, until = [*tests, f"{KNOWN} is {now} - {time_constant(timing.known_after)}"], KNOWN
         elif timing.stale and not history.of_labels:
             tests, until = [*tests, f"{KNOWN} is {now} - {staleness(now, timing.stale)}"], KNOWN
         reads = [term(self.name, *keys, until, span_name(span, timing)) for span in self._summary.spans]

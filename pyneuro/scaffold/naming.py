@@ -30,9 +30,9 @@ class Naming:
         return self._parts[table, part]
 
 
-def row_variables(table: Table, time: str | None = None) -> dict[str, str]:
+def row_variables(table: Table, time: str | None = None, taken: Iterable[str] = ()) -> dict[str, str]:
     """For the columns that name a row. If the column `time` is among them, it is `Now`."""
-    names, columns = Names([NOW, THEN]), table.naming_columns
+    names, columns = Names([NOW, THEN, *taken]), table.naming_columns
     return {
         name: NOW if name == time else names.variable(name if len(columns) > 1 else table.name)
         for name in columns

@@ -1,7 +1,6 @@
 """The end of the model file: the output, its labels, and the parts that they are split into."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
 
 from pyneuro.prolog_text import clause, comment, constant, directives, listed, term
 from pyneuro.scaffold.design import Design
@@ -13,6 +12,7 @@ from pyneuro.scaffold.naming import NOW, Naming
 from pyneuro.scaffold.remarks import about_classes
 from pyneuro.scaffold.survey import Column
 from pyneuro.scaffold.target import PARTS
+from pyneuro.scaffold.timing import moment_text, time_constant
 
 PLAIN_LABELS = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"])
 
@@ -30,7 +30,7 @@ class Readout:
         task = term("classes", listed(self._classes)) if target.task == "classes" else target.task
         size = len(self._classes) if target.task == "classes" else 1
         lines = comment(" ".join(["The readout, and its labels.", *about_classes(target)]))
-        lines += directives(term("output", self._key, task))
+        lines += self._declaration(task)
         lines += directives(f"weight(readout, [{size},{width}])", f"weight(offset, [{size}], [init(zeros)])")
         value = f"readout * {hidden} + offset"
         if target.task == "regression":
@@ -40,7 +40,13 @@ class Readout:
                 centre = float(f"{round(centre / scale) * scale:.12g}")
             lines += comment("The two numbers are about the labels' mean and standard deviation.")
             value = f"{constant(centre)} + {constant(scale)} * ({value})"
-        return lines + clause(self._head, "<=", [value])
+        return lines + clause(self._head, "<=", [value, *self._conditions()])
+
+    def _declaration(self, task: str) -> list[str]:
+        return directives(term("output", self._key, task))
+
+    def _conditions(self) -> list[str]:
+        return []
 
     def _input(self, part: str, column: Column, *, is_amount: bool = False) -> tuple[str, list[str]]:
         name, table = self._naming.part(self._target.table, part), self._target.table
@@ -63,8 +69,8 @@ class Readout:
             return lines + self._by_column(target.splits)
         if target.cuts is None:
             return []
-        first, second = (constant(int(cut) if cut.is_integer() else cut) for cut in target.cuts)
-        begins = [self._moment(cut) for cut in target.cuts]
+        first, second = map(time_constant, target.cuts)
+        begins = [moment_text(cut, dates=self._design.timing.dates) for cut in target.cuts]
         join = Join(target.table, Names([NOW, *self._row.values()]), self._design.walk.clocks, self._row)
         now = join.time(wanted=NOW)
         goals = join.goals(self._naming.inputs)
@@ -87,9 +93,3 @@ class Readout:
             head = term("part", self._head, PARTS[cell.lower()])
             lines += clause(head, ":-", [term(name, *row, constant(cell))])
         return lines
-
-    def _moment(self, time: float) -> str:
-        if not self._design.timing.dates:
-            return f"{time:g}"
-        moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=time)
-        return f"{moment:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")

@@ -7,9 +7,10 @@ from pyneuro.prolog_text import comment, constant
 from pyneuro.scaffold.design import Design
 from pyneuro.scaffold.features import Features
 from pyneuro.scaffold.names import shown
+from pyneuro.scaffold.question_labels import LOTS, Asking
 from pyneuro.scaffold.survey import Key, Table
 from pyneuro.scaffold.target import Target
-from pyneuro.scaffold.timing import duration_text
+from pyneuro.scaffold.timing import duration_text, moment_text
 from pyneuro.scaffold.undated import Dated
 from pyneuro.scaffold.walk import Walk
 
@@ -31,7 +32,7 @@ def reasons_to_stop(target: Target, dated: Sequence[Dated], leaks: Mapping[str, 
         ]
     if leaks:
         lines += [
-            f"the target {target.column.title} is given away, so a model would test well and fail in use.",
+            f"the target {target.title} is given away, so a model would test well and fail in use.",
             *(f"  {name} {cause}" for name, cause in leaks.items()),
             f"Leave out what is only known after the outcome: {_options('ignore', leaks)}",
             f"Keep what is really known when a prediction is made: {_options('known', leaks)}",
@@ -43,15 +44,51 @@ def _options(option: str, names: Iterable[str]) -> str:
     return " ".join(f"--{option} {shlex.quote(name)}" for name in names)
 
 
+def what_is_predicted(design: Design) -> str:
+    title = "".join(c if c.isprintable() else " " for c in design.walk.target.title)
+    if design.asking is None:
+        return title
+    horizon = duration_text(design.asking.horizon, dates=design.timing.dates)
+    return f"{title} within {horizon}, for {shown(design.asking.question.entity.name)}"
+
+
+def who_exists(asking: Asking) -> str:
+    entity = asking.question.entity
+    each = f"each row of {shown(entity.name)}" if entity.is_stored else f"each {shown(entity.name)}"
+    tables = " or ".join(shown(events.table.name) for events in asking.witnesses)
+    return f"{each} that has an earlier row in {tables}" if tables else f"{each}, after its own time"
+
+
+def about_question(design: Design) -> list[str]:
+    if (asking := design.asking) is None:
+        return []
+    grid, dates, routes = asking.grid, design.timing.dates, asking.question.events.routes
+    starts = ", ".join(
+        f"{part} from {moment_text(times[0], dates=dates)}" for part, times in grid.parts.items()
+    )
+    sample = f", in a sample of {asking.lots / LOTS:.0%}" * (asking.lots < LOTS)
+    said = [
+        f"The question is asked of {who_exists(asking)}{sample}.",
+        f"It has {len(grid.times):,} cut-offs, {duration_text(grid.step, dates=dates)} apart: {starts}.",
+    ]
+    if len(lasts := list(dict.fromkeys(route[-1] for route in routes))) > 1:
+        titles = [key.child.columns[key.columns[0]].title for key in lasts]
+        said.append(
+            f"A row counts through any of {', '.join(titles)}. For one alone: {_options('for', titles[:1])}"
+        )
+    return said
+
+
 def about_classes(target: Target) -> list[str]:
-    if target.task != "binary":
+    if target.task != "binary" or target.question:
         return []
     negative, positive = map(constant, target.classes)
     return [f"Class 1 is {target.column.title} = {positive}, not {negative}: a score is its probability."]
 
 
 def about_tables(design: Design) -> list[str]:
-    walk, said = design.walk, []
+    walk = design.walk
+    said = design.dating.remarks({*design.tables, *(t for history in design.tried for t in history.tables)})
     if walk.clocks and (timeless := [shown(each.name) for each in design.tables if each not in walk.clocks]):
         said.append(f"Without a time, and so taken as always known: {', '.join(timeless)}.")
     tried = {table for history in design.tried for table in history.tables}

@@ -37,7 +37,7 @@ def group_rows(tables: dict[str, Table], table: Table, barred: Collection[Column
         is_large = column.kind == "text" and len(column.values) > MOST_CATEGORIES and is_short(column.values)
         names_things = is_id(column.name) or name_stem(column.name) in THINGS or is_large
         if names_things and 1 < len(column.values) <= (column.codes >= 0).sum() / REPEATS:
-            _imagine([column], tables)
+            imagine_parent([column], tables)
 
 
 def _loose(table: Table, barred: Collection[Column]) -> Iterator[Column]:
@@ -77,10 +77,10 @@ def _link(members: Sequence[Column], tables: dict[str, Table]) -> None:
     if primary is not None and all(column.fraction_in(primary) >= PARTLY_FOUND for column in members):
         _point([column for column in members if column is not primary], primary, tables)
     elif all(is_id(column.name) or may_name(column) for column in members):
-        _imagine(members, tables)
+        imagine_parent(members, tables)
 
 
-def _imagine(members: Sequence[Column], tables: dict[str, Table]) -> None:
+def imagine_parent(members: Sequence[Column], tables: dict[str, Table]) -> None:
     named = next((column for column in members if stem(column.name)), members[0])
     name = Names(map(str.lower, tables)).predicate(stem(named.name) or f"{named.table} group")
     is_text = any(column.kind == "text" for column in members)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, repeat
@@ -18,7 +18,7 @@ from pyneuro.data.tables.dates import parse_dates
 from pyneuro.data.tables.table import ROWID, Cells, Kind
 from pyneuro.data.tables.text import Unreadable
 from pyneuro.errors import DataError
-from pyneuro.tables import read, schema
+from pyneuro.tables import TableSchema, read, schema
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,99}")
 
@@ -186,9 +186,11 @@ class Key:
         return owners_of(spans), order[positions]
 
 
-def survey(data: Data, ignored: Collection[str]) -> tuple[dict[str, Table], list[str]]:
+def survey(
+    data: Data, ignored: Collection[str], schemas: Mapping[str, TableSchema] | None = None
+) -> tuple[dict[str, Table], list[str]]:
     """The tables with their declared keys, and those of the `ignored` names that are not tables."""
-    schemas = schema(data)
+    schemas = schemas or schema(data)
     if not schemas:
         raise DataError("there is no table in the data: give CSV or Parquet files, or a database")
     found = {}

@@ -28,6 +28,11 @@ class Target:
     training: Array  # [rows] a mask; all the labelled rows if the trainer is to split them
     splits: Column | None
     cuts: tuple[float, float] | None  # the times at which the validation and the test part begin
+    question: str | None = None  # whose answers the column holds
+
+    @property
+    def title(self) -> str:
+        return self.question or self.column.title
 
     @property
     def knows_training(self) -> bool:

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.errors import DataError
+from pyneuro.prolog_text import constant
 from pyneuro.scaffold.clocks import DAY, HOUR
 from pyneuro.scaffold.paths import Clocks
 from pyneuro.scaffold.target import Target
@@ -69,6 +71,18 @@ def duration_text(length: float, *, dates: bool) -> str:
         if name != "w" and length >= seconds and length % seconds == 0:
             return f"{int(length // seconds)}{name}"
     return f"{length:.12g}{'s' * dates}"
+
+
+def moment_text(time: float, *, dates: bool) -> str:
+    if not dates:
+        return f"{time:.12g}"
+    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=time)
+    return f"{moment:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
+
+
+def time_constant(time: float) -> str:
+    """A time or a length of time, for Prolog."""
+    return constant(int(time) if time == int(time) else float(time))
 
 
 def _find_stale(target: Target, clocks: Clocks) -> tuple[int, int] | None:

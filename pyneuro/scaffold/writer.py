@@ -5,12 +5,14 @@ import re
 from pyneuro.language.functions.registry import vocabulary
 from pyneuro.prolog_text import OPERATORS, clause, comment, directives, term
 from pyneuro.scaffold import remarks
+from pyneuro.scaffold.counted_rules import VARIABLES
 from pyneuro.scaffold.design import Design
 from pyneuro.scaffold.encoder import Encoder
 from pyneuro.scaffold.history_rules import HistoryRules, span_facts
 from pyneuro.scaffold.messages import Messages
 from pyneuro.scaffold.names import words
 from pyneuro.scaffold.naming import NOW, Naming, row_variables
+from pyneuro.scaffold.question_rules import QuestionReadout
 from pyneuro.scaffold.readout import Readout
 from pyneuro.scaffold.survey import Table
 
@@ -60,9 +62,11 @@ class Writer:
             root.name if plain in naming.predicates else "", plain or "target"
         )
         time = walk.clocks[root].column if walk.clocks else None
-        self._row = row_variables(root, time.name if time else None)
+        self._row = row_variables(root, time.name if time else None, VARIABLES if design.asking else ())
         self._first = term("first_layer", *self._row.values())
-        self._readout, self._messages = Readout(design, naming, output, self._row), Messages(walk, naming)
+        self._messages = Messages(walk, naming)
+        self._question = design.asking and QuestionReadout(design.asking, design, naming, output, self._row)
+        self._readout = self._question or Readout(design, naming, output, self._row)
 
     def text(self) -> str:
         design, walk = self._design, self._walk
@@ -76,6 +80,7 @@ class Writer:
             body.append(
                 HistoryRules(summary, design, self._naming).lines(self._first, self._row, self._hidden)
             )
+        body += [self._question.earlier_answers(self._first, self._hidden) if self._question else []]
         body += [self._second_layer()]
         output = self._readout.output(term("second_layer", *self._row.values()), self._hidden)
         body += [output + self._readout.labels(), self._readout.splits()]
@@ -85,7 +90,7 @@ class Writer:
 
     def _heading(self) -> list[str]:
         lines = comment(
-            f"Predicts {self._walk.target.column.title}. Written by `pyneuro init`, to be edited."
+            f"Predicts {remarks.what_is_predicted(self._design)}. Written by `pyneuro init`, to be edited."
         )
         lines += comment(
             "Each rule of first_layer adds one thing that is known of the predicted row. TABLE_0 encodes "

@@ -103,6 +103,9 @@ class Views:
         return view and self._with_function(view)
 
     def _label_types(self, key: str) -> list[str] | None:
+        declared: list[str] = [each.type for each in self.program.outputs[key].rows.columns]
+        if declared and not {"any", "boolean"} & set(declared):
+            return declared
         free = [Variable(n) for n in range(_arity(key))]
         labels = self.logic.by_clauses(Branch(self.dialect), key, free)
         found = (_types_of(label.resolve(bundle(free))) for label in labels)
