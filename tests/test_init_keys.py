@@ -8,7 +8,8 @@ from test_init import day, frames, said, scores
 
 import pyneuro
 from pyneuro import DataError, Model
-from pyneuro.scaffold import _find_keys, _times, first_model
+from pyneuro.scaffold import first_model
+from pyneuro.scaffold.problem import _find_keys, _times
 from pyneuro.scaffold.survey import Key, survey
 
 
