@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from pyneuro.arrays import Array
 from pyneuro.compiler.builder import WORTH_MERGING, Fold, is_random
 from pyneuro.compiler.select import cut_rows, keep_needed
 from pyneuro.ir.plan import (
@@ -24,6 +27,17 @@ from pyneuro.language.functions.registry import find_function, function_of
 _ENTRY_COST, _COMPONENT_COST = 100, 4
 NARROW = 16  # a product with fewer outputs does not fill the processor's vectors
 SPARSE_WIDTH = 128  # constant features this wide may multiply as a sparse matrix
+_SPARSE_DENSITY = 0.1  # if they are no denser than this
+_SAMPLED_ROWS = 64
+
+
+def is_sparse(features: Array) -> bool:
+    """Whether constant vectors had better multiply as a sparse matrix."""
+    sample = features[:_SAMPLED_ROWS]
+    return (
+        features.shape[1] >= SPARSE_WIDTH
+        and 0 < int(np.count_nonzero(sample)) <= _SPARSE_DENSITY * sample.size
+    )
 
 
 def reader_counts(plan: Plan) -> Counter[int]:

@@ -130,8 +130,8 @@ class Graph(QuerySet):
             start, end = end, end + len(chosen)
             yield self._part(chosen, Graph(self.program, part, whole._plan_at(np.arange(start, end))))
 
-    def prepare(self, weights: Weights) -> Prepared:
-        return Prepared(self.program, self.plan, self.asked, self.forest.tensors, weights)
+    def prepare(self, weights: Weights, *, settle: bool = False) -> Prepared:
+        return Prepared(self.program, self.plan, self.asked, self.forest.tensors, weights, settle=settle)
 
     def usage(self) -> Usage:
         """The weights that the proofs use, and the moments of the standardised facts that they read.

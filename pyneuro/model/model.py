@@ -146,14 +146,14 @@ class Model(nn.Module):
         if are_random(self.program, self.weights):
             _log.warning("The weights are untrained: they have their first, random values.")
 
-    def _prepared(self, graph: Graph) -> Prepared:
+    def _prepared(self, graph: Graph, *, settle: bool = False) -> Prepared:
         if isinstance(graph, Data):
             raise GroundingError("a model runs on a Graph, not on Data: call model.ground(data) first")
         prepared: Prepared | None = graph.prepared
         if prepared is None or prepared.signature != Prepared.signature_of(self.weights):
             graph.require_rules(self.program)
             self.provenance.require_types(graph.column_types, graph.file or "this graph")
-            prepared = graph.prepared = graph.prepare(self.weights)
+            prepared = graph.prepared = graph.prepare(self.weights, settle=settle)
         return prepared
 
     def _run(self, graph: Graph, inputs: InputValues | None) -> Run:

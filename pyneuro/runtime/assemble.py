@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from pyneuro.arrays import Array, is_identity, owners_of
-from pyneuro.compiler.passes import SPARSE_WIDTH, reader_counts
+from pyneuro.compiler.passes import SPARSE_WIDTH, is_sparse, reader_counts
 from pyneuro.errors import ModelError
 from pyneuro.ir.plan import (
     Apply,
@@ -50,7 +50,6 @@ from pyneuro.runtime.weights import Weights
 _MANY_GATHERS = 4
 _FEW_ROWS = 64
 _MANY_ENTRIES = 2**19  # fewer are not worth importing scipy for
-_SPARSE_DENSITY = 0.1  # wide constant features that are no denser multiply as a sparse matrix
 
 
 class _Assembler:
@@ -116,6 +115,8 @@ class _Assembler:
         """The operands for which `operation` will call `operand`, and that need a gather."""
         if not isinstance(operation, Apply | Stack) or self._is_family_product(operation):
             return []
+        if isinstance(operation, Apply) and operation.function == "affine":
+            return []
         operands = operation.operands
         if isinstance(operation, Apply) and operation.function == "linear":
             # _only_row reads a matrix or a bias from a small node without a gather.
@@ -155,6 +156,8 @@ class _Assembler:
                 return self._final_state(operation)
             case Apply("linear"):
                 return self._linear(operation, node)
+            case Apply("affine"):
+                return self._affine(operation)
             case Apply() if self._is_sum_of_vectors(operation):
                 return self._sum(operation, node)
             case Apply() if self._is_family_product(operation):
@@ -224,7 +227,7 @@ class _Assembler:
         if self.fixpoints and operand.node not in self.fixpoints and self._fixpoint_around(reader):
             return False  # every step of the loop reads it
         match source.operation:
-            case Reduce("sum") | Apply("add") | Apply("linear", _, ("",)):
+            case Reduce("sum") | Apply("add" | "affine") | Apply("linear", _, ("",)):
                 return source.rows == reader.rows and len(source.shape) == 1
         return False
 
@@ -243,12 +246,23 @@ class _Assembler:
             return target
         return self._layer(target, node, [term], weights[1:], str(operation.constants[0]))
 
+    def _affine(self, operation: Apply) -> int:
+        """Constant rows times some matrices, transposed, and some tables of vectors, end to end."""
+        (known, *factors), (count,) = operation.operands, operation.constants
+        assert isinstance(count, int)
+        matrices, tables = map(self._only_row, factors[:count]), map(self.operand, factors[count:])
+
+        def product(rows: Tensor, *pieces: Tensor) -> Tensor:
+            return rows @ torch.cat([*(matrix.T for matrix in pieces[:count]), *pieces[count:]])
+
+        return self.code.step(product, self.operand(known), *matrices, *tables)
+
     def _sparse_constant(self, operand: Operand) -> SparseMatrix | None:
         source = self.nodes[operand.node]
         if not isinstance(source.operation, Constant) or source.shape[0] < SPARSE_WIDTH:
             return None
         values = source.operation.values if operand.index is None else source.operation.values[operand.index]
-        if not 0 < np.count_nonzero(values[:_FEW_ROWS]) <= _SPARSE_DENSITY * values[:_FEW_ROWS].size:
+        if not is_sparse(values):
             return None
         rows, columns = map(np.ascontiguousarray, values.nonzero())
         offsets = rows.searchsorted(np.arange(len(values) + 1))

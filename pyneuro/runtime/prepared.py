@@ -16,6 +16,7 @@ from pyneuro.runtime.assemble import assemble
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.kernels import Place
 from pyneuro.runtime.probabilities import Recomputation
+from pyneuro.runtime.settling import settled
 from pyneuro.runtime.tasks import losses_of, scores_of
 from pyneuro.runtime.transforms import is_transforming, outside_transforms
 from pyneuro.runtime.weights import Weights
@@ -26,8 +27,16 @@ class Prepared:
 
     @outside_transforms()
     def __init__(
-        self, program: Program, plan: Plan, asked: Queries, tensors: Mapping[str, Tensors], weights: Weights
+        self,
+        program: Program,
+        plan: Plan,
+        asked: Queries,
+        tensors: Mapping[str, Tensors],
+        weights: Weights,
+        *,
+        settle: bool = False,
     ) -> None:
+        """With `settle`, the caller promises that the inputs' statistics will not change."""
         self.program, self.plan, self.tensors, self.weights = program, plan, tensors, weights
         self.place = weights.place
         self.signature = self.signature_of(weights)
@@ -37,7 +46,9 @@ class Prepared:
             if key in plan.results and program.outputs[key].task == "probability"
         }
         self.kept = sorted({node for each in self.recomputations.values() for node in each.given})
-        self.routine = assemble(plan, weights, self.kept)
+        self.routine = assemble(
+            settled(plan, weights) if settle and not self.kept else plan, weights, self.kept
+        )
         self.rows = {asked.keys[number]: rows for number, rows in groups_of(asked.predicates)}
         self.proved = {key: asked.atoms[rows] != ABSENT for key, rows in self.rows.items()}
         self.complete = all(proved.all() for proved in self.proved.values())

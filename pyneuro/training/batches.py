@@ -44,7 +44,7 @@ class Batches:
         self.graph, self._settings = graph, settings
         self._positions = graph.batch_positions(size, random_generator(settings.seed))
         self._kept: dict[int, AnyGraph] = {0: graph} if size >= len(graph) else {}
-        self._room = max(_KEPT_BYTES, _KEPT_COPIES * bytes_of(_local(graph).plan))
+        self._room = max(_KEPT_BYTES, _KEPT_COPIES * bytes_of(local(graph).plan))
 
     def __len__(self) -> int:
         return len(self._positions)
@@ -67,7 +67,7 @@ class Batches:
         if number in self._kept:
             return self._kept[number]
         batch = self.graph.select(self._positions[number])
-        if (needed := bytes_of(_local(batch).plan)) <= self._room:
+        if (needed := bytes_of(local(batch).plan)) <= self._room:
             self._kept[number] = batch
             self._room -= needed
         return batch
@@ -79,7 +79,7 @@ def batches_for(graph: AnyGraph, settings: Settings, minibatch_size: int | None 
         return Batches(graph, settings, settings.batch_size or len(graph))
     if minibatch_size is not None:
         return Batches(graph, settings, minibatch_size)
-    update = max(everywhere(lambda: _UPDATE_WORK * _family_numbers(_local(graph))))
+    update = max(everywhere(lambda: _UPDATE_WORK * _family_numbers(local(graph))))
     whole = _work(graph) + update
     size = min(_LARGEST_BATCH, max(SMALLEST_BATCH, math.ceil(len(graph) / _BATCHES_AN_EPOCH)))
     batches = Batches(graph, settings, size)
@@ -101,12 +101,12 @@ def _repeats(batches: Batches, whole: int, update: int) -> float:
     return estimate
 
 
-def _local(graph: AnyGraph) -> Graph:
+def local(graph: AnyGraph) -> Graph:
     return graph if isinstance(graph, Graph) else graph.local
 
 
 def _work(graph: AnyGraph) -> int:
-    return sum(everywhere(lambda: work_of(_local(graph).plan)))
+    return sum(everywhere(lambda: work_of(local(graph).plan)))
 
 
 def _family_numbers(graph: Graph) -> int:

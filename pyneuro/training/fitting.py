@@ -17,7 +17,7 @@ from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.model.trained_labels import FITTED, VALIDATED
 from pyneuro.progress import progress_bar
-from pyneuro.training.batches import FULL_BATCH_LIMIT, Batches
+from pyneuro.training.batches import FULL_BATCH_LIMIT, AnyGraph, Batches, local
 from pyneuro.training.blame import ADVICE, blame_measurement, blame_step
 from pyneuro.training.checkpoint import Checkpoint
 from pyneuro.training.feeds import Batch, Labelled, collect, epochs_of
@@ -68,7 +68,9 @@ def fit(
                 _note(model, train, FITTED)
             if valid is not None:
                 _note(model, valid, VALIDATED)
-            epochs = itertools.islice(endless, done, most)
+            epochs: Iterator[Iterable[Batch]] = itertools.islice(endless, done, most)
+            if schedule.fused:
+                epochs = _settled_epochs(model, epochs, valid, settings)
             shown = settings.progress and distributed.rank() == 0
             with progress_bar(shown, initial=done, total=most, desc=title, unit="epoch") as bar:
                 model.train()
@@ -110,6 +112,23 @@ def _scheduled(
     if batches is not None and len(batches.graph) > FULL_BATCH_LIMIT and distributed.rank() == 0:
         _log.info("%s", describe(schedule, settings, batches))
     return epochs, schedule
+
+
+def _settled_epochs(
+    model: Model, epochs: Iterable[Iterable[Batch]], valid: Labelled | None, settings: Settings
+) -> Iterator[Iterable[Batch]]:
+    """The same epochs, with faster plans for the graphs that are run again and again."""
+
+    def settled(batch: Batch) -> Batch:
+        if isinstance(batch, AnyGraph):
+            own = local(batch)
+            own.noted_in = model.provenance.labels  # with the whole training part
+            model._prepared(own, settle=settings.sample is None)
+        return batch
+
+    if isinstance(valid, AnyGraph):
+        model._prepared(local(valid), settle=True)
+    return (map(settled, batches) for batches in epochs)
 
 
 def _note(model: Model, labelled: Labelled, role: int) -> None:
@@ -181,9 +200,12 @@ def _validation_losses(model: Model, valid: Labelled, epoch: int) -> np.ndarray:
 
 
 def _first_not_finite(tensors: Mapping[str, torch.Tensor | None]) -> str | None:
+    # The norms are the cheapest test, and the exact one rules out their own overflow.
+    given = [tensor.detach() for tensor in tensors.values() if tensor is not None and tensor.numel()]
+    if not given or torch.stack(torch._foreach_norm(given)).sum().isfinite():
+        return None
     for name, tensor in tensors.items():
-        # A sum is the cheapest test, and the exact one rules out its own overflow.
-        if tensor is not None and not math.isfinite(tensor.sum().item()) and not tensor.isfinite().all():
+        if tensor is not None and not tensor.isfinite().all():
             return name.removeprefix("weights.")
     return None
 

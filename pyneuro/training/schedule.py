@@ -26,7 +26,7 @@ class Schedule:
     average: int = 0  # the steps that the moving average of the weights spans; 0 for none
     embeddings: tuple[str, ...] = ()  # the families that have the L2 penalty below
     embedding_penalty: float = 0.0
-    fused: bool = False  # Adam's fused kernel, which is faster and rounds differently
+    fused: bool = False  # Adam's fused kernel and settled plans, which are faster and round differently
 
 
 def choose_schedule(settings: Settings, batches: Batches | None) -> Schedule:

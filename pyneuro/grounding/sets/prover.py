@@ -54,7 +54,7 @@ class ComputedValues:
 
 class SetProver:
     def __init__(self, source: Source, data: BoundData, indexed: Indexed, terms: Terms) -> None:
-        self.program, self.data, self._bodies = source.program, data, source.bodies
+        self.program, self.data, self.bodies = source.program, data, source.bodies
         self.terms, self._constants = terms, indexed.constants
         self._stored = {key: indexed.tables(facts) for key, facts in data.facts.items()}
         self.calls = Calls(source.module, data, indexed.constants, is_random=terms.is_random)
@@ -77,7 +77,7 @@ class SetProver:
         if key in self.program.inputs or key in self.program.outputs:
             return self._stored.get(key, ())
         if key not in self._written:
-            rows = self._bodies.facts(key)
+            rows = self.bodies.facts(key)
             columns = [self.unifier.ground_codes(column) for column in zip(*rows, strict=True)]
             self._written[key] = [Table(len(rows), None, columns)] if rows else []
         return self._written[key]
@@ -87,10 +87,10 @@ class SetProver:
 
     def _derive(self, key: str, mode: Mode, given: Goals) -> Iterator[Frame]:
         if key in self.program.inputs:
-            for body in (stored_body(key, len(mode)), *self._bodies.clauses(key, mode)):
+            for body in (stored_body(key, len(mode)), *self.bodies.clauses(key, mode)):
                 yield from (frame for frame, _ in self.runner.answers(body, mode, given))
             return
-        for rule, body in zip(self.program.predicates[key].rules, self._bodies.rules(key, mode), strict=True):
+        for rule, body in zip(self.program.predicates[key].rules, self.bodies.rules(key, mode), strict=True):
             with self._charged_to(rule):
                 frames: list[Frame] = []
                 for frame, _ in self.runner.answers(body, mode, given):
@@ -123,7 +123,7 @@ class SetProver:
         """The atoms of a computed input, or the labelled ones of an output."""
         stored = self.data.facts.get(key)
         meaning = self.program.outputs.get(key) or self.program.inputs[key].shape or ()
-        return valued_atoms(self.runner, key, mode, given, self._bodies.clauses(key, mode), stored, meaning)
+        return valued_atoms(self.runner, key, mode, given, self.bodies.clauses(key, mode), stored, meaning)
 
     def _computed_rows(self, key: str, asked: Goals) -> Array:
         known, (goals, kinds) = self.computed[key], asked.distinct()
@@ -139,7 +139,7 @@ class SetProver:
 
     def _ground(self, key: str, heads: Goals) -> Iterator[Piece]:
         mode = (True,) * len(heads.arguments)
-        for rule, body in zip(self.program.predicates[key].rules, self._bodies.rules(key, mode), strict=True):
+        for rule, body in zip(self.program.predicates[key].rules, self.bodies.rules(key, mode), strict=True):
             slots, pieces = self.program.rules[rule].slots, []
             filled = [slot_column(k) for k, slot in enumerate(slots) if slot.kind == "atom"]
             with self._charged_to(rule):

@@ -15,7 +15,7 @@ from pyneuro.grounding.sets.unsuitable import Unsuitable
 from pyneuro.grounding.sets.values import NOT_STORED, atom_term
 from pyneuro.grounding.work import Work
 from pyneuro.ir.forest import ABSENT, Queries
-from pyneuro.ir.steps import Ask
+from pyneuro.ir.steps import Ask, Call, Stuck
 from pyneuro.ir.terms import Compound, Term, Variable, variables_in
 
 _REASONS = 20  # only the first few are worth the search
@@ -189,12 +189,39 @@ def _parts(prover: SetProver, block: _Block) -> Array:
         sources = [[] if row == NOT_STORED else [row] for row in block.stored_rows.tolist()]
         keys, texts = [block.key] * len(block), block.texts.tolist()
         return objects(masked_parts(prover.program, relations, keys, texts, sources))
-    atom, frame = _as_terms(block)
-    matches, [codes] = prover.calls.answers(Compound(splits, (atom, _ANSWER)), [_ANSWER], frame)
-    own, places = np.unique(codes, return_inverse=True)
+    codes = _parts_by_steps(prover, block)
+    own, places = np.unique(_parts_by_calls(prover, block) if codes is None else codes, return_inverse=True)
     cells = prover.unifier.constants.cells(own)
-    if (matches.sizes != 1).any() or not all(
-        type(c) is int or c in ("train", "valid", "test") for c in cells
-    ):
+    if not all(type(cell) is int or cell in ("train", "valid", "test") for cell in cells):
         raise Unsuitable(f"an atom of {block.key} has no one part")
-    return objects(cells)[places[matches.starts]]
+    return objects(cells)[places]
+
+
+def _parts_by_calls(prover: SetProver, block: _Block) -> Array:
+    atom, frame = _as_terms(block)
+    matches, [codes] = prover.calls.answers(Compound(prover.terms.splits, (atom, _ANSWER)), [_ANSWER], frame)
+    if (matches.sizes != 1).any():
+        raise Unsuitable(f"an atom of {block.key} has no one part")
+    return np.asarray(codes[matches.starts])
+
+
+def _parts_by_steps(prover: SetProver, block: _Block) -> Array | None:
+    """Without Prolog, if the clauses are pure, have heads such as part(y(A, B), Part), and give one part."""
+    assert block.atoms is not None
+    key, arity = f"{prover.terms.splits}/2", len(block.atoms.arguments)
+    if key in prover.program.inputs or prover.terms.is_random or prover.bodies.facts(key):
+        return None
+    opened = []
+    for body in prover.bodies.clauses(key, (True, False)):
+        atom, part = body.head
+        is_pure = not any(
+            isinstance(s, Stuck) or (isinstance(s, Call) and s.kind == "opaque") for s in body.steps
+        )
+        if not (isinstance(atom, Compound) and is_pure):
+            return None
+        if f"{atom.name}/{len(atom.arguments)}" == block.key:
+            opened.append(replace(body, head=(*atom.arguments, part)))
+    mode = (True,) * arity + (False,)
+    frames = (frame for body in opened for frame, _ in prover.runner.answers(body, mode, block.atoms))
+    found = Frame.joined(frames, [ORIGIN, arity]).distinct()[0]
+    return found.columns[arity] if np.array_equal(found.columns[ORIGIN], np.arange(len(block))) else None
