@@ -1,8 +1,8 @@
 """The facts of one predicate, as columns."""
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, SupportsIndex
 
 import numpy as np
@@ -25,6 +25,8 @@ class Relation:
     origin: Literal["text", "table", "columns", "frame", "graph"] = "columns"
     # [facts] the part that a graph's masks give each: train, valid or test; "" in none; None without masks
     splits: Array | None = None
+    # For each of a table's columns that is read with a default, its rows in which the cell is NULL.
+    defaulted: Mapping[str, Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.worlds)

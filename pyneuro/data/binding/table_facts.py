@@ -1,7 +1,7 @@
 """The facts that tables give a model."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -112,7 +112,9 @@ def _facts(inputs: InputTables, key: str) -> tuple[Reading, int]:
     source, table = inputs.sources[key], inputs.tables[key]
     taken = every_column(source)
     table.want(column.name for column in taken)
-    cells = [_filled(_cells(table, column, source), column) for column in taken] or [table.cells("rowid")]
+    read = {column: _cells(table, column, source) for column in taken}
+    cells = [_filled(read[column], column) for column in taken] or [table.cells("rowid")]
+    defaulted = {c.name: each.null.nonzero()[0] for c, each in read.items() if c.default is not None}
     null = np.logical_or.reduce([each.null for each in cells]) if taken else cells[0].null
     if not source.declared:
         table.check_header(by_position=True)
@@ -138,7 +140,7 @@ def _facts(inputs: InputTables, key: str) -> tuple[Reading, int]:
     worlds, examples = worlds_of(kept[-1]) if source.example else (np.full(len(rows), COMMON), [])
     name = key.rpartition("/")[0]
     relation = Relation(name, tuple(kept[:arity]), worlds, values, table.label, rows, table.where, "table")
-    return Reading([relation], examples), int(null.sum())
+    return Reading([replace(relation, defaulted=defaulted)], examples), int(null.sum())
 
 
 def _cells(table: Table, column: ResolvedColumn, source: ResolvedSource) -> Cells:
