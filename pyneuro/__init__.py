@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from pyneuro.model.graph import Graph
     from pyneuro.model.model import Model
     from pyneuro.model.stream import Stream
+    from pyneuro.predictions import predict
     from pyneuro.training import cross_validate, evaluate, train
 
 __all__ = [
@@ -55,6 +56,7 @@ __all__ = [
     "discover",
     "distributed",
     "evaluate",
+    "predict",
     "register_function",
     "train",
 ]
@@ -71,6 +73,7 @@ _HOMES = {
     "cross_validate": "training",
     "discover": "discovery",
     "evaluate": "training",
+    "predict": "predictions",
     "register_function": "language.functions.registry",
     "train": "training",
 }

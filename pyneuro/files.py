@@ -1,7 +1,10 @@
 """Reading users' text files, and writing files so that a crash leaves the old one whole."""
 
 import os
+import stat
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pyneuro.errors import PyneuroError
@@ -42,24 +45,32 @@ def is_special(path: AnyPath) -> bool:
 
 
 def write_atomically(path: AnyPath, content: bytes, error: type[PyneuroError]) -> None:
+    with replacing(path, error) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def replacing(path: AnyPath, error: type[PyneuroError]) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` if all goes well. A pipe or a device is its own."""
     try:
         if is_special(path):
-            Path(path).write_bytes(content)
+            yield Path(path)
         else:
-            _replace(Path(os.path.realpath(path)), content)
+            yield from _draft_of(Path(os.path.realpath(path)))
     except OSError as cause:
         raise error(f"{path}: cannot write it: {cause.strerror}") from None
 
 
-def _replace(target: Path, content: bytes) -> None:
+def _draft_of(target: Path) -> Iterator[Path]:
     draft = target.with_name(f".pyneuro-{uuid.uuid4().hex}.part")
     try:
         with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            file.write(content)
-            file.flush()
+            if target.exists():  # no more people may read the draft than the target
+                draft.chmod(target.stat().st_mode | stat.S_IWUSR)
+            yield draft
             os.fsync(file.fileno())
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from pyneuro.cli import check, discover, doctor, explain, ground, init, query, repl, sql, test, train
+from pyneuro.cli import check, discover, doctor, explain, ground, init, predict, query, repl, sql, test, train
 from pyneuro.console.printing import logged_as_notes
 from pyneuro.errors import PyneuroError
 
@@ -35,6 +35,7 @@ class Commands(click.Group):
         ground.ground,
         train.train,
         test.test,
+        predict.predict,
         query.query,
         explain.explain,
         repl.repl,

@@ -205,7 +205,7 @@ def _parts(thing: Any, keywords: dict[str, Any], alone: Collection[str]) -> list
 
 def _from_file(path: Path, options: FileOptions, *, has_own_options: bool = False) -> Data:
     is_table = paths.table_format(path)[1] is not None
-    if not is_table and (backend := _backend(path)):
+    if not is_table and (backend := database_backend(path)):
         from pyneuro.data.databases.connecting import DatabaseFile
 
         if has_own_options:
@@ -227,7 +227,7 @@ def _from_file(path: Path, options: FileOptions, *, has_own_options: bool = Fals
     return Data.from_text(read_text(path, DataError), str(path))
 
 
-def _backend(path: Path) -> str | None:
+def database_backend(path: Path) -> str | None:
     """A database file may have any name, and says what it is."""
     with suppress(OSError):
         if path.is_file():  # a pipe can be read only once

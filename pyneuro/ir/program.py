@@ -192,10 +192,15 @@ class FactPredicate:
 
 @dataclass(frozen=True, slots=True)
 class OutputRows:
-    """What the options of `output` say of its predictions."""
+    """What a model says of the rows that an output predicts."""
 
     columns: tuple[Column, ...] = ()  # one for each argument, or none
-    time: str | None = None  # the name of one of those
+    time: str | None = None  # a column's name
+    entities: str | None = None  # the key of a hidden predicate that lists them
+    entity_columns: tuple[str, ...] = ()  # a name for each of its arguments
+    default_time: str | None = None  # the key of a hidden predicate that gives it
+    label_input: str | None = None  # the input whose rows give both an atom and its label
+    label_positions: tuple[int, ...] = ()  # where that has each of the output's arguments, from 0
 
 
 @dataclass(frozen=True, slots=True)

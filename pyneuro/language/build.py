@@ -220,7 +220,15 @@ def _output(entry: Mapping[str, Any], shape: ir.Shape) -> ir.Output:
 def _output_rows(entry: Mapping[str, Any] | None) -> ir.OutputRows:
     if entry is None:
         return ir.OutputRows()
-    return ir.OutputRows(tuple(starmap(_column, entry["columns"])), entry["time"])
+    return ir.OutputRows(
+        tuple(starmap(_column, entry["columns"])),
+        entry["time"],
+        entry["entities"],
+        tuple(entry["entity_columns"]),
+        entry["default_time"],
+        entry["label_input"],
+        tuple(entry["label_positions"]),
+    )
 
 
 def _unproved_score(written: Any, classes: Sequence[Any], shape: ir.Shape, *, bounded: bool) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from pyneuro.prolog_text import clause, comment, constant, directives, listed, term
 from pyneuro.scaffold.design import Design
+from pyneuro.scaffold.entities import entity_options
 from pyneuro.scaffold.features import centre_and_scale
 from pyneuro.scaffold.inputs import Taken, declare
 from pyneuro.scaffold.joins import Join
@@ -43,7 +44,8 @@ class Readout:
         return lines + clause(self._head, "<=", [value, *self._conditions()])
 
     def _declaration(self, task: str) -> list[str]:
-        return directives(term("output", self._key, task))
+        options, lines = entity_options(self._design.walk, self._naming)
+        return directives(term("output", self._key, task, *[listed(options)] * bool(options))) + lines
 
     def _conditions(self) -> list[str]:
         return []

@@ -1,12 +1,9 @@
 """Run an exported script on a database."""
 
 import re
-import sqlite3
-from contextlib import AbstractContextManager, closing, suppress
-from typing import Any
+from contextlib import suppress
 
 from pyneuro.data import Data
-from pyneuro.data.databases.connecting import DatabaseFile
 from pyneuro.data.databases.database import Database
 from pyneuro.errors import DataError, ExportError
 from pyneuro.sql.script import SEPARATOR
@@ -29,7 +26,7 @@ def run(script: str, database: object) -> None:
     if written_for is None or written_for[1] != dialect:
         raise ExportError(f"{store.label} needs a script that pyneuro exported for {dialect}")
     try:
-        with store.worded(store.label), _writable(store) as connection:
+        with store.worded(store.label), store.connect_to_write() as connection:
             connection.commit()  # so that a failure does not undo the caller's own work
             # DuckDB's cursor is another connection.
             cursor = connection if dialect == "duckdb" else connection.cursor()
@@ -43,13 +40,3 @@ def run(script: str, database: object) -> None:
     except DataError as error:
         remedy = _TOO_DEEP if "level of nesting" in str(error) else ""
         raise ExportError(f"{error}{remedy}") from None
-
-
-def _writable(store: Database) -> AbstractContextManager[Any]:
-    if not isinstance(store, DatabaseFile):
-        return store.connect()
-    if store.session.dialect == "sqlite":
-        return closing(sqlite3.connect(store.path))
-    import duckdb
-
-    return duckdb.connect(store.path)

@@ -84,7 +84,7 @@ exported_output(M, _{key: Text, task: Task, classes: Classes, unproved: Unproved
         Classes = []
     ),
     ( memberchk(unproved(Score), Options) -> value_cell(Score, Unproved) ; Unproved = @(none) ),
-    exported_rows(Options, Where, Rows),
+    exported_rows(M, Key, Options, Where, Rows),
     where_text(Where, Place).
 
 exported_weight(M, _{name: Text, shape: Shape, family: Family, trainable: Trainable, init: Init, where: Place}) :-

@@ -1,6 +1,6 @@
 :- module(pyneuro_loader, [read_and_check/6, run_late_directives/2, new_module/1, unload_model/1]).
 :- use_module(['../../pyneuro', '../errors', '../internals', '../store']).
-:- use_module([checks, declarations, facts, goals, limits, modules, reader, rules]).
+:- use_module([checks, declarations, facts, goals, limits, modules, output_rows, reader, rules]).
 
 /** <module> Loading a model into a module of its own */
 
@@ -27,6 +27,7 @@ read_and_check(M, File, Text, Functions, Entries, Facts) :-
     define_helpers(M),
     each(clause(Head <= Body)-Place, Entries, add_rule(M, Head, Body, Place)),
     forall(( input(M, Key, Shape, Where), Shape \== none ), add_input_rule(M, Key, Where)),
+    add_row_rules(M),
     check_stratified(M),
     check_labels_unread(M),
     group_pairs_by_key(Rows, Runs),

@@ -29,8 +29,8 @@ _FORMS = "postgresql://USER:PASSWORD@HOST/NAME, mysql://..., mariadb://..., sqli
 
 
 class DatabaseFile(Database):
-    def __init__(self, path: Path, backend: str) -> None:
-        if not path.is_file():
+    def __init__(self, path: Path, backend: str, *, may_be_new: bool = False) -> None:
+        if not (path.is_file() or may_be_new):
             raise DataError(f"{path}: there is no such database file")
         self.label, self.path, self.session = str(path), path.absolute(), SESSIONS[backend]
 
@@ -44,6 +44,13 @@ class DatabaseFile(Database):
             return duckdb.connect(self.path, read_only=True, config=settings)
         except duckdb.ConnectionException:
             raise DataError(f"{self.label}: this process has it open: give that connection instead") from None
+
+    def connect_to_write(self) -> Any:
+        if self.session.dialect == "sqlite":
+            return closing(sqlite3.connect(self.path))
+        import duckdb
+
+        return duckdb.connect(self.path)
 
 
 class Server(Database):
@@ -105,7 +112,7 @@ def _label(url: Any) -> str:
     return url.set(query={}).render_as_string(hide_password=True)
 
 
-def from_url(text: str) -> Database:
+def from_url(text: str, *, may_be_new: bool = False) -> Database:
     """No message repeats the text, in which a password could be anywhere."""
     from sqlalchemy.engine import make_url
     from sqlalchemy.exc import ArgumentError
@@ -125,7 +132,7 @@ def from_url(text: str) -> Database:
             raise DataError(
                 f"write a database file as {backend}:///FILE, or {backend}:////FILE from the root"
             )
-        return DatabaseFile(Path(url.database), backend)
+        return DatabaseFile(Path(url.database), backend, may_be_new=may_be_new)
     if text.count("@") > 1:
         raise DataError("this database URL has more than one @: write %40 for one in a name or password")
     return Server(url.set(drivername=backend + plus + driver))

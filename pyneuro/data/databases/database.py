@@ -27,6 +27,9 @@ class Database(Store):
     def connect(self) -> AbstractContextManager[Any]:
         """The driver's connection."""
 
+    def connect_to_write(self) -> AbstractContextManager[Any]:
+        return self.connect()
+
     def without_secrets(self, message: str) -> str:
         return message
 

@@ -40,6 +40,8 @@ class _Frame(Table):
             raise DataError(f"the frame {name} has no columns")
         kinds = dict(zip(self.positions, map(_declared_kind, frame.dtypes), strict=True))
         super().__init__(name, f"the frame {name}", kinds)
+        zoned = (title for title, dtype in zip(kinds, frame.dtypes, strict=True) if _has_zone(dtype))
+        self.types = dict.fromkeys(zoned, "timestamp with time zone")
 
     def where(self, row: int) -> str:
         return f"{self.label}, row {row}"  # as the frame counts
@@ -56,6 +58,10 @@ def _declared_kind(dtype: Any) -> Kind | None:
         return "text"
     scale = getattr(getattr(dtype, "pyarrow_dtype", dtype), "scale", None)  # of a decimal
     return None if scale is None else "float" if scale > 0 else "integer"
+
+
+def _has_zone(dtype: Any) -> bool:
+    return bool(getattr(dtype, "tz", None) or getattr(dtype, "time_zone", None))
 
 
 def _masked(present: Array, null: Array) -> Array:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,7 @@ class Table(ABC):
     """One reading of a table or query. The columns that are wanted are fetched together, and once."""
 
     style: Style | None = None  # how a file spells numbers; None where text is only text
+    types: Mapping[str, str] = MappingProxyType({})  # the columns' SQL types, where it has such
     has_own_rowid = False  # whether `chunks` takes ROWID; if not, rows are numbered as they come
 
     def __init__(self, name: str, label: str, declared: dict[str, Kind | None]) -> None:

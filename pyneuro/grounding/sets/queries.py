@@ -118,7 +118,7 @@ def _as_terms(block: _Block) -> tuple[Term, Frame]:
     return atom_term(block.key), Frame(len(block), columns)
 
 
-def _standard_order(prover: SetProver, worlds: Array, arguments: Sequence[Array]) -> Array:
+def standard_order(prover: SetProver, worlds: Array, arguments: Sequence[Array]) -> Array:
     """Of distinct atoms, world by world."""
     return distinct([worlds, *map(prover.calls.ranks, arguments)], len(worlds))[0]
 
@@ -128,7 +128,7 @@ def _labelled(prover: SetProver, worlds: Goals) -> list[_Block]:
     for key in prover.program.outputs:
         arity = int(key.rpartition("/")[2])
         found = prover.valued(key, (False,) * arity, worlds)
-        order = _standard_order(
+        order = standard_order(
             prover, found.atoms.columns[ORIGIN], [found.atoms.columns[k] for k in range(arity)]
         )
         frame = found.atoms.take(order)
@@ -167,7 +167,7 @@ def _answers(
     names = [ORIGIN, *dict.fromkeys(variable.number for variable in variables_in(goal))]
     found = Frame.joined(prover.runner.run(worlds.frame(), [Ask(key, goal.arguments, None)], names), names)
     arguments = prover.unifier.goals(goal.arguments, found).arguments
-    order = _standard_order(prover, found.columns[ORIGIN], arguments)
+    order = standard_order(prover, found.columns[ORIGIN], arguments)
     own = found.columns[ORIGIN][order]
     atoms = replace(worlds.take(own), arguments=tuple(column[order] for column in arguments))
     general = Compound(goal.name, tuple(map(Variable, range(len(arguments)))))

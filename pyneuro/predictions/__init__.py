@@ -1,0 +1,80 @@
+"""Scores for a model's rows as a table, under the user's own column names and types."""
+
+import logging
+from datetime import date
+
+import numpy as np
+
+from pyneuro.data import Data
+from pyneuro.errors import DataError, ModelError, WeightsError
+from pyneuro.ir.program import Program
+from pyneuro.language.goal_dates import GoalDates
+from pyneuro.model.model import Model
+from pyneuro.predictions.columns import with_distinct_names
+from pyneuro.predictions.destination import Inputs
+from pyneuro.predictions.result import Predictions, score_columns
+from pyneuro.predictions.rows import RowFinder, Rows
+from pyneuro.predictions.scoring import Scores, goal_texts, score_atoms
+from pyneuro.runtime.untrained import are_random
+
+__all__ = ["Predictions", "predict"]
+
+_log = logging.getLogger(__name__)
+
+
+def predict(
+    model: Model,
+    data: Data | None = None,
+    *,
+    at: str | float | date | np.datetime64 | None = None,
+    all_rows: bool = False,
+    output: str | None = None,
+    untrained: bool = False,
+    progress: bool = False,
+) -> Predictions:
+    """Score the rows that have no label; or `all_rows`; or each entity `at` a time.
+
+    `output` picks one of several outputs. With `untrained`, random weights will do.
+    """
+    if not isinstance(data, Data | None):
+        raise DataError(
+            f"predict takes a Data, not {type(data).__name__}: see Data.load and Data.from_tables"
+        )
+    if at is not None and all_rows:
+        raise DataError("score either all the rows, or each entity at a date, and not both")
+    key, data = _output_key(model.program, output), data or Data()
+    if not untrained and are_random(model.program, model.weights):
+        raise WeightsError("the weights are untrained: train or load them, or give untrained=True")
+    finder = RowFinder(model, data, key)
+    rows = finder.every() if all_rows else finder.without_label() if at is None else finder.at(at)
+    scores = score_atoms(model, rows.bound, rows.atoms, progress=progress)
+    _remark_on_gaps(model, rows, scores)
+    columns = with_distinct_names([*rows.keys, *score_columns(model.program.outputs[key], scores.values)])
+    inputs = Inputs(model.program, data, [model.source.file])
+    return Predictions(columns, int((~scores.proved).sum()), scores.missing_members, inputs)
+
+
+def _output_key(program: Program, name: str | None) -> str:
+    keys = [key for key in program.outputs if name in (None, key, key.rpartition("/")[0])]
+    if len(keys) == 1:
+        return keys[0]
+    if not program.outputs:
+        raise ModelError(
+            "the model has no output to predict: declare one, as in :- output(Name/Arity, binary)."
+        )
+    cause = "the model has several outputs" if keys else f"the model has no output {name}"
+    raise ModelError(f"{cause}: choose from {', '.join(keys or program.outputs)} with --output")
+
+
+def _remark_on_gaps(model: Model, rows: Rows, scores: Scores) -> None:
+    is_given = model.program.outputs[rows.atoms.key].unproved is not None
+    is_finite = np.isfinite(scores.values.reshape(len(rows.atoms), -1)).all(1)
+    for what, mask in (
+        (f"without a proof, whose score is {'the declared one' if is_given else 'empty'}", ~scores.proved),
+        ("whose score is not finite", scores.proved & ~is_finite),
+    ):
+        if count := int(mask.sum()):
+            [first] = GoalDates(model.source, rows.bound).with_dates(
+                goal_texts(rows.atoms.take(mask.nonzero()[0][:1]))
+            )
+            _log.warning("Rows %s: %s of %s. The first is %s.", what, f"{count:,}", f"{len(mask):,}", first)
