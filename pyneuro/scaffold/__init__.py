@@ -7,6 +7,7 @@ from pyneuro.data import Data
 from pyneuro.errors import DataError
 from pyneuro.options import at_least, require
 from pyneuro.scaffold import remarks
+from pyneuro.scaffold.ages import find_ages, without_clocks
 from pyneuro.scaffold.design import Design
 from pyneuro.scaffold.features import find_features
 from pyneuro.scaffold.finding import Tables
@@ -89,28 +90,30 @@ def _design(problem: Problem, layers: int) -> Design:
     target, table = problem.target, problem.target.table
     seen = seen_rows(tables, target, clocks, layers)
     times = {each: clock.column for each, clock in clocks.items()}
-    features = {
+    offered = {
         each: find_features(each, seen[each], barred, times.get(each), _uses(each, tables))
         for each in tables.values()
     }
+    ages = find_ages(target, clocks, offered, layers) if timing.dates else []
+    features = without_clocks(offered, ages, clocks, seen)
     walk = Walk(target, clocks, features, layers)
     histories = find_histories(table, clocks, features, layers, with_labels=timing.known_after is not None)
-    dated = find_dated(walk, histories, problem.timeless, barred)
+    dated = find_dated(walk, histories, ages, problem.timeless, barred)
     doubtful = [each for each in dated if not each.harmless]
     passed = problem.known | {each.table for each in doubtful if not each.looked_up}  # a time may clear them
     summaries = [] if doubtful else find_summaries(histories, target, clocks, features, timing)
     read = histories if doubtful else [each.history for each in summaries]
     if problem.asking:  # its rows before a cut-off are not those of the label, however well they foretell it
         read = [each for each in read if each.table not in dated_by_question(problem.asking.question, clocks)]
-    leaks = LeakFinder(walk, passed).leaks(walk.root, read)
+    leaks = LeakFinder(walk, passed).leaks(walk.root, read, ages)
     if doubtful or leaks:
         raise DataError(remarks.reasons_to_stop(target, doubtful, leaks))
-    if not walk.root.steps and not features[table] and not summaries and not problem.asking:
+    if not walk.root.steps and not (features[table] or summaries or ages) and not problem.asking:
         raise DataError(
             f"there is nothing to predict {target.title} from: {table.name} has no other usable column, "
             "and no key leads to a row that may be used. Give a missing key as --key table.column=table"
         )
-    design = Design(walk, timing, histories, summaries, problem.asking, problem.dating)
+    design = Design(walk, timing, histories, summaries, ages, problem.asking, problem.dating)
     said = remarks.about_question(design) + remarks.about_classes(target) + remarks.about_columns(design)
     for remark in (
         said + remarks.about_tables(design) + remarks.about_dates(dated) + remarks.about_labels(design)

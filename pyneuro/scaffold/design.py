@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pyneuro.ir.reach import reachable
+from pyneuro.scaffold.ages import Age
 from pyneuro.scaffold.histories import History
 from pyneuro.scaffold.question_labels import Asking
 from pyneuro.scaffold.question_times import Dating
@@ -20,6 +21,7 @@ class Design:
     timing: Timing
     tried: Sequence[History]
     summaries: Sequence[Summary]
+    ages: Sequence[Age]
     asking: Asking | None  # if the target is the answer to a question
     dating: Dating
 
@@ -29,6 +31,7 @@ class Design:
         read = [node.table for node in self.walk.nodes]
         read += [table for each in self.summaries for table in each.history.tables]
         read += self.asking.tables if self.asking else []
+        read += [key.parent for age in self.ages for key in age.path]
         sources = {table: clock.sources for table, clock in self.walk.clocks.items()}
         found = reachable(dict.fromkeys(read), lambda table: (key.parent for key in sources.get(table, ())))
         return [table for table in found if table.is_stored]

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pyneuro.arrays import Array, owners_of, ranges
+from pyneuro.scaffold.ages import Age
 from pyneuro.scaffold.features import Features
 from pyneuro.scaffold.histories import History
 from pyneuro.scaffold.judges import ClassJudge, Judge, NumberJudge, places_in_class
+from pyneuro.scaffold.paths import end_of
 from pyneuro.scaffold.survey import Column, Key, Table
 from pyneuro.scaffold.timeline import Timeline
 from pyneuro.scaffold.walk import Node, Step, Walk
@@ -55,10 +57,15 @@ class LeakFinder:
             rows = rows[np.argsort(places_in_class(target.column.codes[rows]), kind="stable")]
         self._sample = rows[:MOST_LABELS]
 
-    def leaks(self, root: Node, histories: Sequence[History]) -> dict[str, str]:
+    def leaks(self, root: Node, histories: Sequence[History], ages: Sequence[Age]) -> dict[str, str]:
         """Each name to give to --ignore or --known, with how it tells the target."""
         count = len(self._sample)
         self._visit(root, Reach(count, np.arange(count), self._sample, single=True), passed=())
+        for age in ages:
+            values, table = age.values(self._target, self._clocks, self._sample), end_of(root.table, age.path)
+            tells = self._judge(count).by_filling(~np.isnan(values)) or self._judge(count).by_number(values)
+            if tells and table not in self._known and age.column not in self._known:
+                self._found.setdefault(age.column.title, "tells it by its age, or by being empty")
         for history in histories:
             # The outcomes of other rows are what --known-after vouches for.
             if not history.of_labels and not (history.lookup and history.table.name in self._found):

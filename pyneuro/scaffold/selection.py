@@ -23,6 +23,7 @@ MOST_REFUSALS = 12  # in a row
 class Bundle:
     columns: Sequence[int]
     needs: "Bundle | None" = None  # which comes with it, unless that is chosen already
+    doubt: float = 0.0  # how much more merit it needs, as its kind is seldom the real cause
 
 
 class Selection:
@@ -72,7 +73,7 @@ class Selection:
             return [column for each in with_needs(bundle) for column in each.columns]
 
         while waiting and refusals < MOST_REFUSALS:
-            merits = {bundle: self._merit(columns_of(bundle)) for bundle in waiting}
+            merits = {bundle: self._merit(columns_of(bundle)) - bundle.doubt for bundle in waiting}
             for best in sorted(waiting, key=lambda bundle: -merits[bundle]):
                 if merits[best] < 2 * math.log(len(bundles)) or refusals == MOST_REFUSALS:
                     return chosen

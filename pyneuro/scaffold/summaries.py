@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pyneuro.arrays import Array
+from pyneuro.scaffold.clocks import DAY, HOUR
 from pyneuro.scaffold.features import Features
 from pyneuro.scaffold.histories import History
 from pyneuro.scaffold.measures import Measure, measures_of
@@ -24,6 +25,9 @@ FEWEST_KEPT = 48  # with too few labels to choose by, the plainest summaries mak
 FEWEST_LABELS = 100
 MANY_LABELS = 50_000  # from here on, time counts for more than a summary that the labels do not ask for
 COMMONEST = 20  # of a category's values, or of the classes
+DOUBTS = {"spread": 15, "total": 8}
+DOUBT_OF_A_KEY = 10  # for each beyond the two that lead to a parent's rows
+BANDS = 8  # of each of the row's own numbers, so that no summary is chosen only for bending one of them
 NEGLIGIBLE = 0.0002  # of the error
 
 
@@ -59,7 +63,7 @@ def find_summaries(
         return []
     labels = _sample_of_labels(target, clocks)
     trials = list(_tried(histories, target, clocks, features, timing, labels))
-    return _chosen(trials, target, clocks, features, labels)
+    return _chosen(trials, target, clocks, features, labels, dates=timing.dates)
 
 
 def _sample_of_labels(target: Target, clocks: Clocks) -> Array:
@@ -94,14 +98,20 @@ def _tried(
 
 
 def _chosen(
-    trials: Sequence[Trial], target: Target, clocks: Clocks, features: Mapping[Table, Features], labels: Array
+    trials: Sequence[Trial],
+    target: Target,
+    clocks: Clocks,
+    features: Mapping[Table, Features],
+    labels: Array,
+    *,
+    dates: bool,
 ) -> list[Summary]:
     chosen = [each.summary for each in trials]
     kept: dict[History, set[Measure]] = {each.history: set() for each in chosen}
     is_large = target.training.sum() >= MANY_LABELS
     # If the trainer is to draw the parts, any of these labels may be in the test.
     if trials and target.knows_training and len(labels) >= FEWEST_LABELS:
-        own = _own_columns(target, clocks, features, labels)
+        own = _own_columns(target, clocks, features, labels, dates=dates)
         chooser = _Chooser(trials, own, _outputs(target, labels))
         for history, measure in chooser.measures():
             kept[history].add(measure)
@@ -144,8 +154,10 @@ class _Chooser:
         for trial in trials:
             summary, (measures, spans, labels) = trial.summary, trial.values.shape
             numbers = count + 1 + np.arange(measures * spans).reshape(measures, spans)
-            first = Bundle([count, *numbers[0].tolist()])
-            bundles = [first, *(Bundle(each, first) for each in numbers[1:].tolist())]
+            doubt = DOUBT_OF_A_KEY * max(summary.history.length - 2, 0)
+            first = Bundle([count, *numbers[0].tolist()], None, doubt)
+            others = zip(numbers[1:].tolist(), summary.measures[1:], strict=True)
+            bundles = [first, *(Bundle(own, first, doubt + DOUBTS.get(each.kind, 0)) for own, each in others)]
             self._bundles |= {b: (summary.history, m) for b, m in zip(bundles, summary.measures, strict=True)}
             self._spans[summary.history] = dict(zip(summary.spans, map(set, numbers.T.tolist()), strict=True))
             blocks += [_standardised(trial.has_rows[None]), _standardised(trial.values.reshape(-1, labels))]
@@ -192,15 +204,25 @@ def _outputs(target: Target, labels: Array) -> Array:
     return _standardised(flags[:1] if target.task == "binary" else flags[flags.any(axis=1)])
 
 
-def _own_columns(target: Target, clocks: Clocks, features: Mapping[Table, Features], labels: Array) -> Array:
+def _own_columns(
+    target: Target, clocks: Clocks, features: Mapping[Table, Features], labels: Array, *, dates: bool
+) -> Array:
     """What the model knows anyway: the cells of the predicted row, and of those that it points to."""
-    found, now = [np.zeros((1, len(labels)), np.float32)], clocks[target.table].times[labels]
+    now = clocks[target.table].times[labels]
+    numbers, flags = (
+        [np.zeros(len(labels))],
+        [_flags(each.astype(np.int64)) for each in _calendar(now, dates)],
+    )
     for path in paths_from(target.table, 1):
         own, rows = features[end_of(target.table, path)], rows_along(path, labels, now, clocks)
         for column in own.numbers:
-            numbers = np.append(column.numbers(), np.nan)[rows]
-            _, ranks = np.unique(numbers, return_inverse=True)
-            found += [_standardised(ranks[None])]
-        found += [_standardised(_flags(np.append(each.codes, -1)[rows])) for each in own.categories]
-    columns = np.concatenate(found)
-    return columns[: max(1, len(labels) // 20)]
+            values = np.append(column.numbers(), np.nan)[rows]
+            numbers.append(np.sort(values).searchsorted(values))
+        flags += [_flags(np.append(each.codes, -1)[rows]) for each in own.categories]
+    flags += [_flags(ranks * BANDS // len(labels)) for ranks in numbers[1:]]
+    return _standardised(np.concatenate([np.stack(numbers), *flags])[: max(1, len(labels) // 50)])
+
+
+def _calendar(now: Array, dates: bool) -> list[Array]:
+    """The hour and the weekday."""
+    return [now // HOUR % 24, now // DAY % 7] if dates else []

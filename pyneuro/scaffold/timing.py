@@ -98,4 +98,5 @@ def _find_stale(target: Target, clocks: Clocks) -> tuple[int, int] | None:
     late = held_out - moments[-1]
     if (late > STALE * usual).mean() < 0.25 or late.max() > np.ptp(training) / 3:
         return None
-    return int(moments[-1]) + 1, int(late.max()) + 1
+    unit = DAY if late.max() > 100 * DAY else 1
+    return int(moments[-1]) + 1, int(late.max() // unit + 1) * unit

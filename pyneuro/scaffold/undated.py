@@ -10,6 +10,7 @@ from pyneuro.arrays import Array
 from pyneuro.data.tables.dates import is_date
 from pyneuro.errors import DataError
 from pyneuro.ir.reach import reachable
+from pyneuro.scaffold.ages import Age
 from pyneuro.scaffold.clocks import DAY, Clock
 from pyneuro.scaffold.histories import History
 from pyneuro.scaffold.names import words
@@ -35,7 +36,11 @@ class Dated:
 
 
 def find_dated(
-    walk: Walk, histories: Sequence[History], timeless: Collection[Table | Column], barred: Collection[Column]
+    walk: Walk,
+    histories: Sequence[History],
+    ages: Sequence[Age],
+    timeless: Collection[Table | Column],
+    barred: Collection[Column],
 ) -> list[Dated]:
     """The columns of dates in the tables that bear on the model and have no time column."""
     target, clocks = walk.target, walk.clocks
@@ -43,6 +48,7 @@ def find_dated(
         return []
     now = clocks[target.table].times[target.labelled]
     hops = [(step.key, step.up) for step in walk.steps] + [hop for each in histories for hop in each.hops]
+    hops += [(key, True) for age in ages for key in age.path]
     dates = any(clock.column and clock.column.kind == "date" for clock in clocks.values())
     down = {key for key, up in hops if not up}
     events = {key.child for key in down if (key.child_counts(np.arange(key.parent.rows)) > 1).any()}

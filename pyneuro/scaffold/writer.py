@@ -5,6 +5,7 @@ import re
 from pyneuro.language.functions.registry import vocabulary
 from pyneuro.prolog_text import OPERATORS, clause, comment, directives, term
 from pyneuro.scaffold import remarks
+from pyneuro.scaffold.ages import age_rules
 from pyneuro.scaffold.counted_rules import VARIABLES
 from pyneuro.scaffold.design import Design
 from pyneuro.scaffold.encoder import Encoder
@@ -75,7 +76,10 @@ class Writer:
         ]
         for node in sorted(walk.nodes[1:], key=lambda node: node.layer):
             body.append(self._with_inputs(self._messages.of_node(node)) if node.steps else [])
-        body += [self._first_layer(), span_facts(design.summaries, design.timing, walk.clocks)]
+        body.append(self._first_layer())
+        for age in design.ages:
+            body.append(age_rules(age, walk.target.table, walk.clocks, self._naming, self._first, self._row))
+        body.append(span_facts(design.summaries, design.timing, walk.clocks))
         for summary in design.summaries:
             body.append(
                 HistoryRules(summary, design, self._naming).lines(self._first, self._row, self._hidden)
