@@ -74,6 +74,7 @@ def _distance(history: History) -> tuple[int, bool, int]:
 def _of_table(root: Table, table: Table, features: Mapping[Table, Features]) -> Iterator[History]:
     links = list(_links(root, table))
     yield from (History(table, pair) for pair in _pairs(links))
+    yield from [History(table, ())] * bool(links)  # how things stand for everyone
     for link in links:
         yield History(table, (link,))
         for key in table.keys:
