@@ -57,6 +57,9 @@ def outcomes():
         "gradients with an idle rank": gradients(Data.from_text(text([1]))),
         "one world": trained(lambda _: one_world, epochs=60, patience=2),
         "worlds in batches": trained(lambda _: worlds, epochs=2, batch_size=5),
+        "averaged, and a batch that one rank has no part of": trained(
+            lambda _: Data.from_text(text(range(1101))), epochs=2, batch_size=275, holdout=0, patience=0
+        ),
         "a graph in folds": trained(lambda m: m.ground(worlds, fix_members=False), epochs=2, folds=2),
     }
 
@@ -84,7 +87,7 @@ def as_a_rank():
     ]
     shards = [partial(Data.from_text, text(ids)) for ids in (range(30), range(30, 35), range(35, 79))]
     found["resumed and whole"] = resumed_and_whole(
-        lambda _: Data.from_text(text(range(79))), "a", batch_size=30
+        lambda _: Data.from_text(text(range(79))), "a", batch_size=30, average=4
     )
     found["the same in a stream"] = resumed_and_whole(lambda model: pyneuro.Stream(model, shards, 30), "b")
     found["stream"] = trained(lambda model: pyneuro.Stream(model, shards, 8), epochs=2)

@@ -15,7 +15,7 @@ from pyneuro.arrays import Array
 from pyneuro.bridge import engine
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.binding.facts import Facts
-from pyneuro.data.relation import column_of
+from pyneuro.data.relation import column_of, exact_cell
 from pyneuro.data.tables.dates import is_date, parse_dates
 from pyneuro.data.tables.numbers import is_number
 from pyneuro.data.tables.text import Unreadable
@@ -130,10 +130,16 @@ class _Values:
         return [layer.columns[side[2] - 1] for layer in facts.layers] if facts else []
 
     def _is_plainly_sound(self, left: Origin, right: Origin) -> bool:
-        """Both are integers, one is empty, or a sample of the smaller is found in the larger."""
+        """Both are integers, one is empty, their starts meet, or a sample of the smaller is in the larger."""
         small, large = sorted((left, right), key=lambda side: sum(map(len, self._pieces(side))))
         pieces = self._pieces(small)
         if not pieces or all(piece.dtype == np.int64 for piece in (*pieces, *self._pieces(large))):
+            return True
+        starts = [
+            {exact_cell(c) for own in self._pieces(side) for c in own[:_SAMPLE].tolist()}
+            for side in (left, right)
+        ]
+        if not starts[0].isdisjoint(starts[1]):
             return True
         if self._has_any is None or large[0] == "constants":
             return False

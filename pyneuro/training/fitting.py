@@ -200,12 +200,9 @@ def _validation_losses(model: Model, valid: Labelled, epoch: int) -> np.ndarray:
 
 
 def _first_not_finite(tensors: Mapping[str, torch.Tensor | None]) -> str | None:
-    # The norms are the cheapest test, and the exact one rules out their own overflow.
-    given = [tensor.detach() for tensor in tensors.values() if tensor is not None and tensor.numel()]
-    if not given or torch.stack(torch._foreach_norm(given)).sum().isfinite():
-        return None
     for name, tensor in tensors.items():
-        if tensor is not None and not tensor.isfinite().all():
+        # A sum is the cheapest test, and the exact one rules out its own overflow.
+        if tensor is not None and not math.isfinite(tensor.sum().item()) and not tensor.isfinite().all():
             return name.removeprefix("weights.")
     return None
 

@@ -56,6 +56,8 @@ def find_repeats(columns: Sequence[Array], worlds: Array) -> Repeats:
     """A fact that is common to all worlds is the same fact inside one."""
     if len(worlds) < _FEWEST_TO_HASH:
         rows = np.arange(len(worlds))
+    elif any(column.dtype == np.int64 and _rises(column) for column in columns):
+        rows = np.zeros(0, np.int64)  # and no text need be looked at
     else:
         columns = [codes(column) if column.dtype == object else column.view(np.int64) for column in columns]
         rows = _alike(columns if worlds.min() == COMMON else [worlds, *columns], len(worlds))
@@ -72,12 +74,13 @@ def find_repeats(columns: Sequence[Array], worlds: Array) -> Repeats:
 
 
 def _rises(column: Array) -> bool:
-    return bool((column[1:] > column[:-1]).all())
+    """A column that does not rise mostly shows that at its start."""
+    return all((own[1:] > own[:-1]).all() for own in (column[:_FEWEST_TO_HASH], column))
 
 
 def _alike(columns: Sequence[Array], count: int) -> Array:
     """Every row that equals another, and a few more. Short hashes sort several times faster than rows."""
-    if any(_rises(column[:_FEWEST_TO_HASH]) and _rises(column) for column in columns):
+    if any(map(_rises, columns)):
         return np.zeros(0, np.int64)
     hashes = np.empty(count, np.uint32)
     for start in range(0, count, _ROWS_IN_CACHE):

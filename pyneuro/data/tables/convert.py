@@ -72,7 +72,11 @@ def convert(raw: Raw, stored: Kind, kind: Kind) -> Cells:
         null = np.ma.getmaskarray(masked) | (np.isnan(masked.data) if kind == "float" else False)
         masked.data[null] = _empty(kind, masked)
         return Cells(masked.data, null, kind)
+    if (stored, kind) == ("text", "text") and _is_all_text(raw):
+        return Cells(np.array(raw), np.zeros(len(raw), bool), kind)
     null = nulls(raw)
+    if raw.dtype != object and not null.any():
+        return Cells(_from_array(np.array(raw), stored, kind), null, kind)
     rows = (~null).nonzero()[0]
     present = np.ma.getdata(raw)[rows]
     try:
@@ -83,6 +87,10 @@ def convert(raw: Raw, stored: Kind, kind: Kind) -> Cells:
     values = np.full(len(null), _empty(kind, read))
     values[rows] = read
     return Cells(values, null, kind)
+
+
+def _is_all_text(raw: Array) -> bool:
+    return raw.dtype == object and not np.ma.is_masked(raw) and set(map(type, np.ma.getdata(raw))) == {str}
 
 
 def _empty(kind: Kind, like: Array) -> Array:

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from pyneuro.arrays import Array
 from pyneuro.data.tables import dates
 from pyneuro.data.tables.convert import Raw, convert
 from pyneuro.data.tables.kinds import Cells
@@ -29,12 +30,23 @@ def _is_surely_distinct(raw: Raw, cells: Cells) -> bool:
         if raw.castable == "date" or not raw.first("strlen(cell) > 15"):
             return True
         count = raw.total(f"count(DISTINCT cell) FILTER ({raw.is_present})")
-    elif raw.dtype.kind in "fb":
+    elif raw.dtype.kind in "fb" or (raw.dtype.kind in "iu" and _fit_floats(np.ma.getdata(raw))):
         return True
+    elif raw.dtype.kind == "M" and cells.values.dtype == np.int64 and _has_no_nanoseconds(raw):
+        return True  # whole seconds
     else:
         present = np.ma.getdata(raw)[~cells.null]
         count = len(set(present) if present.dtype == object else np.unique(present))
     return count == len(np.unique(cells.values[~cells.null].astype(np.float64)))
+
+
+def _fit_floats(integers: Array) -> bool:
+    return bool(integers.min(initial=0) >= -(2**53) and integers.max(initial=0) <= 2**53)
+
+
+def _has_no_nanoseconds(raw: Array) -> bool:
+    moments = np.ma.getdata(raw)
+    return moments.dtype != "datetime64[ns]" or not (moments.view(np.int64) % 1000).any()
 
 
 def _digits(text: str) -> str:
