@@ -59,7 +59,8 @@ def outcomes():
         "worlds in batches": trained(lambda _: worlds, epochs=2, batch_size=5),
         "averaged, and a batch that one rank has no part of": trained(
             lambda _: Data.from_text(text(range(1101))), epochs=2, batch_size=275, holdout=0, patience=0
-        ),
+        )
+        | {"numbers": None},  # with this many labels, rounding decides some ties of the AUC
         "a graph in folds": trained(lambda m: m.ground(worlds, fix_members=False), epochs=2, folds=2),
     }
 

@@ -68,7 +68,11 @@ class LeakFinder:
                 self._found.setdefault(age.column.title, "tells it by its age, or by being empty")
         for history in histories:
             # The outcomes of other rows are what --known-after vouches for.
-            if history.links and not history.of_labels and not (history.lookup and history.table.name in self._found):
+            if (
+                history.links
+                and not history.of_labels
+                and not (history.lookup and history.table.name in self._found)
+            ):
                 self._visit_history(history)
         return self._found
 
