@@ -21,6 +21,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [
     "README.md",
     "docs/tutorial.md",
+    "docs/predictions.md",
     "docs/commands.md",
     "docs/python.md",
     "docs/weights.md",

@@ -137,6 +137,16 @@ def test_a_row_counts_once_through_either_key_where_times_are_numbers(caplog):
     assert "For one alone: --for transfers.sender" in caplog.text
 
 
+def test_numbers_that_plainly_count_days_or_seconds_may_be_asked_in_days():
+    tables = transfers()
+    assert "horizon(7)." in asked(tables, "count(transfers)", "accounts", "1w")
+    tables["transfers"]["timestamp"] = 1_700_000_000 + DAY * tables["transfers"].pop("day")
+    assert f"horizon({7 * DAY})." in asked(tables, "count(transfers)", "accounts", "1w")
+    tables["transfers"]["timestamp"] %= 1000
+    with pytest.raises(DataError, match="a number in the unit of the time columns"):
+        asked(tables, "count(transfers)", "accounts", "1w")
+
+
 @pytest.mark.parametrize("listed", [25, 23, 0])
 def test_the_entity_may_be_a_column_whose_table_is_whole_partial_or_missing(listed, monkeypatch):
     tables = transfers()

@@ -99,7 +99,7 @@ class CountedRules:
         head, lines = self.answer(FROM, TO, ANSWER), []
         goal = [self.counted(self.entity, THEN, value="_" if function == "count" else None), *window]
         if self._question.phrase.is_distinct:
-            lines = self.tallies()
+            lines = comment("Each different value in a window.") + self.tallies(self.entity)
             body = aggregate("count", [self.tallied(self.entity, FROM, TO, "_", "_", "_")], ANSWER)
         elif function == "mean":
             body = aggregate("r(count, sum(Value))", goal, f"r({COUNT}, Sum)")
@@ -115,9 +115,8 @@ class CountedRules:
     ) -> str:
         return term(self._tallied, *entity, start, end, value, count, latest)
 
-    def tallies(self, entity: Sequence[str] | None = None) -> list[str]:
-        """Of one entity's rows, or with an empty `entity` of all."""
-        entity = self.entity if entity is None else entity
+    def tallies(self, entity: Sequence[str]) -> list[str]:
+        """A rule with one solution for each value: of an entity's rows, or with an empty `entity` of all."""
         owner = entity or ["_"] * len(self.entity)
 
         def rows(then: str, row: str) -> list[str]:
@@ -127,8 +126,7 @@ class CountedRules:
             "r(count, max(When), max(Other))", rows("When", "Other"), f"r({COUNT}, {LATEST}, Last)"
         )
         head = self.tallied(entity, FROM, TO, self._value, COUNT, LATEST)
-        text = "Each different value in a window, with the number of its rows and the time of the latest."
-        return comment(text) * bool(entity) + clause(head, ":-", rows(THEN, ROW), tally, [f"{ROW} =:= Last"])
+        return clause(head, ":-", rows(THEN, ROW), tally, [f"{ROW} =:= Last"])
 
 
 def _compared(variable: str, test: Test) -> list[str]:

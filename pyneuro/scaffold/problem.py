@@ -12,11 +12,11 @@ from pyneuro.scaffold.keys import complete_identity, infer_foreign_keys, infer_p
 from pyneuro.scaffold.question import find_question, find_subject
 from pyneuro.scaffold.question_labels import Asking, ask
 from pyneuro.scaffold.question_text import parse_question
-from pyneuro.scaffold.question_times import Dating, TimeFinder, dated_otherwise
+from pyneuro.scaffold.question_times import Dating, TimeFinder, dated_otherwise, find_horizon
 from pyneuro.scaffold.shared_columns import group_rows, link_shared_columns
 from pyneuro.scaffold.survey import Column, Key, Table, seconds_in, survey
 from pyneuro.scaffold.target import Target, find_target
-from pyneuro.scaffold.timing import Timing, duration, find_timing
+from pyneuro.scaffold.timing import Timing, find_timing
 from pyneuro.tables import schema
 
 
@@ -77,7 +77,7 @@ def problem_of_column(
     return Problem(tables, barred, clocks, wanted, timing, *_known_and_timeless(tables, hints))
 
 
-def problem_of_question(data: Data, hints: Hints, entity: str, text: str, within: str | float) -> Problem:
+def problem_of_question(data: Data, hints: Hints, entity: str, text: str, within: str) -> Problem:
     phrase, schemas = parse_question(text), schema(data)
     named = [
         entity,
@@ -99,8 +99,7 @@ def problem_of_question(data: Data, hints: Hints, entity: str, text: str, within
     known, timeless = _known_and_timeless(tables, hints)
     finder = TimeFinder(tables, question, times, barred, timeless)
     clocks = finder.clocks(dating, known)
-    if not (horizon := duration(within, "--within", dates=finder.dates)):
-        raise DataError(f"--within is how far the question looks ahead, so it cannot be {within}")
+    horizon = find_horizon(within, question.events.table, clocks)
     asking = ask(tables, question, clocks, horizon, dates=finder.dates)
     timing = Timing(finder.dates, horizon=horizon)
     return Problem(tables, barred, clocks, asking.target, timing, known, timeless, asking, dating)

@@ -3,14 +3,14 @@
 The model's own rules, in `question_rules.py`, find the same labels with Prolog.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from pyneuro.arrays import Array, distinct_rows
 from pyneuro.errors import DataError
-from pyneuro.scaffold.candidates import MOST_QUERIES, Candidates
+from pyneuro.scaffold.candidates import MOST_QUERIES, Candidates, Shortlist, best_shortlist
 from pyneuro.scaffold.clocks import Clock
 from pyneuro.scaffold.cutoffs import Grid, find_grid
 from pyneuro.scaffold.finding import Tables
@@ -39,6 +39,7 @@ class Asking:
     lots: int  # that the sample keeps
     target: Target
     usual: float  # the size of an answer that is not 0
+    shortlist: Shortlist | None  # of a ranking
 
     @property
     def tables(self) -> list[Table]:
@@ -88,15 +89,22 @@ def ask(
         own[(numbers[own] + int(np.floor(now))) % LOTS * STRIDE % LOTS < lots]
         for now, own in zip(grid.times, asked, strict=True)
     ]
-    labels = _Labels.joined(windows.labels(grid.times, asked))
+    shortlist = None
+    if question.is_ranking:
+        candidates = list(map(windows.candidates, grid.times, asked))
+        shortlist = best_shortlist(candidates[: len(grid.parts["train"])])
+        pieces = [each.labelled(shortlist) for each in candidates]
+    else:
+        pieces = [(own, own, windows.amounts(now)[own]) for now, own in zip(grid.times, asked, strict=True)]
+    moments = np.repeat(grid.times, [len(piece[0]) for piece in pieces])
+    labels = _Labels(moments, *map(np.concatenate, zip(*pieces, strict=True)))
     target = _target(tables, question, labels, grid, dates=dates)
     tables[target.table.name] = target.table
     time = target.table.columns[target.table.identity[-1]]
     clocks[target.table] = Clock(time, (), labels.times)
     sizes = np.abs(labels.amounts[target.training & (labels.amounts != 0)])
-    return Asking(
-        question, horizon, grid, witnesses, lots, target, float(np.median(sizes)) if len(sizes) else 1.0
-    )
+    usual = float(np.median(sizes)) if len(sizes) else 1.0
+    return Asking(question, horizon, grid, witnesses, lots, target, usual, shortlist)
 
 
 def _existence(tables: Tables, question: Question, clocks: Clocks) -> tuple[list[Events], Array]:
@@ -137,12 +145,8 @@ def _first_rows(entity: Table, witnesses: Sequence[Events]) -> Array:
 class _Labels:
     times: Array
     entities: Array
+    items: Array  # codes of the ranked column; only a ranking reads them
     amounts: Array  # before any comparison. For a ranking, 1 if the item came, and else 0
-    items: Array  # for a ranking, codes of the ranked column
-
-    @staticmethod
-    def joined(pieces: Iterator[tuple[Array, Array, Array, Array]]) -> "_Labels":
-        return _Labels(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
 class _Windows:
@@ -178,14 +182,8 @@ class _Windows:
         (np.fmin if phrase.function == "min" else np.fmax).at(extremes, owners, self._numbers[codes])
         return extremes
 
-    def labels(self, times: Array, asked: Sequence[Array]) -> Iterator[tuple[Array, Array, Array, Array]]:
-        for now, entities in zip(times, asked, strict=True):
-            if self._question.is_ranking:
-                candidates = Candidates(self._times, self._owners, self._codes, now, self._horizon)
-                entities, items, amounts = candidates.of(entities)
-            else:
-                items, amounts = np.zeros_like(entities), self.amounts(now)[entities]
-            yield np.full(len(entities), now), entities, amounts, items
+    def candidates(self, now: float, entities: Array) -> Candidates:
+        return Candidates(self._times, self._owners, self._codes, now, self._horizon, entities)
 
 
 def _target(

@@ -17,7 +17,7 @@ from pyneuro.prolog_text import (
     long_directive,
     term,
 )
-from pyneuro.scaffold.candidates import OWN, POPULAR
+from pyneuro.scaffold.candidates import Shortlist
 from pyneuro.scaffold.counted_rules import (
     ANSWER,
     COUNT,
@@ -123,7 +123,7 @@ class QuestionReadout(Readout):
 
     def labels(self) -> list[str]:
         sections = [self._entities(), self._cutoffs(), self._sample(), self._labels(), self._default_time()]
-        sections += [self._candidates()] if self._question.is_ranking else []
+        sections += [self._candidates(self._asking.shortlist)] if self._asking.shortlist else []
         return [line for lines in sections if lines for line in ("", *lines)]
 
     def _entities(self) -> list[str]:
@@ -218,7 +218,7 @@ class QuestionReadout(Readout):
             *rule,
         ]
 
-    def _candidates(self) -> list[str]:
+    def _candidates(self, shortlist: Shortlist) -> list[str]:
         counted, item = self._counted, self._subject[-1]
 
         def best(count: int, keys: Sequence[str], goal: str) -> list[str]:
@@ -228,16 +228,22 @@ class QuestionReadout(Readout):
         ever = f"Since is {NOW} - {10 ** math.ceil(math.log10(whole) + 1)}"
         own = counted.tallied(self._entity, "Since", NOW, item, COUNT, LATEST)
         common = counted.tallied([], "Since", NOW, item, COUNT, "_")
-        lines = comment(
-            f"The items that are ranked: the {OWN} that the entity has had most often, and the {POPULAR} "
-            "that all have had most often in the last horizon."
+        text = f"the {shortlist.popular} that all have had most often lately"
+        text = f"the {shortlist.own} that the entity has had most often, and " * bool(shortlist.own) + text
+        lines, head = (
+            comment(f"The items that are ranked: {text}."),
+            self._goal("candidate", *self._row.values()),
         )
-        head = self._goal("candidate", *self._row.values())
-        lines += clause(head, ":-", [ever], best(OWN, [f"desc({COUNT})", f"desc({LATEST})"], own))
-        head = self._goal("candidate", *["_"] * len(self._entity), item, NOW)
-        since = [self._goal("horizon", "Horizon"), f"Since is {NOW} - Horizon"]
-        lines += clause(head, ":-", since, best(POPULAR, [f"desc({COUNT})"], common))
-        return lines + counted.tallies() + counted.tallies([])
+        since = [self._goal("horizon", "Horizon"), f"Since is {NOW} - {shortlist.periods} * Horizon"]
+        lines += clause(head, ":-", since, best(shortlist.popular, [f"desc({COUNT})"], common))
+        if shortlist.own:
+            lines += clause(
+                head, ":-", [ever], best(shortlist.own, [f"desc({COUNT})", f"desc({LATEST})"], own)
+            )
+        lines += comment(
+            "Each different item in a window, with its number of rows and the time of the latest."
+        )
+        return lines + counted.tallies([]) + counted.tallies(self._entity) * bool(shortlist.own)
 
     def splits(self) -> list[str]:
         head = term("part", term(self._key.rpartition("/")[0], *["_"] * len(self._subject), NOW), "Part")

@@ -14,6 +14,7 @@ from pyneuro.scaffold.names import is_id, shown, words
 from pyneuro.scaffold.question import Question
 from pyneuro.scaffold.survey import Column, Table, seconds_in
 from pyneuro.scaffold.target import PARTS
+from pyneuro.scaffold.timing import duration
 from pyneuro.scaffold.undated import DATE_WORDS, TEXTS_TRIED, TIME_WORDS
 from pyneuro.tables import TableSchema
 
@@ -29,6 +30,7 @@ ENDINGS = (
 )
 BIRTHS = ("birth", "born", "dob")
 PERIODS = ("day", "week", "month", "quarter", "period")
+UNIX_TIMES = 3e8, 4e9  # seconds, from 1979 to 2096
 PRECEDED = 0.1  # a date that comes after more of the rows that point to its row is not when that came to be
 
 
@@ -67,6 +69,23 @@ def dated_otherwise(
                 f"its {shown(periods[0])} cannot be compared with dates, so it could tell the future"
             )
     return found
+
+
+def find_horizon(within: str, table: Table, clocks: Mapping[Table, Clock]) -> float:
+    """In the unit of the times. Numbers that plainly count days, weeks or Unix time may be asked in `14d`."""
+    clock = clocks[table]
+    while clock.column is None:
+        clock = clocks[clock.sources[0].parent]
+    unit, seconds = _last_word(clock.column.name), None
+    if clock.column.kind == "date":
+        seconds = 1.0
+    elif within.strip()[-1:].isalpha():
+        usual = np.nanmedian(clock.times)
+        ticks = (each for each in (1.0, 0.001) if UNIX_TIMES[0] < usual * each < UNIX_TIMES[1])
+        seconds = next(ticks, {"day": DAY, "week": 7 * DAY}.get(unit))
+    if not (length := duration(within, "--within", dates=seconds is not None)):
+        raise DataError(f"--within is how far the question looks ahead, so it cannot be {within}")
+    return round(length / seconds, 6) if seconds else length
 
 
 def _is_within(name: str, table: str) -> bool:
