@@ -252,7 +252,7 @@ def test_rows_without_a_proof_stay_and_are_reported(caplog, options, score):
 
 def test_batches_give_the_scores_of_one_grounding(monkeypatch):
     monkeypatch.setattr(scoring, "FIRST_BATCH", 7)
-    monkeypatch.setattr(scoring, "_LARGEST_BATCH", 20)
+    monkeypatch.setattr(scoring, "GROUNDINGS_A_BATCH", 50)
     random = np.random.default_rng(0)
     rules = ":- input(edge/2). :- weight(e(_), [3]). :- output(y/1, regression).\ny(A) <= e(B), edge(A, B)."
     data = pyneuro.Data.from_columns("edge", *np.unique(random.integers(0, 90, (2, 300)), axis=1))

@@ -1,5 +1,6 @@
 """Score any number of atoms, in batches whose proofs are dropped once they are scored."""
 
+import gc
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -20,8 +21,10 @@ from pyneuro.model.model import Model
 from pyneuro.progress import progress_bar
 from pyneuro.runtime.modes import evaluating
 
-FIRST_BATCH, _LARGEST_BATCH = 16_384, 262_144  # atoms
-_GROUNDINGS_A_BATCH = 1_000_000  # about 200 MB in a model that `init` writes
+FIRST_BATCH = 16_384  # atoms; no later batch is smaller
+GROUNDINGS_A_BATCH = 1_000_000
+# A batch may go over all the facts, as for running totals. So batches grow with the data, and stay few.
+_FACTS_A_GROUNDING = 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,6 +39,7 @@ def score_atoms(model: Model, bound: BoundData, atoms: AtomColumns, *, progress:
     values = torch.empty((len(atoms), *model.program.outputs[atoms.key].shape), dtype=dtype)
     proved, missing = np.zeros(len(atoms), bool), dict[str, None]()
     start, size = 0, FIRST_BATCH
+    room = max(GROUNDINGS_A_BATCH, bound.fact_count // _FACTS_A_GROUNDING)
     with progress_bar(progress, total=len(atoms), desc="scoring", unit="row", delay=1, leave=False) as bar:
         while start < len(atoms):
             batch, groundings = atoms.take(slice(start, start + size)), 0
@@ -47,7 +51,9 @@ def score_atoms(model: Model, bound: BoundData, atoms: AtomColumns, *, progress:
                 groundings += sum(graph.report.groundings)
             start += len(batch)
             bar.update(len(batch))
-            size = int(np.clip(size * _GROUNDINGS_A_BATCH // max(groundings, 1), FIRST_BATCH, _LARGEST_BATCH))
+            size = int(np.clip(size * room // max(groundings, 1), FIRST_BATCH, room))
+            if start < len(atoms):
+                gc.collect()  # a prover's parts refer to each other, and hold its arrays
     return Scores(values.numpy(), proved, list(missing))
 
 
