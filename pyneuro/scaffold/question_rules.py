@@ -60,6 +60,7 @@ class QuestionReadout(Readout):
         self, asking: Asking, design: Design, naming: Naming, name: str, row: Mapping[str, str]
     ) -> None:
         super().__init__(design, naming, name, row)
+        self._name = name
         self._asking, self._question, self._dates = asking, asking.question, design.timing.dates
         self._clocks, self._inputs = design.walk.clocks, naming.inputs
         self._subject = list(row.values())[:-1]  # the entity, and a ranking's item
@@ -124,6 +125,7 @@ class QuestionReadout(Readout):
     def labels(self) -> list[str]:
         sections = [self._entities(), self._cutoffs(), self._sample(), self._labels(), self._default_time()]
         sections += [self._candidates(self._asking.shortlist)] if self._asking.shortlist else []
+        sections += [self._current()]
         return [line for lines in sections if lines for line in ("", *lines)]
 
     def _entities(self) -> list[str]:
@@ -218,6 +220,14 @@ class QuestionReadout(Readout):
             *rule,
         ]
 
+    def _current(self) -> list[str]:
+        name, row = self._naming.predicates.predicate(self._name, "now"), self._row.values()
+        goals = [self._goal("after_last_row", NOW), self._goal("exists", *self._entity, NOW)]
+        goals += [self._goal("candidate", *row)] * self._question.is_ranking
+        score = term("sigmoid", self._head) if self._question.phrase.threshold else self._head
+        lines = comment("Everyone's score just after the last row. As a view in SQL, it follows the tables.")
+        return lines + clause(term(name, *row), "<=", [*goals, score])
+
     def _candidates(self, shortlist: Shortlist) -> list[str]:
         counted, item = self._counted, self._subject[-1]
 
@@ -246,7 +256,7 @@ class QuestionReadout(Readout):
         return lines + counted.tallies([]) + counted.tallies(self._entity) * bool(shortlist.own)
 
     def splits(self) -> list[str]:
-        head = term("part", term(self._key.rpartition("/")[0], *["_"] * len(self._subject), NOW), "Part")
+        head = term("part", term(self._name, *["_"] * len(self._subject), NOW), "Part")
         last = "Last" if self._asking.grid.is_whole else f"Last + {constant(self._asking.grid.step / 2)}"
         body = [self._goal("cutoffs", "Part", "First", "Last"), f"{NOW} >= First", f"{NOW} =< {last}"]
         return directives("splits(part/2)") + clause(head, ":-", body)
