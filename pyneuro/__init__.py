@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from pyneuro import datasets, distributed
     from pyneuro.data import Data
     from pyneuro.discovery import discover
-    from pyneuro.explain.results import Explanation, Failure
+    from pyneuro.explain.importance import importance
+    from pyneuro.explain.results import Explanation, Failure, RowExplanation
     from pyneuro.language.functions.registry import register_function
     from pyneuro.model.answers import Answer
     from pyneuro.model.graph import Graph
@@ -48,6 +49,7 @@ __all__ = [
     "ModelError",
     "PrologMissing",
     "PyneuroError",
+    "RowExplanation",
     "Stream",
     "TrainingError",
     "WeightsError",
@@ -56,6 +58,7 @@ __all__ = [
     "discover",
     "distributed",
     "evaluate",
+    "importance",
     "predict",
     "register_function",
     "train",
@@ -69,10 +72,12 @@ _HOMES = {
     "Failure": "explain.results",
     "Graph": "model.graph",
     "Model": "model.model",
+    "RowExplanation": "explain.results",
     "Stream": "model.stream",
     "cross_validate": "training",
     "discover": "discovery",
     "evaluate": "training",
+    "importance": "explain.importance",
     "predict": "predictions",
     "register_function": "language.functions.registry",
     "train": "training",

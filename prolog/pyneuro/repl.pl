@@ -11,8 +11,9 @@ the work, in pyneuro/repl/.
 % Each with its arities, and how the help shows it.
 command(score, [2, 3], 'score(Goal, Value)', 'each answer of Goal, with its value').
 command(best_score, [3, 4], 'best_score(K, Goal, Value)', 'the K highest').
-command(why, [1, 2], 'why(Goal)', 'print the proof of each answer').
+command(why, [1, 2], 'why(Goal)', 'print the proof, or the rows, behind each answer').
 command(why_not, [1, 2], 'why_not(Goal)', 'print where each rule fails').
+command(importance, [0, 1], importance, 'rank tables and columns on held-out labels').
 command(in_model, [1, 2], 'in_model(Goal)', 'call Goal as the model\'s own clauses would').
 command(current_fact, [1, 2], 'current_fact(Fact)', 'each fact or label: Atom, or Value :: Atom').
 command(add_fact, [1, 2], 'add_fact(Fact)', 'add a fact, or change its value').

@@ -4,7 +4,21 @@ from typing import Any
 
 import click
 
-from pyneuro.cli import check, discover, doctor, explain, ground, init, predict, query, repl, sql, test, train
+from pyneuro.cli import (
+    check,
+    discover,
+    doctor,
+    explain,
+    ground,
+    importance,
+    init,
+    predict,
+    query,
+    repl,
+    sql,
+    test,
+    train,
+)
 from pyneuro.console.printing import logged_as_notes
 from pyneuro.errors import PyneuroError
 
@@ -38,6 +52,7 @@ class Commands(click.Group):
         predict.predict,
         query.query,
         explain.explain,
+        importance.importance,
         repl.repl,
         sql.sql,
         discover.discover,

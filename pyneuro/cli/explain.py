@@ -7,7 +7,7 @@ from pyneuro.cli import arguments
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
 from pyneuro.console.printing import note, note_missing_members, print_json
 from pyneuro.explain import text
-from pyneuro.explain.results import Explanation, Failure
+from pyneuro.explain.results import Explanation, Failure, Shown
 from pyneuro.outputs import DIAGRAM, PAGE
 
 _STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
@@ -19,7 +19,8 @@ _STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
 @arguments.weights_options
 @click.option("--example", metavar="ID", help="Ask in this world alone.")
 @click.option("--component", metavar="C", help="The class, or the position in a vector, to explain.")
-@click.option("--steps", type=click.IntRange(1), help="The size of a proof.  [default: 20; in HTML, 300]")
+@click.option("--proof", is_flag=True, help="For tables: show the proof, not rows and cells.")
+@click.option("--steps", type=click.IntRange(1), help="How much to show.  [default: 20; in HTML, 300]")
 @click.option("--facts", type=click.IntRange(0), default=text.FACTS_LISTED, help="How many facts to print.")
 @click.option("--answers", "most", type=click.IntRange(1), default=10, help="The most answers of one goal.")
 @click.option("--html", type=NEW_FILE, help="Also write a page to this file.")
@@ -32,6 +33,7 @@ def explain(
     goals: tuple[str, ...],
     example: str | None,
     component: str | None,
+    proof: bool,
     steps: int | None,
     facts: int,
     most: int,
@@ -40,7 +42,7 @@ def explain(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Print the proof behind each answer of GOAL, and the facts by influence; or why it has no proof."""
+    """Print the rows and cells, or the proof, behind each answer of GOAL; or why it has no proof."""
     outputs = Outputs(inputs.files(), force=force)
     outputs.reserve(html, PAGE)
     outputs.reserve(dot, DIAGRAM)
@@ -54,7 +56,7 @@ def explain(
     model = inputs.model()
     inputs.load_weights(model)
     bound = bind_data(model.source, inputs.data(), model.provenance.column_types)
-    found: list[Sequence[Explanation | Failure]] = []  # each in the size for text, and last in that for HTML
+    found: list[Sequence[Shown]] = []  # each in the size for text, and last in that for HTML
     sizes = [steps] if steps else [_STEPS_IN_TEXT, _STEPS_IN_HTML] if html else [_STEPS_IN_TEXT]
     for goal in goals:
         answers = proved_answers(model.source, bound, goal, example)
@@ -66,7 +68,9 @@ def explain(
             )
         if not answers:
             found.append([failure(model.source, bound, goal, example)])
-        found += [explanations(model, bound, answer, component, sizes) for answer in answers[:most]]
+        found += [
+            explanations(model, bound, answer, component, sizes, proof=proof) for answer in answers[:most]
+        ]
     printed = [sized[0] for sized in found]
     _print(printed, facts, as_json)
     if html is not None:
@@ -77,12 +81,12 @@ def explain(
         outputs.write(dot, DIAGRAM, "".join(each.to_dot() for each in printed).encode())
 
 
-def _print(items: Sequence[Explanation | Failure], facts: int, as_json: bool) -> None:
-    missing = (name for each in items if isinstance(each, Explanation) for name in each.missing_members)
+def _print(items: Sequence[Shown], facts: int, as_json: bool) -> None:
+    missing = (name for each in items if not isinstance(each, Failure) for name in each.missing_members)
     note_missing_members(list(dict.fromkeys(missing)))
     for position, item in enumerate(items):
         if as_json:
-            print_json({"proved": isinstance(item, Explanation), **item.to_dict()})
+            print_json({"proved": not isinstance(item, Failure), **item.to_dict()})
             continue
-        shown = text.of_explanation(item, facts) if isinstance(item, Explanation) else text.of_failure(item)
+        shown = text.of_explanation(item, facts) if isinstance(item, Explanation) else str(item)
         click.echo(f"\n{shown}" if position else shown)

@@ -10,7 +10,7 @@ import jinja2
 from pyneuro.display import proofs, rule_text, summary
 from pyneuro.explain import text
 from pyneuro.explain.places import short_places
-from pyneuro.explain.results import Explanation, Failure
+from pyneuro.explain.results import Failure, RowExplanation, Shown
 from pyneuro.outputs import MARK
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pyneuro.training.result import Result
 
 ROWS_UNFOLDED = 16
+TABLE_ROWS_UNFOLDED = 5
 FACTS_LISTED = 50
 ANSWERS_LISTED = 20
 
@@ -32,12 +33,12 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.globals.update(text=text, pieces=rule_text.pieces, spaced=rule_text.spaced)
 
 
-def page(items: Sequence[Explanation | Failure]) -> str:
+def page(items: Sequence[Shown]) -> str:
     """One file that needs no other."""
     return _render("page", mark=MARK, sections=list(map(_section, items)))
 
 
-def of_proof(item: Explanation | Failure) -> str:
+def of_proof(item: Shown) -> str:
     return _render("fragment", section=_section(item))
 
 
@@ -62,7 +63,7 @@ def of_answers(answers: Answers) -> str:
     return _fragment("answers", rows=rows, count=len(answers))
 
 
-def _section(item: Explanation | Failure) -> dict[str, object]:
+def _section(item: Shown) -> dict[str, object]:
     title = text.in_world(item.query, item.example)
     if isinstance(item, Failure):
         walked = list(text.failed_rules(item.rules))
@@ -71,14 +72,30 @@ def _section(item: Explanation | Failure) -> dict[str, object]:
             "title": title,
             "outcome": "has no proof",
             "rows": _nested(walked),
+            "lacks": item.lacks,
             "places": short_places(rule.where for _, rule in walked),
+        }
+    outcome = f"= {text.of_value(item.score, 10)}"
+    if isinstance(item, RowExplanation):
+        shares = [rows.share for rows in item.rows] + [
+            part.share for rows in item.rows for part in rows.parts
+        ]
+        shares += [share for share, _ in text.remainders(item)]
+        return {
+            "kind": "rows",
+            "title": title,
+            "outcome": outcome,
+            "explanation": item,
+            "fraction": dict(zip(shares, proofs.fractions(shares), strict=True)).get,
+            "unfolded": TABLE_ROWS_UNFOLDED,
+            "places": short_places(rows.where for rows in item.rows),
         }
     steps, facts = list(item.proof.walk()), item.facts[:FACTS_LISTED]
     opened = proofs.unfolded(item.proof, ROWS_UNFOLDED)
     return {
         "kind": "explanation",
         "title": title,
-        "outcome": f"= {text.of_value(item.score, 10)}",
+        "outcome": outcome,
         "explanation": item,
         "rows": _nested(steps),
         "sizes": proofs.fractions([step.share for _, step in steps]),

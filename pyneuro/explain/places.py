@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 _NEXT_PLACE = re.compile(r"(?<=\d), ")
-_IN_FOLDER = re.compile(r"(?P<folder>.*/)?(?P<file>[^/]+):(?P<line>\d+)")
+_IN_FOLDER = re.compile(r"(?P<folder>.*/)?(?P<file>[^/]+?)(?P<line>:\d+|, row \d+)")
 
 
 def short_places(places: Iterable[str]) -> dict[str, str]:
@@ -16,7 +16,7 @@ def short_places(places: Iterable[str]) -> dict[str, str]:
     for match in filter(None, matches.values()):
         folders[match["file"]].add(match["folder"])
     short = {
-        one: f"{match['file']}:{match['line']}" if match and len(folders[match["file"]]) == 1 else one
+        one: f"{match['file']}{match['line']}" if match and len(folders[match["file"]]) == 1 else one
         for one, match in matches.items()
     }
     return {place: ", ".join(short[one] for one in several) for place, several in listed.items()}

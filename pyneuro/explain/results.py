@@ -1,7 +1,7 @@
 """What `why` and `why_not` return: plain data, which every display reads."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 
@@ -80,15 +80,81 @@ class Explanation(_Shown):
 
 
 @dataclass(frozen=True, slots=True)
+class Part:
+    """A cell, or one thing that is worked out from some rows."""
+
+    text: str  # as in "age = 43" or "Rows: 5 rows"
+    column: str = ""
+    value: Any = None  # the cell, or the count or statistic that the text gives. A date is its text
+    name: str = ""  # of the clause's variable
+    share: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """One row of a table, or the rows that a count or an aggregate takes. Its parts add up to its share."""
+
+    table: str
+    text: str  # as in "customers row id = 17"
+    where: str = ""  # the row's place, or that of the clause which sums the rows up
+    key: dict[str, Any] = field(default_factory=dict)  # the cells that name the row, or that the rows share
+    count: int | None = None  # None for one row
+    dates: tuple[Any, ...] = ()  # the first and the last, if the rows have any
+    latest: tuple[str, ...] = ()  # a few of them
+    share: float = 0.0
+    parts: tuple[Part, ...] = ()  # largest first
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class RowExplanation(_Shown):
+    """Why an atom has its score, in the tables' words. `rows`, `others` and `rest` add up to `result`."""
+
+    query: str
+    example: str | None
+    score: Any
+    measure: str
+    result: float
+    rows: tuple[Rows, ...]  # the largest share first
+    others: dict[str, float]  # for each table, the share of its rows that are not listed
+    rest: float  # the share of the biases, and of each category's mean member
+    missing_members: tuple[str, ...]
+    in_full: Callable[[], Explanation] = field(compare=False)  # it is proved when this is first called
+
+    @property
+    def proof(self) -> Step:
+        return self.in_full().proof
+
+    @property
+    def facts(self) -> tuple[Influence, ...]:
+        return self.in_full().facts
+
+    def to_dict(self) -> dict[str, Any]:
+        found = asdict(self)
+        del found["in_full"]
+        return found
+
+    def to_dot(self) -> str:
+        return self.in_full().to_dot()
+
+    def __repr__(self) -> str:
+        from pyneuro.explain import text
+
+        return text.of_rows(self)
+
+
+@dataclass(frozen=True, slots=True)
 class FailedRule:
     where: str
     rule: str
     goal: str | None  # the first goal that fails; None if the rule's head does not match
     rules: tuple["FailedRule", ...] = ()  # if that goal is neural, why its own rules fail
+    lacks: str = ""  # the row or the cell of a table that the goal needs, in words
 
     @property
     def cause(self) -> str:
-        return "the head does not match" if self.goal is None else f"{self.goal} fails"
+        if self.goal is None:
+            return "the head does not match"
+        return f"{self.goal} fails" + f": {self.lacks}" * bool(self.lacks)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -98,6 +164,7 @@ class Failure(_Shown):
     query: str
     example: str | None
     rules: tuple[FailedRule, ...]
+    lacks: str = ""  # for an input, as in a FailedRule
 
     def to_dot(self) -> str:
         from pyneuro.display import dot
@@ -108,3 +175,6 @@ class Failure(_Shown):
         from pyneuro.explain import text
 
         return text.of_failure(self)
+
+
+Shown = Explanation | RowExplanation | Failure

@@ -33,6 +33,7 @@ class Leaf:
     shares: Tensor
     held: frozenset[int]  # the slots that it is multiplied by on its way to the head
     aggregator: str | None  # the one that it is inside; without one, its rows are heads
+    components: Tensor | None = None  # its share in each, where that is not multipliers * values
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,6 +53,10 @@ class RuleShares:
     shares: Tensor  # [heads]
     leaves: list[Leaf]
     common: list[Common]
+
+    def rows(self, leaf: Leaf) -> Array:
+        """The grounding in the forest that each of the leaf's rows reads."""
+        return self.selection.rows if leaf.aggregator else self.selection.starts
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -197,6 +202,9 @@ def _as_one_leaf(value: Tensor, datum: _Computed) -> _Computed:
 
     def down(above: Tensor, held: frozenset[int]) -> Iterator[Leaf]:
         for leaf in datum.down(torch.zeros_like(datum.value), held):
-            yield replace(leaf, shares=shares_of(above, value))
+            shares = shares_of(above, value)
+            evenly = shares[:, None].expand(-1, leaf.values[0].numel()) / leaf.values[0].numel()
+            components = above * value if value.shape == leaf.values.shape else evenly
+            yield replace(leaf, shares=shares, components=components)
 
     return _Computed(value, down)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pyneuro.explain.places import whole_once
 
 if TYPE_CHECKING:
-    from pyneuro.explain.results import Explanation, FailedRule, Failure, Step
+    from pyneuro.explain.results import Explanation, FailedRule, Failure, Part, RowExplanation, Rows, Step
 
 FACTS_LISTED = 10
 COMPONENTS_LISTED = 3
@@ -73,6 +73,47 @@ def of_explanation(explanation: Explanation, facts: int = FACTS_LISTED) -> str:
     return "\n".join(lines)
 
 
+def of_rows(explanation: RowExplanation) -> str:
+    lines = []
+    for rows in explanation.rows:
+        heading, parts = of_heading(rows), listed_parts(rows)
+        if rows.count is None and len(parts) == 1:
+            heading, parts = f"{heading}: {parts[0].text}", ()
+        lines += [(rows.share, heading), *((part.share, f"| {part.text}") for part in parts)]
+    return "\n".join(
+        [
+            f"{in_world(explanation.query, explanation.example)} = {of_value(explanation.score, 10)}",
+            f"Shares of its {explanation.measure}, which is {of_value(explanation.result)}:",
+            *_aligned([*lines, *remainders(explanation)]),
+        ]
+    )
+
+
+def of_heading(rows: Rows) -> str:
+    if rows.count is None:
+        return rows.text
+    count = {0: "no rows", 1: "1 row"}.get(rows.count, f"{rows.count:,} rows")
+    dates = list(dict.fromkeys(map(str, rows.dates)))
+    days = list(dict.fromkeys(each.partition(" ")[0] for each in dates))
+    when = " to ".join(days if len(days) == len(dates) > 1 else dates)
+    which = "; ".join(rows.latest) + "; ..." * (rows.count > len(rows.latest))
+    return f"{rows.text}: {count}" + f", {when}" * bool(when) + f" ({which})" * bool(rows.latest)
+
+
+def listed_parts(rows: Rows) -> Sequence[Part]:
+    """None where the heading says all."""
+    says_all = rows.count == 0 or (rows.count and len(rows.parts) == 1 and not rows.parts[0].name)
+    return () if says_all else rows.parts
+
+
+def remainders(explanation: RowExplanation) -> list[tuple[float, str]]:
+    others = sorted(explanation.others.items(), key=lambda each: -abs(each[1]))
+    return [
+        *((share, f"more from {table}") for table, share in others),
+        (explanation.rest, "the model's biases"),
+    ]
+
+
 def _aligned(rows: Sequence[tuple[float, str]]) -> list[str]:
     """With as many decimals as give the largest share three digits."""
     largest = max(abs(share) for share, _ in rows)
@@ -99,7 +140,7 @@ def _of_steps(
 def of_failure(failure: Failure) -> str:
     heading = f"{in_world(failure.query, failure.example)} has no proof"
     if not failure.rules:
-        return f"{heading}: there is no such fact"
+        return f"{heading}: {failure.lacks or 'there is no such fact'}"
     lines = (f"{'  ' * depth}{rule.where}: {rule.cause}" for depth, rule in failed_rules(failure.rules, 1))
     return "\n".join([f"{heading}:", *lines])
 

@@ -11,7 +11,7 @@ from pyneuro.arrays import Array
 from pyneuro.compiler.lower import lower
 from pyneuro.compiler.schedule import schedule
 from pyneuro.ir.forest import ABSENT
-from pyneuro.ir.program import Member, Slot
+from pyneuro.ir.program import Member, Slot, Weight
 from pyneuro.model.graph import Graph
 from pyneuro.runtime.assemble import assemble, fold
 from pyneuro.runtime.executable import Run
@@ -55,12 +55,22 @@ class Values:
     def members(self, members: list[Member], declaration: int) -> Tensor:
         return self.weights.reader(members, self.program.weights[declaration].shape, self.place)()
 
-    def mean_member(self, slot: Slot) -> Tensor:
-        """Of the weights that the slot's name can match; zeros while their family is open."""
+    def mean_member(self, slot: Slot, start: str = "") -> Tensor:
+        """Of the weights that the slot's name can match; zeros while their family is open.
+
+        Of a family, only the members whose names begin with `start` count.
+        """
         declared = [self.program.weights[number] for number in slot.weights]
-        known = [self.weights[each.name].reshape(-1, *each.shape) for each in declared if self.weights.fixed]
+        known = [self._members_of(each, start) for each in declared if self.weights.fixed]
         rows = torch.cat([self.place.floats(np.zeros((0, *declared[0].shape))), *known])
         return rows.sum(0) / max(1, len(rows))
+
+    def _members_of(self, weight: Weight, start: str) -> Tensor:
+        rows = self.weights[weight.name].reshape(-1, *weight.shape)
+        if not (start and weight.family):
+            return rows
+        names = self.weights.members(weight.name)
+        return rows[self.place.index(np.flatnonzero([name.startswith(start) for name in names]))]
 
     def of_slot(self, slot: Slot, cells: Array) -> Tensor:
         """As a rule reads them: standardised if that is declared, and zeros for what is absent."""

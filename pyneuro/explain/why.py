@@ -1,8 +1,11 @@
 """Why an atom has its score."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -10,15 +13,26 @@ from pyneuro.data import Data
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.errors import GroundingError
 from pyneuro.explain.answers import Proved, bound_question, listed, proved_answers
+from pyneuro.explain.flow import all_shares
 from pyneuro.explain.influence import ranked_facts
-from pyneuro.explain.results import Explanation
+from pyneuro.explain.results import Explanation, RowExplanation
+from pyneuro.explain.rows.bindings import BindingProver
+from pyneuro.explain.rows.booking import Booking
+from pyneuro.explain.rows.ledger import largest
+from pyneuro.explain.stored import reads_tables
 from pyneuro.explain.text import of_missing_quotes
 from pyneuro.explain.trace import trace
 from pyneuro.explain.tree import proof_tree
 from pyneuro.explain.values import Values
 from pyneuro.explain.why_not import failure
 from pyneuro.grounding.ground import world_of
+from pyneuro.grounding.sets.ground import grounded_by, with_prover
+from pyneuro.grounding.sets.queries import prove_queries
+from pyneuro.grounding.sets.unsuitable import Unsuitable
+from pyneuro.grounding.work import Work
 from pyneuro.ir.program import Output, cell_text
+from pyneuro.language.goal_dates import GoalDates
+from pyneuro.model.graph import Graph
 from pyneuro.runtime.modes import evaluating
 from pyneuro.ties import first_largest
 
@@ -35,14 +49,16 @@ def why(
     example: str | int | None,
     component: Component,
     steps: int,
-) -> Explanation:
+    *,
+    proof: bool,
+) -> Explanation | RowExplanation:
     bound = bound_question(model.source, data, goal, model.provenance.column_types)
     answers = proved_answers(model.source, bound, goal, example)
     if not answers:
         raise GroundingError(str(failure(model.source, bound, goal, example)))
     if len(answers) > 1:
         raise GroundingError(_several(goal, answers))
-    return explanations(model, bound, answers[0], component, [steps])[0]
+    return explanations(model, bound, answers[0], component, [steps], proof=proof)[0]
 
 
 def _several(goal: str, answers: list[Proved]) -> str:
@@ -54,27 +70,88 @@ def _several(goal: str, answers: list[Proved]) -> str:
 
 
 def explanations(
-    model: "Model", bound: BoundData, answer: Proved, component: Component, sizes: Sequence[int]
-) -> list[Explanation]:
-    """The same explanation, with its proof cut to each number of steps."""
+    model: "Model",
+    bound: BoundData,
+    answer: Proved,
+    component: Component,
+    sizes: Sequence[int],
+    *,
+    proof: bool,
+) -> Sequence[Explanation | RowExplanation]:
+    """The same explanation, cut to each number of steps. For tables it has rows, unless `proof` is set."""
     if (steps := min(sizes)) < 1:
         raise GroundingError(f"a proof needs at least one step, not {steps}")
+    if not proof and reads_tables(model.program, bound):
+        with suppress(Unsuitable):  # only the prover of sets keeps its bindings
+            job = partial(_by_rows, model, bound, answer, component, sizes)
+            if found := with_prover(model.source, bound, job, kind=BindingProver):
+                return found
+    return proofs(model, bound, answer, component, sizes)
+
+
+def proofs(
+    model: "Model", bound: BoundData, answer: Proved, component: Component, sizes: Sequence[int]
+) -> list[Explanation]:
     with torch.inference_mode(False), evaluating(model):
         traced = trace(model.source, bound, answer.atom, world_of(bound, answer.example))
-        graph = traced.graph
-        values = Values(model, graph)
-        key = graph.predicates[0]
-        value = values.atoms(key, graph.asked.atoms)
-        if not value.isfinite().all():
-            raise GroundingError(f"the value of {answer} is not finite, so it has no shares")
-        measure, multiplier = _measure(model.program.outputs.get(key), value, component)
-        proofs = [proof_tree(traced, values, multiplier, size) for size in sizes]
-        score, missing = model.predict(graph)[0].value, tuple(model.missing_members(graph))
+        values, measure, multiplier, _ = _measured(model, traced.graph, answer, component)
+        trees = [proof_tree(traced, values, multiplier, size) for size in sizes]
+        score, missing = model.predict(traced.graph)[0].value, tuple(model.missing_members(traced.graph))
         facts = ranked_facts(traced, values, multiplier)
     return [
-        Explanation(answer.atom, answer.example, score, measure, proof.share, proof, facts, missing)
-        for proof in proofs
+        Explanation(answer.atom, answer.example, score, measure, tree.share, tree, facts, missing)
+        for tree in trees
     ]
+
+
+def _by_rows(
+    model: "Model",
+    bound: BoundData,
+    answer: Proved,
+    component: Component,
+    sizes: Sequence[int],
+    prover: BindingProver,
+) -> list[RowExplanation]:
+    """Empty if no cell and no count has a share, as where rules only test conditions."""
+    work = Work.of(bound, (0, 1), world_of(bound, answer.example))
+    graph = Graph.compile(model.program, grounded_by(prover, prove_queries(prover, [answer.atom], work)))
+    if not graph.proved.all():  # a model that draws random numbers
+        return []
+    with torch.inference_mode(False), evaluating(model):
+        values, measure, multiplier, result = _measured(model, graph, answer, component)
+        booking = Booking(model.source, prover, values)
+        every = all_shares(values, graph.predicates[0], graph.asked.atoms, multiplier)
+        book = [entries for shares in every for entries in booking.entries(shares) if len(entries.ids)]
+        score, missing = model.predict(graph)[0].value, tuple(model.missing_members(graph))
+    rest = result - sum(float(entries.shares.sum()) for entries in book)
+    [query] = GoalDates(model.source, bound).with_dates([answer.atom])
+
+    def explained(size: int) -> RowExplanation:
+        @cache
+        def in_full() -> Explanation:
+            [found] = proofs(model, bound, answer, component, [size])
+            if not np.allclose(found.score, score, rtol=1e-3, atol=1e-5):
+                raise GroundingError(f"the score of {answer} has changed since it was explained: ask again")
+            return found
+
+        rows, others = largest(book, size)
+        return RowExplanation(
+            query, answer.example, score, measure, result, rows, others, rest, missing, in_full
+        )
+
+    return list(map(explained, sizes)) if book else []
+
+
+def _measured(
+    model: "Model", graph: Graph, answer: Proved, component: Component
+) -> tuple[Values, str, Tensor, float]:
+    """The proof's values, and the name, the multiplier and the size of the number that is shared out."""
+    values, key = Values(model, graph), graph.predicates[0]
+    value = values.atoms(key, graph.asked.atoms)
+    if not value.isfinite().all():
+        raise GroundingError(f"the value of {answer} is not finite, so it has no shares")
+    measure, multiplier = _measure(model.program.outputs.get(key), value, component)
+    return values, measure, multiplier, float((multiplier * value).sum())
 
 
 def _measure(output: Output | None, value: Tensor, component: Component) -> tuple[str, Tensor]:

@@ -30,7 +30,7 @@ from pyneuro.runtime.usage import Usage
 from pyneuro.runtime.weights import Weights
 
 if TYPE_CHECKING:
-    from pyneuro.explain.results import Explanation, Failure
+    from pyneuro.explain.results import Explanation, Failure, RowExplanation
 
 Modules = Mapping[str, nn.Module]
 InputValues = Mapping[str, Tensor]
@@ -201,14 +201,16 @@ class Model(nn.Module):
         example: str | int | None = None,
         component: int | str | None = None,
         steps: int = 20,
-    ) -> "Explanation":
+        proof: bool = False,
+    ) -> "Explanation | RowExplanation":
         """The proof of a goal's one answer, cut to its largest `steps`, and its facts by influence.
 
-        `example` picks a world. `component` picks a class, or a position in a vector.
+        `example` picks a world. `component` picks a class, or a position in a vector. For a model that
+        reads tables it gives their rows and cells instead, unless `proof` is set.
         """
         from pyneuro.explain.why import why
 
-        return why(self, data, goal, example, component, steps)
+        return why(self, data, goal, example, component, steps, proof=proof)
 
     def why_not(
         self, data: Data | BoundData | None, goal: str, *, example: str | int | None = None

@@ -108,6 +108,11 @@ class Workspace:
     def why_not(self, goal: str, world: str) -> str:
         return str(self._state.model.why_not(self._bound(), goal, example=world or None))
 
+    def importance(self, options: Mapping[str, Any]) -> str:
+        from pyneuro.explain.importance import importance
+
+        return str(importance(self._state.model, self._bound(), progress=True, **options))
+
     def rule_texts(self, key: str) -> list[str]:
         program = self._state.model.program
         return [spaced(program.rules[number].text) for number in program.predicates[key].rules]

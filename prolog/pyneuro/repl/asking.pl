@@ -1,5 +1,6 @@
 :- module(pyneuro_repl_asking,
-          [ score/2, score/3, best_score/3, best_score/4, why/1, why/2, why_not/1, why_not/2 ]).
+          [ score/2, score/3, best_score/3, best_score/4, why/1, why/2, why_not/1, why_not/2,
+            importance/0, importance/1 ]).
 :- use_module(library(solution_sequences)).
 :- use_module(['../errors', '../store']).
 :- use_module([options, python, scope]).
@@ -81,14 +82,15 @@ answer_number(Goal-_-Value, Number) :-
 
 %!  why(+Goal) is nondet.
 %!  why(+Goal, +Options) is nondet.
-%   Print the proof of each answer of Goal.
-%   Options are steps(Count), component(ClassOrPosition) and example(Id).
+%   Print the proof of each answer of Goal; for a model that reads tables, their rows and cells.
+%   Options are steps(Count), component(ClassOrPosition), example(Id) and proof(Boolean).
 why(Goal) :-
     why(Goal, []).
 
 why(Goal, Options) :-
-    check_options(Options, [steps-positive_integer, component-ground, example-any], Given),
-    ( del_dict(example, Given, Example, Rest) -> true ; Rest = Given ),
+    check_options(Options, [steps-positive_integer, component-ground, example-any, proof-boolean], Given),
+    ( get_dict(proof, Given, Whole) -> put_dict(proof, Given, @(Whole), Flagged) ; Flagged = Given ),
+    ( del_dict(example, Flagged, Example, Rest) -> true ; Rest = Flagged ),
     (   get_dict(component, Rest, Class), \+ atomic(Class)
     ->  term_text(Class, Written),
         put_dict(component, Rest, Written, Passed)
@@ -114,3 +116,14 @@ why_not(Goal, Options) :-
     goal_text(Goal, Text),
     ask(why_not(Text, World), Failure),
     format('~N~w~n', [Failure]).
+
+%!  importance is det.
+%!  importance(+Options) is det.
+%   Print the tables and columns by their importance. Options are labels(Count), repeats(Count) and seed(Seed).
+importance :-
+    importance([]).
+
+importance(Options) :-
+    check_options(Options, [labels-positive_integer, repeats-positive_integer, seed-nonneg], Given),
+    ask(importance(Given), Ranking),
+    format('~N~w~n', [Ranking]).
