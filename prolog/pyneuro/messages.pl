@@ -103,6 +103,10 @@ wording(value_for_plain(Key),
         "~w is given a value, but is not an input with a shape: declare input(~w, Shape)", [Key, Key]).
 wording(not_an_output_column(Name, Names), "~w is not among the output's columns(~w)", [Name, Names]).
 wording(not_defined(Key), "the model does not define ~w", [Key]).
+wording(bad_ranked_argument(Position, Key), "ranking(~w) names no argument of ~w: count them from 1", [Position, Key]).
+wording(bad_candidates(Key, Arity),
+        "the ranking ~w needs the option candidates(Name/~w), or candidates(Name/1) for all items", [Key, Arity]).
+wording(ranking_and_other(Key, Other), "a ranking is its model's only output, but ~w has ~w beside it", [Key, Other]).
 wording(not_an_input(Key), "~w is not an input: declare it with input(~w)", [Key, Key]).
 wording(not_a_valued_input(Key), "~w is not an input with a shape", [Key]).
 wording(source_arity(Key), "the source of ~w needs one column for each argument", [Key]).

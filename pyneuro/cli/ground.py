@@ -5,6 +5,7 @@ import click
 from pyneuro.cli import arguments
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
 from pyneuro.console.printing import note
+from pyneuro.errors import TrainingError
 from pyneuro.outputs import GROUNDING
 
 
@@ -17,10 +18,12 @@ def ground(inputs: arguments.Inputs, out: Path, force: bool, snapshot: bool, pro
     """Prove the labelled atoms of DATA, and save their proofs for `train` and `test`."""
     outputs = Outputs(inputs.files(), force=force)
     outputs.reserve(out, GROUNDING)
-    from pyneuro.training.trainer import require_labels
+    from pyneuro.training.trainer import NO_SAVED_RANKING, require_labels
 
     arguments.divert_prolog_output()
     model = inputs.model()
+    if model.program.ranked:
+        raise TrainingError(NO_SAVED_RANKING)
     graph = model.ground(inputs.data(), progress=progress, fix_members=False)
     require_labels(graph)
     graph.require_proofs()

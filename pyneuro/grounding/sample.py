@@ -70,7 +70,7 @@ def _sampled_rows(
         below = [_NONE]
         for rule, groundings, own in zip(program.rules, forest.rules, taken, strict=True):
             if len(atoms := groundings.within(frontier)):
-                own.append(_choose(*groundings.spans(atoms), most, random))
+                own.append(choose(*groundings.spans(atoms), most, random))
                 below += [
                     column[own[-1]]
                     for slot, column in zip(rule.slots, groundings.columns, strict=True)
@@ -101,7 +101,7 @@ def _scales(groundings: Groundings, rows: Array, most: int) -> Array | None:
     return scales if earlier is None else scales * earlier
 
 
-def _choose(starts: Array, sizes: Array, most: int, random: np.random.Generator) -> Array:
+def choose(starts: Array, sizes: Array, most: int, random: np.random.Generator) -> Array:
     """All of each short span, and `most` rows of each long one, without replacement."""
     long = sizes > most
     if not long.any():

@@ -204,8 +204,17 @@ class OutputRows:
 
 
 @dataclass(frozen=True, slots=True)
+class Ranking:
+    argument: int  # the ranked one, from 0. The others form a query
+    candidates: str  # a predicate's key. It has the output's arguments, or only the item
+    top: int
+    negatives: int  # of a query in an epoch
+    pool: int | None  # the most atoms that training proves; None leaves that to the trainer
+
+
+@dataclass(frozen=True, slots=True)
 class Output:
-    task: Literal["binary", "classes", "regression", "probability"]
+    task: Literal["binary", "classes", "regression", "probability", "ranking"]
     classes: tuple[Cell, ...]
     unproved: Any  # the score of a query without a proof, or None
     shape: Shape  # of one score
@@ -213,6 +222,7 @@ class Output:
     # Of its several labels, each binary or a number, and each perhaps missing. Most outputs have none.
     names: tuple[Cell, ...] = field(default=(), kw_only=True)
     rows: OutputRows = field(default=OutputRows(), kw_only=True)
+    ranking: Ranking | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -246,6 +256,11 @@ class Program:
     fingerprint: str  # of its clauses and declarations
     context: str  # of its other directives and the user's modules
     description: dict[str, Any]  # what Prolog said; `build_program` makes all the above from it
+
+    @property
+    def ranked(self) -> str | None:
+        """The key of the output, if that is a ranking. There is then no other."""
+        return next((key for key, output in self.outputs.items() if output.ranking), None)
 
     def has_rules_of(self, other: "Program") -> bool:
         return (self.fingerprint, self.context) == (other.fingerprint, other.context)

@@ -21,6 +21,10 @@ class Bodies:
         """Those that compute an input or a label; or an ordinary predicate's, but for its ground facts."""
         return self._ask("clauses", key, mode, order)
 
+    def goal(self, key: str, mode: Mode, order: Order = "planned") -> Body:
+        """A call of any predicate that the model calls, as if it were a clause."""
+        return self._ask("goal", key, mode, order)[0]
+
     def facts(self, key: str) -> list[tuple[Term, ...]]:
         """The distinct ground facts of an ordinary predicate."""
         if key not in self._facts:

@@ -214,7 +214,10 @@ def _output(entry: Mapping[str, Any], shape: ir.Shape) -> ir.Output:
         unproved = _unproved_score(unproved, classes, shape, bounded=task != "regression")
         if unproved is None:
             raise ModelError(f"{where}: unproved({ir.value_text(entry['unproved'])}) is not a score of {key}")
-    return ir.Output(task, classes, unproved, shape, where, rows=_output_rows(entry.get("rows")))
+    ranking = ir.Ranking(**entry["ranking"]) if entry.get("ranking") else None
+    return ir.Output(
+        task, classes, unproved, shape, where, rows=_output_rows(entry.get("rows")), ranking=ranking
+    )
 
 
 def _output_rows(entry: Mapping[str, Any] | None) -> ir.OutputRows:

@@ -51,15 +51,27 @@ class Marks:
 
 def marks_of(program: Program, forest: Forest, asked: Queries) -> Array:
     """A MARK for each query."""
-    marks = np.zeros(len(asked.atoms), MARK)
-    names = zip(asked.examples.tolist(), asked.texts.tolist(), strict=True)
-    marks["name"] = _text_hashes(f"{world or ''}\n{text}" for world, text in names)
+    marks = _named(program, asked.examples, asked.texts)
     for key, labels in asked.labels.items():
-        marks["label"][asked.predicates == asked.keys.index(key)] = _row_hashes(labels, key)
+        marks["label"][asked.predicates == asked.keys.index(key)] = row_hashes(labels, key)
     proofs, witnesses = _atom_hashes(program, forest, asked.atoms)
     marks["proof"], marks["witness"] = proofs[asked.atoms], witnesses[asked.atoms]
-    marks["rules"] = int(_text_hashes([program.fingerprint])[0]) >> 48
     return with_one_source(marks)
+
+
+def query_marks(program: Program, examples: Array, texts: Array, labels: Array) -> Array:
+    """For the queries of a ranking. Which atoms are proved varies, so a query's name stands for its proof."""
+    marks = _named(program, examples, texts)
+    marks["label"], marks["proof"], marks["witness"] = labels, mixed(marks["name"]), NO_WITNESS
+    return with_one_source(marks)
+
+
+def _named(program: Program, examples: Array, texts: Array) -> Array:
+    marks = np.zeros(len(texts), MARK)
+    names = zip(examples.tolist(), texts.tolist(), strict=True)
+    marks["name"] = text_hashes(f"{world or ''}\n{text}" for world, text in names)
+    marks["rules"] = int(text_hashes([program.fingerprint])[0]) >> 48
+    return marks
 
 
 def with_one_source(marks: Array) -> Array:
@@ -74,9 +86,9 @@ def _atom_hashes(program: Program, forest: Forest, roots: Array) -> tuple[Array,
     """
     proofs = np.zeros(forest.atom_count + 1, np.uint64)
     witnesses = np.full(forest.atom_count + 1, NO_WITNESS)
-    members = _text_hashes(member.name for member in forest.members)
-    leaves = {key: _with_witnesses(_row_hashes(values, key)) for key, values in forest.inputs.items()}
-    leaves["number"] = _with_witnesses(_row_hashes(forest.numbers, "number"))
+    members = text_hashes(member.name for member in forest.members)
+    leaves = {key: _with_witnesses(row_hashes(values, key)) for key, values in forest.inputs.items()}
+    leaves["number"] = _with_witnesses(row_hashes(forest.numbers, "number"))
     leaves["weight"] = members, np.full(len(members), NO_WITNESS)
 
     def hash_atoms(key: str, atoms: Array) -> bool:
@@ -126,7 +138,7 @@ def _rule_hash(rule: Rule) -> np.uint64:
     inside = [part for value in rule.values for part in parts(value)]
     written = [part.name for part in inside if isinstance(part, Member)]
     written += [repr(float(part.value)) for part in inside if isinstance(part, Number)]
-    return np.uint64(_text_hashes([" ".join(written)])[0])
+    return np.uint64(text_hashes([" ".join(written)])[0])
 
 
 def _with_witnesses(hashes: Array) -> tuple[Array, Array]:
@@ -135,12 +147,12 @@ def _with_witnesses(hashes: Array) -> tuple[Array, Array]:
     return np.append(hashes, np.uint64(0)), np.append(witnesses, NO_WITNESS)
 
 
-def _text_hashes(texts: Iterable[str]) -> Array:
+def text_hashes(texts: Iterable[str]) -> Array:
     digests = (hashlib.blake2s(text.encode(errors="surrogatepass"), digest_size=8).digest() for text in texts)
     return np.frombuffer(b"".join(digests), "<u8")
 
 
-def _row_hashes(values: Array, key: str) -> Array:
+def row_hashes(values: Array, key: str) -> Array:
     """Rounded to single precision, so that a tensor and a CSV file of the same numbers agree."""
     width = values.size // max(len(values), 1)
     factors = mixed(np.arange(width, dtype=np.uint64)) | np.uint64(1)
@@ -150,4 +162,4 @@ def _row_hashes(values: Array, key: str) -> Array:
         with np.errstate(over="ignore"):
             rounded = values[start : start + step].astype(np.float32).reshape(-1, width)
         hashes[start : start + step] = rounded.view(np.uint32).astype(np.uint64) @ factors
-    return mixed(hashes + _text_hashes([key]))
+    return mixed(hashes + text_hashes([key]))

@@ -133,7 +133,7 @@ class QuerySet(ABC):
             rows = self.rows(key)
             unproved = rows[~self.proved[rows]]
             output = self.program.outputs[key]
-            if len(unproved) and output.unproved is None:
+            if len(unproved) and output.unproved is None and not output.ranking:
                 row = next((row for row in unproved if self.asked.reasons[row]), unproved[0])
                 world = "" if self.examples[row] is None else f" in example {self.examples[row]}"
                 others = f", like {len(unproved) - 1:,} more" if len(unproved) > 1 else ""

@@ -98,6 +98,10 @@ class Stream:
         part: str | None = "train",
         context: str = "spawn",
     ) -> None:
+        if model.program.ranked:
+            raise TrainingError(
+                "a ranking cannot be streamed: it proves its own candidates, a chunk at a time"
+            )
         if isinstance(shards, str | os.PathLike) or not (shards := list(shards)):
             raise TrainingError("a stream needs a list of shards")
         require(at_least(1).or_none(), batch_size=batch_size, sample=sample)

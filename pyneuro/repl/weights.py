@@ -7,11 +7,10 @@ import torch
 
 from pyneuro.ir.program import Member, Weight, shape_text
 from pyneuro.language.definitions import changed, definitions
-from pyneuro.model.graph import Graph
 from pyneuro.model.model import Model
 from pyneuro.runtime.initial import is_written
 from pyneuro.runtime.untrained import members
-from pyneuro.runtime.usage import Moments, Usage
+from pyneuro.runtime.usage import HasUsage, Moments, Usage
 
 
 @dataclass(slots=True)
@@ -64,7 +63,7 @@ def _change(old: Weight | None, new: Weight) -> str:
     return "now fixed" if old.trainable and not new.trainable and is_written(new) else ""
 
 
-def make_room(model: Model, training: Graph) -> None:
+def make_room(model: Model, training: HasUsage) -> None:
     """Add the members and statistics that the training part needs. What the model has keeps its value."""
     usage = training.usage()
     unmeasured: dict[tuple[Member, ...], Moments] = {

@@ -140,7 +140,8 @@ class Prepared:
     def loss(self, run: Run) -> Tensor:
         if not self.labels:
             raise TrainingError("there are no labelled queries to compute a loss on")
-        if run.training and self.missing:
+        # A ranking's negatives are drawn anew, and may meet a member that no earlier draw did.
+        if run.training and self.missing and not self.program.ranked:
             more = f" and {len(self.missing) - 1:,} more" if len(self.missing) > 1 else ""
             raise TrainingError(
                 f"cannot train on proofs that use the weight {self.missing[0]}{more}, which the model does"

@@ -10,6 +10,7 @@ from pyneuro.compiler.passes import NARROW
 from pyneuro.errors import GroundingError
 from pyneuro.ir.program import Output
 from pyneuro.language.functions.definition import widened
+from pyneuro.runtime.listwise import list_losses
 from pyneuro.runtime.scaled import Anchored, Scaled, arranged
 from pyneuro.runtime.transforms import plain
 
@@ -47,6 +48,8 @@ def losses_of(
     if output.task == "probability":
         return _probability_losses(scores_of(output, values), labels, recompute)
     values = widened(values).reshape(len(values), *output.shape)
+    if output.task == "ranking":
+        return list_losses(values, labels)
     if output.task == "classes":
         if values.is_cpu and len(values) >= _MANY_ROWS and values.shape[1] < NARROW and labels.ndim == 1:
             # As one example with many positions, along which torch then vectorises.

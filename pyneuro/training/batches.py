@@ -20,7 +20,7 @@ AnyGraph = Graph | ShardedGraph
 
 FULL_BATCH_LIMIT = 1024
 SMALLEST_BATCH, _LARGEST_BATCH = 128, 2048  # past this, a label costs no less, and steps only get fewer
-_BATCHES_AN_EPOCH = 48
+BATCHES_AN_EPOCH = 48
 
 _MOST_REPEATS = 16  # an epoch may cost this many steps on the whole graph
 _FREE_WORK = 1_000_000  # any step takes about as long as this much work, so it is not counted
@@ -81,7 +81,7 @@ def batches_for(graph: AnyGraph, settings: Settings, minibatch_size: int | None 
         return Batches(graph, settings, minibatch_size)
     update = max(everywhere(lambda: _UPDATE_WORK * _family_numbers(local(graph))))
     whole = _work(graph) + update
-    size = min(_LARGEST_BATCH, max(SMALLEST_BATCH, math.ceil(len(graph) / _BATCHES_AN_EPOCH)))
+    size = min(_LARGEST_BATCH, max(SMALLEST_BATCH, math.ceil(len(graph) / BATCHES_AN_EPOCH)))
     batches = Batches(graph, settings, size)
     while len(batches) > _MOST_REPEATS and (repeats := _repeats(batches, whole, update)) > _MOST_REPEATS:
         # A larger batch costs no less, so no size between these two would do.

@@ -17,7 +17,7 @@ from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.options import whole
 from pyneuro.ranks import everywhere, rank, size
-from pyneuro.training.batches import SMALLEST_BATCH
+from pyneuro.training.batches import SMALLEST_BATCH, AnyGraph
 from pyneuro.training.checkpoint_file import read_checkpoint, write_checkpoint
 from pyneuro.training.digest import digest
 from pyneuro.training.feeds import Labelled, collect
@@ -118,7 +118,7 @@ def open_checkpoint(
         "validation data": None if valid is None else digest(valid),
         "held-out labels": split,
     }
-    if not isinstance(data, Stream) and any(
+    if isinstance(data, AnyGraph) and any(
         collect(data, lambda graph: {SETS, SETS_AND_CALLS} & {*graph.report.ways})
     ):
         made_for[_BY_SETS] = True

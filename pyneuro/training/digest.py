@@ -11,12 +11,15 @@ import numpy as np
 from pyneuro.arrays import Array, mixed
 from pyneuro.model.graph import Graph
 from pyneuro.training.feeds import Labelled, collect
+from pyneuro.training.ranking_queries import RankedQueries
 
 _ROUNDS = 4
 _CHUNK = 1 << 20  # numbers hashed at a time
 
 
 def digest(labelled: Labelled) -> str:
+    if isinstance(labelled, RankedQueries):
+        return labelled.all.digest()
     return hashlib.sha256(b"".join(collect(labelled, _of_graph))).hexdigest()
 
 

@@ -13,11 +13,14 @@ from pyneuro.model.graph import Graph
 from pyneuro.model.stream import Stream
 from pyneuro.ranks import everywhere
 from pyneuro.training.batches import AnyGraph, batches_for
+from pyneuro.training.ranking_batches import RankingBatches
+from pyneuro.training.ranking_queries import RankedQueries
 from pyneuro.training.settings import Settings
 
 T = TypeVar("T")
 
-Labelled = AnyGraph | Stream
+Splittable = AnyGraph | RankedQueries
+Labelled = Splittable | Stream
 Batch = AnyGraph | PyneuroError  # an error stands for a shard that could not be read
 
 
@@ -25,6 +28,8 @@ def collect(labelled: Labelled, look: Callable[[Graph], T]) -> list[T]:
     """What `look` says of each piece that has a query, whichever rank holds it."""
     if isinstance(labelled, Graph):
         return [look(labelled)]
+    if isinstance(labelled, RankedQueries):
+        return list(map(look, labelled.sample))
     pieces = [labelled.local] if isinstance(labelled, ShardedGraph) else labelled.in_order()
     return [
         each for own in everywhere(lambda: [look(piece) for piece in pieces if len(piece)]) for each in own
@@ -46,6 +51,8 @@ def epochs_of(
     """Each epoch's batches, without end. `minibatch_size` is as for `batches_for`."""
     if isinstance(labelled, Stream):
         return map(_until_failure, itertools.repeat(labelled))
+    if isinstance(labelled, RankedQueries):
+        return RankingBatches(labelled, settings, minibatch_size)
     # A label without a proof has no gradient.
     graph = labelled if labelled.proved.all() else labelled.select(labelled.proved)
     return batches_for(graph, settings, minibatch_size)

@@ -17,13 +17,13 @@ from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
 from pyneuro.model.trained_labels import FITTED, VALIDATED
 from pyneuro.progress import progress_bar
-from pyneuro.training.batches import FULL_BATCH_LIMIT, AnyGraph, Batches, local
+from pyneuro.training.batches import FULL_BATCH_LIMIT, AnyGraph, local
 from pyneuro.training.blame import ADVICE, blame_measurement, blame_step
 from pyneuro.training.checkpoint import Checkpoint
 from pyneuro.training.feeds import Batch, Labelled, collect, epochs_of
 from pyneuro.training.fixing import fix_by
 from pyneuro.training.metrics import label_losses, score_labels
-from pyneuro.training.schedule import Schedule, choose_schedule, describe
+from pyneuro.training.schedule import AnyBatches, Schedule, choose_schedule, describe
 from pyneuro.training.settings import Settings
 from pyneuro.training.state import Epoch, RunState
 
@@ -104,7 +104,7 @@ def _scheduled(
     """Each epoch's batches, and the schedule. A run that resumes keeps those that it had."""
     schedule = None if checkpoint is None else checkpoint.schedule(title, settings)
     epochs = epochs_of(train, settings, None if schedule is None else schedule.batch_size)
-    batches = epochs if isinstance(epochs, Batches) else None
+    batches = epochs if isinstance(epochs, AnyBatches) else None
     if schedule is None:
         schedule = choose_schedule(settings, batches)
         if checkpoint is not None:
@@ -123,7 +123,7 @@ def _settled_epochs(
         if isinstance(batch, AnyGraph):
             own = local(batch)
             own.noted_in = model.provenance.labels  # with the whole training part
-            model._prepared(own, settle=settings.sample is None)
+            model._prepared(own, settle=settings.sample is None and not model.program.ranked)
         return batch
 
     if isinstance(valid, AnyGraph):

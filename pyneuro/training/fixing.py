@@ -2,10 +2,12 @@
 
 import torch
 
+from pyneuro.model.graph import Graph
 from pyneuro.model.model import Model
 from pyneuro.runtime.untrained import has_first_value, members
 from pyneuro.runtime.usage import Usage
 from pyneuro.training.feeds import Labelled, collect
+from pyneuro.training.ranking_queries import RankedQueries
 
 
 def fix_by(model: Model, train: Labelled) -> None:
@@ -13,7 +15,7 @@ def fix_by(model: Model, train: Labelled) -> None:
     weights, provisional = model.weights, model.provenance.provisional
     if weights.fixed and provisional is None:
         return
-    usage = Usage.join(collect(train, lambda graph: graph.usage()))
+    usage = train.usage() if isinstance(train, RankedQueries) else Usage.join(collect(train, Graph.usage))
     if provisional is None:
         weights.fix_usage(usage)
         return

@@ -15,9 +15,8 @@ from pyneuro.model.stream import Stream
 from pyneuro.model.trained_labels import FITTED, UNSEEN
 from pyneuro.ranks import everywhere
 from pyneuro.training.baseline import describe, predicted_by, typical_labels
-from pyneuro.training.batches import AnyGraph
 from pyneuro.training.blame import ADVICE, blame_measurement
-from pyneuro.training.feeds import Labelled, collect
+from pyneuro.training.feeds import Labelled, Splittable, collect
 from pyneuro.training.metrics import (
     Scored,
     each_label,
@@ -27,6 +26,8 @@ from pyneuro.training.metrics import (
     score_graph,
     summarise,
 )
+from pyneuro.training.ranking_measuring import measure_ranking
+from pyneuro.training.ranking_queries import RankedQueries
 from pyneuro.training.result import Part, Result
 from pyneuro.training.splits import declared_part
 
@@ -44,6 +45,8 @@ def measure_part(
 
     The baseline predicts the `typical` labels, by default those of the model's last training.
     """
+    if isinstance(labelled, RankedQueries):
+        return measure_ranking(model, labelled, part)
     if not isinstance(labelled, Stream):  # which checks each shard
         labelled.require_proofs()
 
@@ -85,6 +88,7 @@ def over_folds(results: Sequence[Result]) -> Result:
         folds=tuple(results),
         baseline=summarise([each.baseline for each in results]) if all(r.baseline for r in results) else {},
         baseline_is=results[0].baseline_is,
+        unit=results[0].unit,
         labels={name: over_folds([r.labels[name] for r in results if name in r.labels]) for name in names},
     )
 
@@ -94,7 +98,7 @@ def measure_all(model: Model, labelled: Labelled) -> Result:
     return measure_part(model, labelled, "all", typical=typical)
 
 
-def _typical_in(model: Model, graph: AnyGraph) -> Mapping[str, TypicalLabel]:
+def _typical_in(model: Model, graph: Splittable) -> Mapping[str, TypicalLabel]:
     """Weights that the trainer did not make have no typical labels. But their training labels may be here."""
     if model.provenance.typical_labels:
         return model.provenance.typical_labels

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 Part = Literal["test", "valid", "train", "folds", "all"]
 
 _HEADINGS = {
-    "test": "Test metrics, on {count} held-out atoms",
-    "valid": "Validation metrics, on {count} atoms (there is no test part)",
-    "train": "Training metrics, on the {count} atoms that were trained on (none was held out)",
-    "folds": "Means over {folds} held-out folds, {count} atoms in all",
-    "all": "Metrics on all {count} labelled atoms",
+    "test": "Test metrics, on {count} held-out {unit}",
+    "valid": "Validation metrics, on {count} {unit} (there is no test part)",
+    "train": "Training metrics, on the {count} {unit} that were trained on (none was held out)",
+    "folds": "Means over {folds} held-out folds, {count} {unit} in all",
+    "all": "Metrics on all {count} labelled {unit}",
 }
 
 
@@ -37,11 +37,12 @@ class Result:
     baseline: dict[str, float] = field(default_factory=dict)
     baseline_is: str = field(default="", repr=False)  # what follows "The baseline" in a sentence
     labels: dict[str, Result] = field(default_factory=dict, repr=False)  # each of an output's several labels
+    unit: str = field(default="atoms", repr=False)  # what `count` counts: for a ranking, queries
 
     @property
     def heading(self) -> str:
         """What the metrics were measured on, in words."""
-        return _HEADINGS[self.part].format(count=self.count, folds=len(self.folds))
+        return _HEADINGS[self.part].format(count=self.count, folds=len(self.folds), unit=self.unit)
 
     @property
     def labels_heading(self) -> str:

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 
 from pyneuro.training.batches import FULL_BATCH_LIMIT, Batches
 from pyneuro.training.embeddings import large_embeddings
+from pyneuro.training.ranking_batches import RankingBatches
 from pyneuro.training.settings import Settings
+
+AnyBatches = Batches | RankingBatches
 
 MOST_EPOCHS, _FEWEST_EPOCHS, _STEPS = 200, 10, 10_000
 MOST_PATIENCE, _LEAST_PATIENCE, _PATIENCE_STEPS = 30, 2, 400
@@ -29,7 +32,7 @@ class Schedule:
     fused: bool = False  # Adam's fused kernel and settled plans, which are faster and round differently
 
 
-def choose_schedule(settings: Settings, batches: Batches | None) -> Schedule:
+def choose_schedule(settings: Settings, batches: AnyBatches | None) -> Schedule:
     """`batches` is None for a stream, whose length is not known."""
     if batches is None or len(batches.graph) <= FULL_BATCH_LIMIT:
         return plain_schedule(settings, None if batches is None else batches.size)
@@ -56,7 +59,7 @@ def _given(option: int | None, default: int) -> int:
     return default if option is None else int(option)
 
 
-def describe(schedule: Schedule, settings: Settings, batches: Batches) -> str:
+def describe(schedule: Schedule, settings: Settings, batches: AnyBatches) -> str:
     size, epochs = min(batches.size, len(batches.graph)), settings.epochs or schedule.epochs
     parts = [
         f"batches of {size:,}",

@@ -9,7 +9,9 @@ from pyneuro import distributed
 from pyneuro.data import Data
 from pyneuro.distributed import ShardedGraph
 from pyneuro.errors import TrainingError
+from pyneuro.grounding.binding import bind_data
 from pyneuro.grounding.ground import Way
+from pyneuro.grounding.ranking import RankingProver
 from pyneuro.model.graph import Graph
 from pyneuro.model.model import Model
 from pyneuro.model.stream import Stream
@@ -17,12 +19,18 @@ from pyneuro.runtime.devices import find_device
 from pyneuro.training.baseline import typical_labels
 from pyneuro.training.batches import AnyGraph
 from pyneuro.training.checkpoint import Checkpoint, open_checkpoint, prover_for
-from pyneuro.training.feeds import Labelled, labels_of
+from pyneuro.training.feeds import Labelled, Splittable, labels_of
 from pyneuro.training.fitting import TrainingInterrupted, fit
 from pyneuro.training.measuring import measure_all, measure_part, measure_unseen, over_folds
+from pyneuro.training.ranking_labels import Labels
+from pyneuro.training.ranking_queries import RankedQueries
 from pyneuro.training.result import Result
 from pyneuro.training.settings import Settings
 from pyneuro.training.splits import Split, Splitter, declared_folds, declared_part
+
+NO_SAVED_RANKING = (
+    "a ranking proves candidates as it goes: it needs the data itself, not a saved grounding or a graph"
+)
 
 
 def train(
@@ -68,7 +76,7 @@ def train(
 
 
 def cross_validate(
-    model: Model, data: Data | AnyGraph | None = None, *, folds: int | None = None, **options: Any
+    model: Model, data: Data | Splittable | None = None, *, folds: int | None = None, **options: Any
 ) -> Result:
     """Train once for each fold, and average the metrics of the held-out folds.
 
@@ -87,7 +95,7 @@ def cross_validate(
 
 
 def _run_folds(
-    model: Model, graph: AnyGraph, splits: list[Split], settings: Settings, checkpoint: Checkpoint | None
+    model: Model, graph: Splittable, splits: list[Split], settings: Settings, checkpoint: Checkpoint | None
 ) -> Result:
     results = []
     for number, split in enumerate(splits, start=1):
@@ -120,8 +128,10 @@ def move(model: Model, device: str | torch.device | None) -> None:
         model.to(find_device(device))
 
 
-def sharded_graph(model: Model, data: Data | AnyGraph | None, settings: Settings) -> AnyGraph:
+def sharded_graph(model: Model, data: Data | Splittable | None, settings: Settings) -> Splittable:
     """As `labelled_graph`; under torchrun, each rank has the proofs of its own share."""
+    if model.program.ranked or isinstance(data, RankedQueries):
+        return _ranked_queries(model, data, settings)
     prover = prover_for(settings.checkpoint)
     if distributed.size() > 1 and not isinstance(data, ShardedGraph):
         data = distributed.ground(model, data, progress=settings.progress, fix_members=False, prover=prover)
@@ -129,9 +139,11 @@ def sharded_graph(model: Model, data: Data | AnyGraph | None, settings: Settings
 
 
 def labelled_graph(
-    model: Model, data: Data | AnyGraph | None, *, progress: bool = False, prover: Way = "auto"
-) -> AnyGraph:
+    model: Model, data: Data | Splittable | None, *, progress: bool = False, prover: Way = "auto"
+) -> Splittable:
     """Ground the labelled atoms, leaving the families open: only the training part may fix their members."""
+    if model.program.ranked or isinstance(data, RankedQueries):
+        return _ranked_queries(model, data, Settings(progress=progress))
     graph = (
         data
         if isinstance(data, AnyGraph)
@@ -142,7 +154,20 @@ def labelled_graph(
     return graph
 
 
-def require_labels(graph: AnyGraph) -> None:
+def _ranked_queries(model: Model, data: Data | Splittable | None, settings: Settings) -> RankedQueries:
+    if isinstance(data, RankedQueries):
+        return data
+    if isinstance(data, AnyGraph):
+        raise TrainingError(NO_SAVED_RANKING)
+    if distributed.size() > 1:
+        raise TrainingError("a ranking draws its negatives in one process: run it without torchrun")
+    prover = RankingProver(model.source, bind_data(model.source, data, model.provenance.column_types))
+    queries = RankedQueries.of(Labels(prover, settings.seed, progress=settings.progress))
+    require_labels(queries)
+    return queries
+
+
+def require_labels(graph: Splittable) -> None:
     if not graph.program.outputs:
         raise TrainingError("the model declares no output. Add one, as in :- output(active/1, binary).")
     if not any(len(labels) for labels in graph.labels.values()):
@@ -165,7 +190,12 @@ def _validation(model: Model, valid: Data | Labelled | None, settings: Settings)
 
 
 def _run(
-    model: Model, graph: AnyGraph, split: Split, settings: Settings, title: str, checkpoint: Checkpoint | None
+    model: Model,
+    graph: Splittable,
+    split: Split,
+    settings: Settings,
+    title: str,
+    checkpoint: Checkpoint | None,
 ) -> Result:
     valid, test = (graph.select(rows) if len(rows) else None for rows in (split.valid, split.test))
     return _train_on(model, graph.select(split.train), valid, test, settings, title, checkpoint)

@@ -7,12 +7,17 @@
 
 %!  written_body(+Kind, +M, +Key, -Place, -Head, -Items, -Slots) is nondet.
 %   One of a predicate's `rules` or `clauses`. A clause has one item, and its value is its one slot.
+%   The Kind `goal` has one body, which only calls the predicate.
 written_body(rules, M, Key, place(Where, Names), Head, Items, Terms) :-
     rule(M, _, Key, rule(Head, Items, Slots, _, Names), Where),
     foldl(numbered_slot, Slots, Terms, 0, _).
 written_body(clauses, M, Key, Place, Head, [goal({Goal}, Shared)], [Value]) :-
     defining_clause(M, Key, Value, Head, Goal, Place),
     shared_variables(Goal, Head-Value, Shared).
+written_body(goal, M, Key, place(Where, []), Head, [goal({Head}, Shared)], []) :-
+    once(calls(M, _, Key, _, Where)),
+    key(Head, Key),
+    term_variables(Head, Shared).
 
 numbered_slot(slot(_, Term, Number), Term, Number, Next) :-
     Next is Number + 1.

@@ -29,7 +29,7 @@ check_labels_unread(M) :-
 input_readers(M, Readers) :-
     findall(Key, ( neural(M, Key), \+ memo(M, asked_through(_), Key) ), Neural),
     findall(Key, setting(M, splits, Key, _), Splits),
-    called_from(M, Neural, ByRules),
+    called_from(M, [candidates|Neural], ByRules),
     called_from(M, [label|Splits], ByLabels),
     findall(Key-Reader,
             ( input(M, Key, _, _),

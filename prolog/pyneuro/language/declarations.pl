@@ -1,6 +1,6 @@
 :- module(pyneuro_declarations, [declaration/1, declare/3, check_declarations/1]).
 :- use_module(['../errors', '../store']).
-:- use_module([expressions, limits, output_rows, source, tables]).
+:- use_module([expressions, limits, output_rows, rankings, source, tables]).
 
 /** <module> The directives that declare inputs, weights and outputs */
 
@@ -71,13 +71,17 @@ declare_(output(Key, Task), M, Where) :-
 declare_(output(Key, Task, Options), M, Where) :-
     is_key(Key),
     row_options(RowOptions),
-    check_options(Options, [unproved(_)|RowOptions], Where),
+    ( Task = ranking(_) -> ranking_options(Own) ; Own = [unproved(_)] ),
+    append(Own, RowOptions, Known),
+    check_options(Options, Known, Where),
     check_finite(Options, Where),
     (   Task = classes(Classes)
     ->  is_list(Classes),
         is_set(Classes),
         Classes = [_, _|_]
-    ;   check_choice(task, Task, [binary, classes('$VAR'('Names')), regression, probability], Where)
+    ;   Task = ranking(Position)
+    ->  check_ranking(Key, Position, Options, Where)
+    ;   check_choice(task, Task, [binary, classes('$VAR'('Names')), regression, probability, ranking('$VAR'('Argument'))], Where)
     ),
     forall(output(M, Key, _, _, Earlier), refuse(model, Where, declared_twice(Key, Earlier))),
     assertz(output(M, Key, Task, Options, Where)).
@@ -181,6 +185,7 @@ check_declarations(M) :-
            refuse(model, Where, network_and_other(Name/Arity))),
     forall(setting(M, source(Key), Source, Where), check_source(M, Key, Source, Where)),
     forall(output(M, Key, _, Options, Where), check_row_options(M, Key, Options, Where)),
+    note_candidates(M),
     forall(( setting(M, optional(Key), _, Where), \+ input(M, Key, _, _) ),
            refuse(model, Where, not_an_input(Key))),
     forall(setting(M, standardize(Key), _, Where), declare_statistics(M, Key, Where)),

@@ -1,6 +1,6 @@
 :- module(pyneuro_export, [program/3]).
 :- use_module(['../errors', '../store', '../variables']).
-:- use_module([checks, definitions, facts, modules, output_rows, tables]).
+:- use_module([checks, definitions, facts, modules, output_rows, rankings, tables]).
 
 /** <module> A model as lists and dicts, for pyneuro/language/build.py */
 
@@ -74,17 +74,19 @@ exported_fact_predicate(M, [Text, Place, Count, Called]) :-
     key_text(Key, Text),
     where_text(Where, Place).
 
-exported_output(M, _{key: Text, task: Task, classes: Classes, unproved: Unproved, rows: Rows, where: Place}) :-
+exported_output(M, _{key: Text, task: Task, classes: Classes, unproved: Unproved, rows: Rows, ranking: Ranking,
+                     where: Place}) :-
     output(M, Key, Declared, Options, Where),
     key_text(Key, Text),
     (   Declared = classes(Names)
     ->  Task = classes,
         maplist(to_cell, Names, Classes)
-    ;   Task = Declared,
+    ;   functor(Declared, Task, _),
         Classes = []
     ),
     ( memberchk(unproved(Score), Options) -> value_cell(Score, Unproved) ; Unproved = @(none) ),
     exported_rows(M, Key, Options, Where, Rows),
+    exported_ranking(Declared, Options, Ranking),
     where_text(Where, Place).
 
 exported_weight(M, _{name: Text, shape: Shape, family: Family, trainable: Trainable, init: Init, where: Place}) :-

@@ -127,7 +127,8 @@ clause_parts(Term, Value, Head, Body) :-
 
 check_value(M, Key, Value, Where) :-
     (   neural(M, Key)
-    ->  (   Value == none -> refuse(model, Where, clause_for_neural(Key))
+    ->  (   output(M, Key, ranking(_), _, _) -> true
+        ;   Value == none -> refuse(model, Where, clause_for_neural(Key))
         ;   output(M, Key, _, _, _) -> true
         ;   refuse(model, Where, value_for_neural(Key))
         )

@@ -220,6 +220,8 @@ def _values(program: Program, part: Relation) -> Array | None:
     shape = None if part.key in program.outputs else program.inputs[part.key].shape
     if part.key in program.outputs:
         given = objects([None] * len(part)) if values is None else values
+        if program.outputs[part.key].ranking and given.dtype == object:  # a plain fact is relevant
+            given = objects([1 if value is None else value for value in given.tolist()])
         return as_labels(given, program.outputs[part.key], locate)
     if shape is None:
         if values is None:

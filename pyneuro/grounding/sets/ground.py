@@ -38,10 +38,15 @@ def with_prover(
     job: Callable[[Any], T],
     *,
     kind: type[SetProver] = SetProver,
+    indexed: Indexed | None = None,
+    insist: bool = False,
     progress: bool = False,
 ) -> T:
-    """Give a new prover to the job, in a thread whose limits are watched. Raises Unsuitable."""
-    prover = kind(source, data, Indexed.of(data), _terms(source, data))
+    """Give a new prover to the job, in a thread whose limits are watched. Raises Unsuitable.
+
+    `insist` runs it even in a model whose proofs are for the other prover.
+    """
+    prover = kind(source, data, indexed or Indexed.of(data), _terms(source, data, insist=insist))
     try:
         return watched([lambda: job(prover)], lambda: sum(prover.groundings), progress=progress)[0]
     finally:
@@ -54,12 +59,12 @@ def grounded_by(prover: SetProver, queries: Queries) -> Grounded:
     return grounded(prover.program, prover.data, _forest(prover), queries, prover.seconds, ways)
 
 
-def _terms(source: Source, data: BoundData) -> Terms:
+def _terms(source: Source, data: BoundData, *, insist: bool) -> Terms:
     engine.consult("grounding/calls")
     found = engine.call(
         "pyneuro_calls:terms_of_use(M, Facts, Obstacle, Terms)", M=source.module, Facts=data.fact_count
     )
-    if found["Obstacle"]:
+    if found["Obstacle"] and not insist:
         raise Unsuitable(found["Obstacle"])
     return Terms(*found["Terms"])
 

@@ -108,14 +108,13 @@ def _proved(prover: SetProver, blocks: Sequence[_Block]) -> list[Array]:
 def _reasons(prover: SetProver, block: _Block, atoms: Array) -> Array:
     reasons, unproved = np.full(len(block), "", object), (atoms == ABSENT).nonzero()[0][:_REASONS]
     if block.labels is not None and len(unproved) and prover.program.outputs[block.key].unproved is None:
-        reasons[unproved] = prover.calls.reasons(*_as_terms(block.take(unproved)))
+        assert block.atoms is not None
+        reasons[unproved] = prover.calls.reasons(*as_terms(block.key, block.atoms.take(unproved)))
     return reasons
 
 
-def _as_terms(block: _Block) -> tuple[Term, Frame]:
-    assert block.atoms is not None
-    columns = block.atoms.frame().columns | dict(enumerate(block.atoms.arguments))
-    return atom_term(block.key), Frame(len(block), columns)
+def as_terms(key: str, atoms: Goals) -> tuple[Term, Frame]:
+    return atom_term(key), Frame(len(atoms), atoms.frame().columns | dict(enumerate(atoms.arguments)))
 
 
 def standard_order(prover: SetProver, worlds: Array, arguments: Sequence[Array]) -> Array:
@@ -189,26 +188,32 @@ def _parts(prover: SetProver, block: _Block) -> Array:
         sources = [[] if row == NOT_STORED else [row] for row in block.stored_rows.tolist()]
         keys, texts = [block.key] * len(block), block.texts.tolist()
         return objects(masked_parts(prover.program, relations, keys, texts, sources))
-    codes = _parts_by_steps(prover, block)
-    own, places = np.unique(_parts_by_calls(prover, block) if codes is None else codes, return_inverse=True)
+    assert block.atoms is not None
+    return declared_parts(prover, block.key, block.atoms)
+
+
+def declared_parts(prover: SetProver, output: str, atoms: Goals) -> Array:
+    codes = _parts_by_steps(prover, output, atoms)
+    own, places = np.unique(
+        _parts_by_calls(prover, output, atoms) if codes is None else codes, return_inverse=True
+    )
     cells = prover.unifier.constants.cells(own)
     if not all(type(cell) is int or cell in ("train", "valid", "test") for cell in cells):
-        raise Unsuitable(f"an atom of {block.key} has no one part")
+        raise Unsuitable(f"an atom of {output} has no one part")
     return objects(cells)[places]
 
 
-def _parts_by_calls(prover: SetProver, block: _Block) -> Array:
-    atom, frame = _as_terms(block)
+def _parts_by_calls(prover: SetProver, output: str, atoms: Goals) -> Array:
+    atom, frame = as_terms(output, atoms)
     matches, [codes] = prover.calls.answers(Compound(prover.terms.splits, (atom, _ANSWER)), [_ANSWER], frame)
     if (matches.sizes != 1).any():
-        raise Unsuitable(f"an atom of {block.key} has no one part")
+        raise Unsuitable(f"an atom of {output} has no one part")
     return np.asarray(codes[matches.starts])
 
 
-def _parts_by_steps(prover: SetProver, block: _Block) -> Array | None:
+def _parts_by_steps(prover: SetProver, output: str, atoms: Goals) -> Array | None:
     """Without Prolog, if the clauses are pure, have heads such as part(y(A, B), Part), and give one part."""
-    assert block.atoms is not None
-    key, arity = f"{prover.terms.splits}/2", len(block.atoms.arguments)
+    key, arity = f"{prover.terms.splits}/2", len(atoms.arguments)
     if key in prover.program.inputs or prover.terms.is_random or prover.bodies.facts(key):
         return None
     opened = []
@@ -219,9 +224,9 @@ def _parts_by_steps(prover: SetProver, block: _Block) -> Array | None:
         )
         if not (isinstance(atom, Compound) and is_pure):
             return None
-        if f"{atom.name}/{len(atom.arguments)}" == block.key:
+        if f"{atom.name}/{len(atom.arguments)}" == output:
             opened.append(replace(body, head=(*atom.arguments, part)))
     mode = (True,) * arity + (False,)
-    frames = (frame for body in opened for frame, _ in prover.runner.answers(body, mode, block.atoms))
+    frames = (frame for body in opened for frame, _ in prover.runner.answers(body, mode, atoms))
     found = Frame.joined(frames, [ORIGIN, arity]).distinct()[0]
-    return found.columns[arity] if np.array_equal(found.columns[ORIGIN], np.arange(len(block))) else None
+    return found.columns[arity] if np.array_equal(found.columns[ORIGIN], np.arange(len(atoms))) else None
