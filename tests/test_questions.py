@@ -158,7 +158,7 @@ def test_the_entity_may_be_a_column_whose_table_is_whole_partial_or_missing(list
     assert found == by_sql(tables, rows, "count(*) > 1", {now for _, now in found}, 2.5)
 
     monkeypatch.setattr(question_labels, "MOST_LABELS", 100)
-    sample, _ = labels(asked(tables, "count(transfers) > 1", "transfers.sender", 2.5), tables)
+    sample, _ = labels(asked(tables, "count(transfers) > 1", "senders", 2.5), tables)
     assert 70 < len(sample) < 130 and len({who for who, _ in sample}) > 20
     assert sample.items() <= by_sql(tables, rows, "count(*) > 1", {now for _, now in sample}, 2.5).items()
 
@@ -280,7 +280,8 @@ def test_it_stops_where_the_time_is_ambiguous():
         ("count(orders where amount > 1000)", {}, "no row of orders counts"),
         ("count(orders) >= 0", {}, "always true"),
         ("count(products)", {}, "no key leads from products to customers. These tables lead there: orders"),
-        ("count(orders)", {"for_": "customer"}, "Did you mean customers"),
+        ("count(orders)", {"for_": "custmers"}, "Did you mean customers"),
+        ("count(lines)", {"for_": "orders"}, "no time but that of their row in orders"),
         ("count(orders)", {"within": "90d"}, "from 2024-01-01 to 2024-07-18, which is too short"),
         ("count(orders)", {"within": "14"}, "--within is a number and one of the units"),
         ("count(orders)", {"within": "0d"}, "cannot be 0d"),

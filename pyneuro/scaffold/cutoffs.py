@@ -90,7 +90,7 @@ def _grid(start: float, first: float, last: float, step: float, horizon: float) 
         return None
     parts, begin = {}, last - (size - 1) * step
     for name, length in sizes.items():
-        parts[name] = begin + np.arange(length) * step
+        parts[name] = begin + np.arange(length, dtype=np.float64) * step
         begin += (length + skipped) * step
     return Grid(parts, step, start)
 

@@ -109,7 +109,7 @@ def find_subject(tables: Tables, phrase: Phrase) -> tuple[Table, Column | None]:
 def find_question(tables: dict[str, Table], phrase: Phrase, entity_name: str) -> Question:
     """Parents that it has to imagine are added to `tables`."""
     table, column = find_subject(tables, phrase)
-    entity, last = _find_entity(tables, entity_name)
+    entity, last = _find_entity(tables, entity_name, table)
     routes = find_routes(table, entity, last)
     if not routes:
         others = [each.name for each in tables.values() if each.is_stored and find_routes(each, entity, last)]
@@ -122,8 +122,8 @@ def find_question(tables: dict[str, Table], phrase: Phrase, entity_name: str) ->
     if column is not None and phrase.function is None:
         _check_rankable(table, column, routes)
         parent_of(tables, table, column)
-    elif column is not None and phrase.function != "count" and column.kind not in ("integer", "float"):
-        raise DataError(f"{phrase.function} needs numbers, and {column.title} holds {column.kind}")
+    elif column is not None and phrase.function != "count":
+        _check_numbers(column, str(phrase.function))
     tests = tuple(_test(table, each) for each in phrase.conditions)
     return Question(phrase, entity, Events(table, routes), Cell((), column) if column else None, tests)
 
@@ -145,13 +145,18 @@ def parent_of(tables: dict[str, Table], table: Table, column: Column) -> Key:
     return next(key for key in table.keys if key.columns == (column.name,))
 
 
-def _find_entity(tables: dict[str, Table], name: str) -> tuple[Table, Key | None]:
+def _find_entity(tables: dict[str, Table], name: str, subject: Table) -> tuple[Table, Key | None]:
     """Its table, and the key to it if a column was named."""
     if (table := find_table(tables, name)) is not None:
         return table, None
-    imagined = [t for t in tables.values() if not t.is_stored and name_stem(t.name) == name_stem(name)]
-    if imagined and "." not in name:
-        return imagined[0], None
+    # `households` may stand for a column `household_id`.
+    named = (
+        column.title
+        for path in paths_from(subject, LONGEST_ROUTE - 1)
+        for column in end_of(subject, path).columns.values()
+        if name_stem(column.name) == name_stem(name) != "" and column.could_be_key
+    )
+    name = name if "." in name else next(named, name)
     table, column = find_column(tables, name, "entity of --for, if it is no table,")
     if table.identity == (column.name,) and not any(key.columns == table.identity for key in table.keys):
         return table, None
@@ -176,6 +181,16 @@ def _replace_parent(tables: dict[str, Table], key: Key) -> None:
         each.child.keys.remove(each)
     columns = [each.child.columns[each.columns[0]] for each in dict.fromkeys([key, *alike])]
     imagine_parent([*columns, key.parent.columns[key.references[0]]], tables)
+
+
+def _check_numbers(column: Column, function: str) -> None:
+    if column.kind not in ("integer", "float"):
+        hint = f". Ask for count({column.table} where {column.name} = true)" * (column.kind == "boolean")
+        raise DataError(f"{function} needs numbers, and {column.title} holds {column.kind}{hint}")
+    if len(rows := np.flatnonzero(np.isinf(column.numbers()))):
+        raise DataError(
+            f"{function} needs finite numbers, and {column.title} is infinite in row {rows[0] + 1}"
+        )
 
 
 def _check_rankable(table: Table, column: Column, routes: tuple[Path, ...]) -> None:

@@ -205,6 +205,12 @@ class TimeFinder:
         if is_dated(table := self._question.events.table):
             return
         nearest = next(filter(None, map(self._candidates, self._on_the_way)), [])
+        if not nearest and any(map(_holds_dates, self._free(self._question.entity))):
+            raise DataError(
+                f"the rows of {table.name} have no time but that of their row in "
+                f"{self._question.entity.name}, so none comes after it. If a column gives them one, name it: "
+                f"--time {table.name}.COLUMN"
+            )
         options = " or ".join(f"--time {shlex.quote(column.title)}" for column in nearest)
         raise DataError(
             f"the question needs to know when each row of {table.name} came to be, and that is not plain "
