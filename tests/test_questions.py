@@ -236,7 +236,11 @@ def test_times_are_inferred_and_what_may_tell_the_future_is_left_out(caplog):
     assert re.search(r"known: customers\.signup_date, orders\.placed\.", caplog.text)
     assert set(re.findall(r"Left out (\w+), as", caplog.text)) == {"totals", "churn", "offers"}
     code = re.sub("%.*", "", text)
-    assert "birth_date" in code and not re.search("closed_at|shipped_at|totals|churn|offers", code)
+    assert (
+        "signup_date_age" in code
+        and "birth_date" in code
+        and not re.search("closed_at|shipped_at|totals|churn|offers", code)
+    )
     found, _ = labels(text, tables)
     first = min(now for _, now in found)
     assert {who for who, now in found if now == first} == set(range(int(first - START.timestamp()) // DAY))

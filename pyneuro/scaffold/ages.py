@@ -39,11 +39,14 @@ def find_ages(target: Target, clocks: Clocks, features: Mapping[Table, Features]
     """Only of dates that have passed by each prediction: a later one may tell how things turned out."""
     found = []
     for path in paths_from(target.table, min(layers, 1)) if clocks else ():
-        for column in features[end_of(target.table, path)].numbers:
-            if column.kind == "date":
-                ages = Age(path, column).values(target, clocks, np.flatnonzero(target.training))
-                if (ages > 0).any() and not (ages < 0).any():
-                    found.append(Age(path, column, float(f"{np.median(ages[ages > 0]) / 4:.1g}")))
+        table = end_of(target.table, path)
+        dates = [column for column in features[table].numbers if column.kind == "date"]
+        if target.question and path and table in clocks:  # as a customer's time since signing up
+            dates += filter(None, [clocks[table].column])
+        for column in dates:
+            ages = Age(path, column).values(target, clocks, np.flatnonzero(target.training))
+            if (ages > 0).any() and not (ages < 0).any():
+                found.append(Age(path, column, float(f"{np.median(ages[ages > 0]) / 4:.1g}")))
     return found
 
 
