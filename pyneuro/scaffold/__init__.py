@@ -9,6 +9,7 @@ from pyneuro.options import at_least, require
 from pyneuro.scaffold import remarks
 from pyneuro.scaffold.ages import find_ages, without_clocks
 from pyneuro.scaffold.design import Design
+from pyneuro.scaffold.evidence import choose_tokens
 from pyneuro.scaffold.features import find_features
 from pyneuro.scaffold.finding import Tables
 from pyneuro.scaffold.histories import find_histories
@@ -96,6 +97,7 @@ def _design(problem: Problem, layers: int) -> Design:
     }
     ages = find_ages(target, clocks, offered, layers) if timing.dates else []
     features = without_clocks(offered, ages, clocks, seen)
+    choose_tokens(target, clocks, features, layers, with_labels=timing.known_after is not None)
     walk = Walk(target, clocks, features, layers)
     histories = find_histories(table, clocks, features, layers, with_labels=timing.known_after is not None)
     dated = find_dated(walk, histories, ages, problem.timeless, barred)
@@ -108,7 +110,9 @@ def _design(problem: Problem, layers: int) -> Design:
     leaks = LeakFinder(walk, passed).leaks(walk.root, read, ages)
     if doubtful or leaks:
         raise DataError(remarks.reasons_to_stop(target, doubtful, leaks))
-    if not walk.root.steps and not (features[table] or summaries or ages) and not problem.asking:
+    if not (
+        walk.root.steps or features[table] or features[table].tokens or summaries or ages or problem.asking
+    ):
         raise DataError(
             f"there is nothing to predict {target.title} from: {table.name} has no other usable column, "
             "and no key leads to a row that may be used. Give a missing key as --key table.column=table"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pyneuro import prolog_text
+from pyneuro.ir.program import WORDS
 from pyneuro.prolog_text import atom, constant, directives, enclosed, term
 from pyneuro.scaffold.names import Names
 from pyneuro.scaffold.survey import Table
@@ -16,11 +17,16 @@ class Taken:
     name: str
     is_amount: bool = False  # whole numbers are read as floats, since a later row may have a fraction
     default: str | float | None = None  # what an empty cell reads as. Without one, its row gives no fact
+    separator: str | None = None  # each of its words or items gives a fact
 
     def text(self, table: Table) -> str:
         """A key is read as the type of the column that it points to."""
         if self.name not in table.columns:
             return self.name  # ROWID
+        if self.separator == WORDS:
+            return term("words", atom(self.name))
+        if self.separator is not None:
+            return term("split", atom(self.name), atom(self.separator))
         column = table.columns[self.name]
         kind: str = "float" if self.is_amount and column.kind == "integer" else column.kind
         for key in table.keys:

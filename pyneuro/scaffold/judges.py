@@ -77,6 +77,15 @@ class ClassJudge:
         """Label `owners[i]` has the category `codes[i]`. It may have several, but none twice."""
         return any(self._holds_out(each, self._by_any(each, owners, codes)) for each in self._classes)
 
+    def likeliest(self, owners: Array, codes: Array, count: int) -> list[int]:
+        """Those of the categories that, as marks, would make the fewest errors in telling some class."""
+        weights, errors = self._weights[owners], []
+        for members in self._classes:
+            inside, outside = self._weights[members].sum(), self._weights[~members].sum()
+            missed = inside - np.bincount(codes, np.where(members[owners], weights, -weights))
+            errors.append(np.minimum(missed, inside + outside - missed) / max(min(inside, outside), 1))
+        return list(np.argsort(np.min(errors, axis=0), kind="stable")[:count])
+
     def _by_range(self, members: Array, levels: Array, filled: int) -> Guess:
         """The best rule of the form `low <= value <= high`. The level `filled` is that of empty cells."""
         signed = np.where(members, self._weights, -self._weights)
@@ -155,6 +164,15 @@ class NumberJudge:
             if self._is_band(cells) or self._is_looked_up(cells):
                 return True
         return bool(self._usual and self._usual.by_categories(owners, codes))
+
+    def likeliest(self, owners: Array, codes: Array, count: int) -> list[int]:
+        """Those of the categories that are nearest to marking a band of the labels, or their usual value."""
+        sizes = np.bincount(codes)
+        purities = np.abs(np.bincount(codes, self._ranks[owners])) / (
+            sizes * (len(self._ranks) - sizes)
+        ).clip(1)
+        bands = np.lexsort((-sizes, -purities.round(6)))[:count].tolist()
+        return [*bands, *(self._usual.likeliest(owners, codes, count) if self._usual else ())]
 
     def _is_in_order(self, values: Array) -> bool:
         """But for a few, the values and the labels rise or fall together."""

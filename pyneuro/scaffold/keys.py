@@ -6,6 +6,7 @@ from itertools import combinations, permutations
 from pyneuro.data.tables.dates import is_date
 from pyneuro.scaffold.names import ID_WORDS, is_id, singular, words
 from pyneuro.scaffold.survey import Column, Key, Table
+from pyneuro.scaffold.tokens import has_words
 
 FOUND = 0.9  # the fraction of a column's values that must be keys of the other table: a few may dangle
 PARTLY_FOUND = 0.5  # enough where the names leave no doubt
@@ -15,6 +16,7 @@ LEAST_SERIAL = 10_000  # smaller integers may well be counts or years
 NUMBER_WORDS = ("number", "no", "nr", "nbr", "num", "code")  # `order_number` may be a key or a count
 LINE_WORDS = ("line", "seq", "sequence", "position", "index", *NUMBER_WORDS)
 PERIODS = ("year", "season", "quarter", "month", "week", "day", "period")
+PLURALS = {"people": "person", "children": "child"}
 THINGS = (
     *("user", "customer", "client", "member", "account", "household", "patient", "student", "employee"),
     *("item", "product", "sku", "upc", "store", "shop", "seller", "merchant", "campaign"),
@@ -135,7 +137,11 @@ def name_stem(name: str) -> str:
 
 
 def _stem(name: str, suffixes: Collection[str] = ID_WORDS) -> list[str]:
-    return [singular(word) for word in words(name) if word not in suffixes and not word.isdigit()]
+    return [
+        PLURALS.get(word) or singular(word)
+        for word in words(name)
+        if word not in suffixes and not word.isdigit()
+    ]
 
 
 def _letters_named(column: str, table: str, suffixes: Collection[str] = ID_WORDS) -> int:
@@ -166,7 +172,7 @@ def _other_key(table: Table, unique: Sequence[Column], others: Sequence[Table]) 
     theirs = [column for other in others for column in other.columns.values()]
     first = next(iter(table.columns.values()))
     mentioned = any(each.name == first.name or _letters_named(each.name, table.name) for each in theirs)
-    if first in own and (is_id(first.name) or first.kind == "text" or mentioned):
+    if first in own and (is_id(first.name) or mentioned or _are_names(first, theirs)):
         return first
     for column in own:
         is_name = is_id(column.name) or may_name(column) or name_stem(column.name) in _stem(table.name)
@@ -174,6 +180,14 @@ def _other_key(table: Table, unique: Sequence[Column], others: Sequence[Table]) 
         if is_name and any(each.fraction_in(column) >= FOUND for each in alike):
             return column
     return None
+
+
+def _are_names(column: Column, others: Sequence[Column]) -> bool:
+    """Texts of several words are an input, unless another column repeats them."""
+    if column.kind != "text":
+        return False
+    texts = (each for each in others if each.kind == "text")
+    return not has_words(column.values) or any(each.fraction_in(column) >= FOUND for each in texts)
 
 
 def _parent(table: Table, column: Column, parents: Sequence[Table]) -> Table | None:

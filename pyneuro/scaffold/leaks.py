@@ -1,7 +1,7 @@
 """The columns that give the target away. Each is looked at as the model would see it, along every path."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,39 +11,17 @@ from pyneuro.scaffold.features import Features
 from pyneuro.scaffold.histories import History
 from pyneuro.scaffold.judges import ClassJudge, Judge, NumberJudge, places_in_class
 from pyneuro.scaffold.paths import end_of
+from pyneuro.scaffold.reaches import MOST_PAIRS, Reach, follow
 from pyneuro.scaffold.survey import Column, Key, Table
 from pyneuro.scaffold.timeline import Timeline
-from pyneuro.scaffold.walk import Node, Step, Walk
+from pyneuro.scaffold.tokens import CYCLES, Tokens
+from pyneuro.scaffold.walk import Node, Walk
 
 MOST_LABELS = 10_000
-MOST_PAIRS = 500_000  # along one path; fewer labels are judged where each has many rows
 LATEST_ROWS = 16  # of a history
+MOST_SUSPECTS = 3  # of a column's words or items
 FEWEST_FOR_A_COPY = 8  # labels
 FILLED = 0.25  # a column is also judged on just the labels that have a cell in it, if this fraction do
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Reach:
-    """The rows that a path leads to, from each of the sample's first `labels` labels."""
-
-    labels: int
-    owners: Array  # [pairs] a position in the sample, ascending
-    rows: Array  # [pairs]
-    single: bool  # the path only goes up keys, so a label has one row at most
-    common: bool = False  # it goes down and then up, to rows that other labels reach too, such as products
-
-    def where(self, kept: Array) -> "Reach":
-        return replace(self, owners=self.owners[kept], rows=self.rows[kept])
-
-    def counts(self) -> Array:
-        return np.bincount(self.owners, minlength=self.labels)
-
-    def reduced(self, values: Array, how: np.ufunc) -> Array:
-        """[labels] from a value for each pair. NaN for a label without rows."""
-        result = np.full(self.labels, np.nan)
-        starts = np.flatnonzero(np.diff(self.owners, prepend=-1))
-        result[self.owners[starts]] = how.reduceat(values, starts)
-        return result
 
 
 class LeakFinder:
@@ -56,11 +34,12 @@ class LeakFinder:
         if target.task != "regression":  # the classes take turns, so that a rare one is in any first part
             rows = rows[np.argsort(places_in_class(target.column.codes[rows]), kind="stable")]
         self._sample = rows[:MOST_LABELS]
+        self._now = walk.clocks[target.table].times[self._sample] if walk.clocks else np.zeros(0)
 
     def leaks(self, root: Node, histories: Sequence[History], ages: Sequence[Age]) -> dict[str, str]:
         """Each name to give to --ignore or --known, with how it tells the target."""
         count = len(self._sample)
-        self._visit(root, Reach(count, np.arange(count), self._sample, single=True), passed=())
+        self._visit(root, Reach.of_labels(self._sample), passed=())
         for age in ages:
             values, table = age.values(self._target, self._clocks, self._sample), end_of(root.table, age.path)
             tells = self._judge(count).by_filling(~np.isnan(values)) or self._judge(count).by_number(values)
@@ -90,14 +69,14 @@ class LeakFinder:
         """A path ends at a table that it has `passed`, or their number would grow with each layer."""
         self._check_columns(node.table, {"": reach})
         for step in () if node.table in passed else node.steps:
-            further = self._follow(step, reach)
+            further = follow(step, reach, self._clocks, self._now)
             # If the mere rows tell the label, so does each of their columns, and naming those helps nobody.
             if len(further.rows) and not self._tells_by_rows(step.key, further, up=step.up):
                 self._visit(step.sender, further, (*passed, node.table))
 
     def _visit_history(self, history: History) -> None:
         """Its latest rows, of which an outcome that was written too early would be one."""
-        now = self._clocks[self._target.table].times[self._sample]
+        now = self._now
         timeline = Timeline(history, self._target, self._clocks, self._sample, np.nextafter(now, -np.inf))
         if not timeline.has_rows.any():
             return
@@ -167,19 +146,6 @@ class LeakFinder:
             self._found.setdefault(name, f"tells it by {cause}{through}")
         return True
 
-    def _follow(self, step: Step, reach: Reach) -> Reach:
-        if not step.up:
-            sizes = np.bincount(reach.owners, step.key.child_counts(reach.rows), reach.labels)
-            labels = max(int(sizes.cumsum().searchsorted(MOST_PAIRS, "right")), 1)
-            reach = replace(reach.where(reach.owners < labels), labels=labels, single=False)
-        starts, rows = step.key.follow(reach.rows, up=step.up)
-        common = reach.common or (step.up and not reach.single)
-        further = replace(reach, owners=reach.owners[starts], rows=rows, common=common)
-        if not step.is_tested:
-            return further
-        now = self._clocks[self._target.table].times[self._sample[further.owners]]
-        return further.where(self._clocks[step.sender.table].times[rows] < now)
-
 
 def _by_value(judge: Judge, column: Column, features: Features, reach: Reach) -> str | None:
     codes = column.codes[reach.rows]
@@ -191,6 +157,21 @@ def _by_value(judge: Judge, column: Column, features: Features, reach: Reach) ->
         count = len(column.values) + 1  # an empty cell is a category too
         if judge.by_categories(*np.divmod(np.unique(reach.owners * count + codes + 1), count)):
             return "tells it by its value"
+    own = (each for each in features.tokens if each.column is column and each.kind != "id")
+    return next(filter(None, (_by_tokens(judge, tokens, reach) for tokens in own)), None)
+
+
+def _by_tokens(judge: Judge, tokens: Tokens, reach: Reach) -> str | None:
+    """Words and items are judged one at a time. That many of them tell the label is what is to be learnt."""
+    places, codes = tokens.of_rows(reach.rows)
+    count = len(tokens.symbols)
+    owners, codes = np.divmod(np.unique(reach.owners[places] * count + codes), count)
+    if tokens.separator is None:
+        part = tokens.kind if tokens.kind in CYCLES else "value"
+        return f"tells it by its {part}" if len(owners) and judge.by_categories(owners, codes) else None
+    for code in judge.likeliest(owners, codes, MOST_SUSPECTS) if len(owners) else ():
+        if judge.by_mark(np.bincount(owners[codes == code], minlength=reach.labels) > 0):
+            return f"tells it by the {'word' if tokens.kind == 'words' else 'item'} {tokens.symbols[code]!r}"
     return None
 
 

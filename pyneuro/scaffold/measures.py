@@ -8,15 +8,13 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.prolog_text import constant
-from pyneuro.scaffold.features import Features, centre_and_scale
+from pyneuro.scaffold.features import FEW_VALUES, Features, centre_and_scale, has_long_tail
 from pyneuro.scaffold.survey import Column
 from pyneuro.scaffold.target import Target
 from pyneuro.scaffold.timeline import Timeline
 
 MOST_SHARES = 10  # of one category: its commonest values
 RARE = 0.02  # a value, or an empty cell, in a smaller fraction of the rows has no share
-SKEWED = 1.5  # the standard deviation, over that of a normal with the same 10th and 90th percentiles
-FEW_VALUES = 4  # so few numbers have no logarithm or spread to speak of
 
 Kind = Literal["rows", "times", "age", "mean", "spread", "total", "share", "filled"]
 
@@ -130,7 +128,7 @@ def _of_number(column: Column, rows: Array) -> Iterator[Measure]:
     if (count := len(np.unique(numbers))) < 2:
         return
     low, high = np.quantile(numbers, [0.1, 0.9])
-    is_skewed = count > FEW_VALUES and numbers.std() > SKEWED * (high - low) / 2.56
+    is_skewed = has_long_tail(numbers)
     is_amount = count > FEW_VALUES and numbers.min() >= 0 and high > 3 * low
     main = Scale.of(numbers, is_logarithmic=bool(is_skewed))
     yield Measure("mean", column, main, main.usual)

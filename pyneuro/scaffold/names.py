@@ -16,6 +16,8 @@ def words(name: str) -> list[str]:
 
 
 def singular(word: str) -> str:
+    if word in ("movies", "cookies", "calories", "ties") or word.endswith(("ouses", "auses")):
+        return word.removesuffix("s")
     for ending, replacement in (("ies", "y"), ("sses", "ss"), ("uses", "us"), ("xes", "x"), ("ches", "ch")):
         if word.endswith(ending):
             return word.removesuffix(ending) + replacement

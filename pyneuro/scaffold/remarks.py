@@ -148,7 +148,10 @@ def about_dates(harmless: Sequence[Dated]) -> list[str]:
 def about_columns(design: Design) -> list[str]:
     obvious = "the target", "the splits"
     said = ((table, unused_columns(design.walk.features[table], obvious)) for table in design.tables)
-    return [f"Left out of {shown(table.name)}: {columns}." for table, columns in said if columns]
+    lines = [f"Left out of {shown(table.name)}: {columns}." for table, columns in said if columns]
+    if refused := [column.title for each in design.walk.features.values() for column in each.refused]:
+        lines.append(f"Their words or values add too little on the training labels: {', '.join(refused)}.")
+    return lines
 
 
 def unused_columns(features: Features, obvious: Sequence[str] = ()) -> str:

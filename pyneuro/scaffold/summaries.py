@@ -112,7 +112,7 @@ def _chosen(
     # If the trainer is to draw the parts, any of these labels may be in the test.
     if trials and target.knows_training and len(labels) >= FEWEST_LABELS:
         own = _own_columns(target, clocks, features, labels, dates=dates)
-        chooser = _Chooser(trials, own, _outputs(target, labels))
+        chooser = _Chooser(trials, own, outputs_of(target, labels))
         for history, measure in chooser.measures():
             kept[history].add(measure)
         if is_large:
@@ -196,7 +196,8 @@ def _flags(codes: Array) -> Array:
     return codes == commonest[:, None]
 
 
-def _outputs(target: Target, labels: Array) -> Array:
+def outputs_of(target: Target, labels: Array) -> Array:
+    """[outputs, labels] the labels as standardised numbers."""
     if target.task == "regression":
         numbers = target.column.numbers(labels)
         return _standardised(numbers.clip(*np.quantile(numbers, [0.005, 0.995]))[None])

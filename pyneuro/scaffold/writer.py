@@ -25,12 +25,15 @@ FAMILIES = {
     "bias": ("_Input", "[{W}], [init(zeros)]", "of a table, or of a column's not being NULL"),
     "slope": ("_Column", "[{W}], [init(normal(0.2))]", "of a number"),
     "embed": ("_Column, _Value", "[{W}], [init(normal(0.1))]", "of a category"),
+    "vector": ("_Input, _Symbol", "[{W}], [init(zeros)]", "of a word, an item or one of many values"),
+    "lift": ("_Input", "[{W},{W}]", "for those vectors"),
     "own": ("_Table, _Layer", "[{W},{W}]", "for the row itself"),
     "up": ("_Key, _Layer", "[{W},{W}]", "for the row that it points to"),
     "down": ("_Key, _Layer", "[{W},{DOWN}]", "for those that point to it: mean, max, count"),
     "first_bias": ("_Input", "[{H}], [init(zeros)]", "in the first layer: of an input's being there"),
     "first_slope": ("_Column", "[{H}], [init(normal(0.2))]", "of the predicted row's number"),
     "first_embed": ("_Column, _Value", "[{H}], [init(normal(0.1))]", "of its category"),
+    "first_lift": ("_Input", "[{H},{W}]", "for the vectors of its words, items or values"),
     "first_up": ("_Key", "[{H},{W}]", "for the row that it points to"),
     "first_down": ("_Key", "[{H},{DOWN}]", "for those that point to it: mean, max, count"),
 }
@@ -88,6 +91,7 @@ class Writer:
         body += [self._second_layer()]
         output = self._readout.output(term("second_layer", *self._row.values()), self._hidden)
         body += [output + self._readout.labels(), self._readout.splits()]
+        body += [self._encoder(table).vocabularies() for table in dict.fromkeys(n.table for n in walk.nodes)]
         code = "\n".join(line for lines in body for line in lines if not line.startswith("%"))
         sections = [self._heading(), [":- use_module(library(pyneuro))."], self._families(code), *body]
         return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
@@ -122,7 +126,7 @@ class Writer:
         return self._naming.inputs.new_lines() + rules
 
     def _encoder(self, table: Table) -> Encoder:
-        return Encoder(table, self._walk.features[table], self._naming)
+        return Encoder(table, self._walk.features[table], self._naming, self._walk.clocks)
 
     def _table(self, table: Table) -> list[str]:
         is_encoded = any(node.table is table for node in self._walk.nodes[1:])
@@ -130,13 +134,14 @@ class Writer:
         if is_encoded or table is self._walk.target.table:
             lines += self._encoder(table).inputs()
         if is_encoded:
-            row = list(row_variables(table).values())
-            lines += self._encoder(table).rules(term(self._naming.part(table, "0"), *row), row, self._width)
+            row = row_variables(table)
+            head = term(self._naming.part(table, "0"), *row.values())
+            lines += self._encoder(table).rules(head, row, self._width)
         return lines
 
     def _first_layer(self) -> list[str]:
         root = self._walk.root
-        rules = self._encoder(root.table).rules(self._first, list(self._row.values()), self._hidden, "first_")
+        rules = self._encoder(root.table).rules(self._first, self._row, self._hidden, "first_")
         rules += [
             line for step in root.steps for line in self._messages.rule(self._first, self._row, root, step)
         ]

@@ -67,7 +67,9 @@ class Inputs:
         if key not in self.mapping.sources:
             return None
         source, table = self.mapping.sources[key], self.mapping.tables[key]
-        unread = frozenset(n for n in unread if _is_rowid(source.columns[n], table))
+        unread = frozenset(
+            n for n in unread if _is_rowid(source.columns[n], table) and self.mapping.takes_key(key)
+        )
         if (key, with_places, unread) not in self._relations:
             with located(source.where):
                 self._require_types(key)

@@ -82,6 +82,8 @@ class InputTables:
 
     def takes_key(self, key: str) -> bool:
         """Whether the arguments hold the rowid or the primary key, and so tell all rows apart."""
+        if any(column.separator for column in self.sources[key].columns):
+            return False  # a cell may repeat a piece
         names, table = {column.name for column in self.sources[key].columns}, self.tables[key]
         return bool(names - table.declared.keys()) or bool(
             table.primary_key and names >= set(table.primary_key)
