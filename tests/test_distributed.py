@@ -32,8 +32,15 @@ def text(ids, worlds=False):
     )
 
 
-def fresh():
-    return Model.from_text(RULES).double()
+SEVERAL = """:- use_module(library(pyneuro)).
+:- input(x/1, []). :- output(z/1, labels(2)). :- weight(w, [2]).
+z(I) <= w * x(I).
+[A, B] :: z(I) :- x(I), A is I mod 5 // 4, ( I < 20 -> B is I mod 2 ; B = missing ).
+"""
+
+
+def fresh(rules=RULES):
+    return Model.from_text(rules).double()
 
 
 def gradients(data):
@@ -43,8 +50,8 @@ def gradients(data):
     return {"step": tuple(step), **{name: weight.grad for name, weight in model.weights.items()}}
 
 
-def trained(make, **options):
-    model = fresh()
+def trained(make, rules=RULES, **options):
+    model = fresh(rules)
     result = pyneuro.train(model, make(model), lr=0.1, weight_decay=0.01, **options)
     numbers = [result.best_epoch, len(result.history), result.count, *result.metrics.values()]
     return {**model.state_dict(), "numbers": numbers}
@@ -61,6 +68,9 @@ def outcomes():
             lambda _: Data.from_text(text(range(1101))), epochs=2, batch_size=275, holdout=0, patience=0
         )
         | {"numbers": None},  # with this many labels, rounding decides some ties of the AUC
+        "weighted labels, most of them on one rank": trained(
+            lambda _: one_world, SEVERAL, epochs=3, batch_size=16, class_weights="balanced"
+        ),
         "a graph in folds": trained(lambda m: m.ground(worlds, fix_members=False), epochs=2, folds=2),
     }
 

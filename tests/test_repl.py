@@ -185,6 +185,17 @@ def test_labels_are_facts(prompt, consult):
     assert "no labelled atom" in prompt.error("train_model")
 
 
+def test_several_labels_are_edited_trained_with_class_weights_and_scored(prompt, consult):
+    rules = ":- output(y/1, labels([a, b])). :- weight(w, [2]). y(_) <= w."
+    consult(rules, "[1, missing] :: y(1). [0, 1] :: y(2). [0, 0] :: y(3). [missing, missing] :: y(4).")
+    prompt.do("add_fact([missing, 0] :: y(5)), add_fact([missing, missing] :: y(6))")
+    printed = prompt.do("train_model([lr(0.1), class_weights([a=4]), progress(false)])")
+    assert "the 4 atoms that were trained on" in printed and "Each label" in printed
+    scores = [prompt.number(f"score(y(1), {pattern})") for pattern in ("[V, _]", "[_, V]")]
+    assert scores == pytest.approx([4 / 6, 1 / 3], abs=0.01)
+    prompt.do("train_model([epochs(1), class_weights(balanced), progress(false)])")
+
+
 def test_a_table_is_read_once_and_its_rows_can_be_edited(prompt, consult, tmp_path):
     consult(GRAPH + ":- source(edge/2, links, [a, b]).", "1 :: x(2). 10 :: x(3).")
     with closing(sqlite3.connect(tmp_path / "graph.sqlite")) as database:

@@ -86,6 +86,8 @@ wording(marked_singleton(Variable), "Singleton-marked variable appears more than
 
 % Declarations
 wording(bad_declaration(Directive, Form), "cannot read ~w: write ~w", [Directive, Form]).
+wording(bad_label_names(Task),
+        "cannot read ~w: list the labels' names, which must be distinct atoms or integers, or give their number", [Task]).
 wording(bad_shape(Shape), "~w is not a shape: write [], [N] or [M,N] with positive integers", [Shape]).
 wording(bad_option(Option, Known), "unknown option ~w: the options are ~w", [Option, Known]).
 wording(bad_choice(What, Given, Known), "unknown ~w ~w: choose from ~w", [What, Given, Known]).

@@ -32,6 +32,7 @@ from pyneuro.outputs import CHECKPOINT, PLOT, WEIGHTS
     metavar="STEPS",
     help="Average the weights.  [default: 50 over 1024 labels, else 0]",
 )
+@click.option("--class-weights", metavar="balanced|CLASS=X,...", help="Weigh each label's loss by its class.")
 @click.option("--holdout", type=float, help="The share of the labels kept for the test.  [default: 0.2]")
 @click.option("--folds", type=int, help="Cross-validate over this many folds.")
 @click.option("--sample", type=int, metavar="K", help="In a step, keep K groundings of a rule for each atom.")

@@ -78,7 +78,7 @@ def _declared(program: Program) -> Iterator[tuple[Identity, str, str, dict[str, 
             "" if predicate.combine == "sum" else f"{predicate.combine} of rules",
             "" if predicate.activation == "identity" else predicate.activation,
             "" if predicate.fixpoint is None else "fixpoint",
-            f"{program.outputs[key].task} output" if key in program.outputs else "",
+            f"{program.outputs[key].kind} output" if key in program.outputs else "",
         ]
         border = {"peripheries": "2"} if key in program.outputs else {}
         yield ("predicate", key), key, ", ".join(filter(None, details)), _NEURAL | border

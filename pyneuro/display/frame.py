@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,7 @@ def to_frame(answers: Answers, *, arguments: bool) -> DataFrame:
         columns |= {f"arg{position}": list(cells) for position, cells in enumerate(by_position, start=1)}
     columns |= _unless_empty("example", [answer.example for answer in answers])
     columns |= _scores(answers)
-    columns |= _unless_empty("label", answers.labels())
+    columns |= _labels(answers)
     columns["proved"] = [answer.proved for answer in answers]
     series = {name: pandas.Series(cells, dtype=_type(name, cells)) for name, cells in columns.items()}
     return pandas.DataFrame(series)
@@ -46,20 +47,35 @@ def _arguments(queries: list[str]) -> list[list[object]]:
 
 
 def _scores(answers: Answers) -> dict[str, list[object]]:
-    classes = answers.classes()
+    has_classes = list(map(bool, answers.classes()))
+    classes = [own or names for own, names in zip(answers.classes(), answers.label_names(), strict=True)]
     titles = _class_titles([name for names in dict.fromkeys(classes) for name in names])
     columns: dict[str, list[object]] = {}
     if not classes or not all(classes):
         columns["score"] = [None if names else a.value for a, names in zip(answers, classes, strict=True)]
-    if titles:
-        columns |= {title: [None] * len(answers) for title in (*titles.values(), "predicted")}
+    columns |= {title: [None] * len(answers) for title in titles.values()}
+    if any(has_classes):
+        columns["predicted"] = [None] * len(answers)
     for row, (answer, names) in enumerate(zip(answers, classes, strict=True)):
         if names and answer.value is not None:
             for name, score in zip(names, answer.value, strict=True):
                 columns[titles[repr(name)]][row] = score
+        if has_classes[row] and answer.value is not None:
             best = names[first_largest(np.array(answer.value))]
             columns["predicted"][row] = best[0] if isinstance(best, tuple) else best
     return columns
+
+
+def _labels(answers: Answers) -> dict[str, Sequence[object]]:
+    """Each of an output's several labels has a column of its own."""
+    columns: dict[str, list[object]] = defaultdict(lambda: [None] * len(answers))
+    for row, (label, names) in enumerate(zip(answers.labels(), answers.label_names(), strict=True)):
+        if label is not None and names:
+            for name, entry in zip(names, label, strict=True):
+                columns[f"label_{name}"][row] = entry
+        elif label is not None:
+            columns["label"][row] = label
+    return dict(columns)
 
 
 def _class_titles(classes: Sequence[Cell]) -> dict[str, str]:

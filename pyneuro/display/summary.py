@@ -13,7 +13,7 @@ Table = Sequence[tuple[str, ...]]
 
 
 def declarations(program: Program) -> dict[str, Table]:
-    tasks = {key: f"output: {output.task}" for key, output in program.outputs.items()}
+    tasks = {key: f"output: {output.kind}" for key, output in program.outputs.items()}
     return {
         "Inputs": [
             (key, "" if found.shape is None else shape_text(found.shape))

@@ -71,4 +71,4 @@ def _own_step(model: Model, batch: Graph | ShardedGraph | PyneuroError | None) -
         return Step(0.0, 0, finished=graph is None)
     loss = model.loss(graph)
     loss.backward()
-    return Step(loss.item(), int(graph.proved.sum()))
+    return Step(loss.item(), graph.loss_count)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyneuro.explain.places import whole_once
+from pyneuro.ir.program import MISSING
 
 if TYPE_CHECKING:
     from pyneuro.explain.results import Explanation, FailedRule, Failure, Part, RowExplanation, Rows, Step
@@ -16,13 +17,15 @@ FACTS_LISTED = 10
 COMPONENTS_LISTED = 3
 
 
-def of_value(value: float | list[Any], most: int | None = None) -> str:
+def of_value(value: float | list[Any] | None, most: int | None = None) -> str:
     """Four digits of each number; with `most`, two digits of the first few of a longer list."""
     if not isinstance(value, list):
-        return f"{value:.4g}"
+        return MISSING if value is None else f"{value:.4g}"
     if most is None or (len(value) <= most and not any(isinstance(each, list) for each in value)):
         return f"[{', '.join(map(of_value, value))}]"
-    shown = [of_value(each, most) if isinstance(each, list) else f"{each:.2g}" for each in value[:most]]
+    shown = [
+        of_value(each, most) if isinstance(each, list | None) else f"{each:.2g}" for each in value[:most]
+    ]
     return f"[{', '.join(shown + ['...'] * (len(value) > most))}]"
 
 

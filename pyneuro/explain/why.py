@@ -168,6 +168,17 @@ def _measure(output: Output | None, value: Tensor, component: Component) -> tupl
         picked -= 1 / max(1, len(names) - 1)
         picked[position] = 1
         return f"logit for {names[position]}, less the others' mean", picked.view_as(value)
+    if output is not None and output.names:
+        names = [cell_text(each) for each in output.names]
+        if component is not None and str(component) not in names:
+            raise GroundingError(f"{component} is not a label: they are {', '.join(names)}")
+        position = 0 if component is None else names.index(str(component))
+        if component is None and output.task == "binary":
+            position = int(first_largest(flat.double().numpy(force=True)))
+        picked[position] = 1
+        return f"{'logit' if output.task == 'binary' else 'value'} for {names[position]}", picked.view_as(
+            value
+        )
     if component is not None:
         if str(component) not in map(str, range(len(flat))):
             raise GroundingError(

@@ -13,6 +13,7 @@ Cell = str | int | float | tuple[str]
 # The name and type of each column read, as in {"sale/2": [["id", "integer"], ["grade", "text"]]}. A column
 # that a query over files reads is under "table.column". Weights keep those of their training.
 ColumnTypes = dict[str, list[list[str]]]
+MISSING = "missing"  # the atom for one of several labels that is not known. In arrays it is NaN
 
 
 def shape_text(shape: Shape) -> str:
@@ -224,6 +225,11 @@ class Output:
     rows: OutputRows = field(default=OutputRows(), kw_only=True)
     ranking: Ranking | None = field(default=None, kw_only=True)
 
+    @property
+    def kind(self) -> str:
+        """The task, as the model names it."""
+        return "labels" if self.names and self.task == "binary" else self.task
+
 
 @dataclass(frozen=True, slots=True)
 class Weight:
@@ -250,6 +256,7 @@ class Program:
     # those of inputs that rules read, each with such a rule's place.
     label_columns: frozenset[tuple[str, int]]
     read_columns: dict[tuple[str, int], str]
+    entry_columns: frozenset[tuple[str, int]]  # the label columns that give one of several labels
     unused: frozenset[str]  # the keys and table names that the model passes over on purpose
     fact_predicates: tuple[FactPredicate, ...]
     has_splits: bool

@@ -73,6 +73,7 @@ def build_program(description: dict[str, Any]) -> ir.Program:
         {entry["key"]: _source(entry) for entry in description["sources"]},
         frozenset((key, position) for key, position in description["label_columns"]),
         {(key, position): where for key, position, where in description["read_columns"]},
+        frozenset((key, position) for key, position in description.get("entry_columns", ())),
         frozenset(description.get("unused", ())),
         tuple(ir.FactPredicate(*entry) for entry in description.get("fact_predicates", ())),
         description["splits"],
@@ -199,14 +200,19 @@ def _groups(rules_of: Mapping[str, Sequence[ir.Rule]]) -> tuple[tuple[str, ...],
 def _output(entry: Mapping[str, Any], shape: ir.Shape) -> ir.Output:
     key, task, where = entry["key"], entry["task"], entry["where"]
     classes = tuple(tuple(cell) if isinstance(cell, list) else cell for cell in entry["classes"])
+    names = entry.get("names", ())  # or their number
     if task == "classes":
         wanted: ir.Shape = (len(classes),)
+    elif names:
+        wanted = (names if isinstance(names, int) else len(names),)
+        shape = wanted if {shape, wanted} <= set(ir.SCALARS) else shape
     else:
         shape = () if shape in ir.SCALARS else shape
         wanted = shape if task == "regression" else ()
     if shape != wanted:
+        subject = "a value for each label" if names else f"the task {task}"
         raise ModelError(
-            f"{where}: shape mismatch: the task {task} needs {key} to have the shape {ir.shape_text(wanted)},"
+            f"{where}: shape mismatch: {subject} needs {key} to have the shape {ir.shape_text(wanted)},"
             f" but its rules give {ir.shape_text(shape)}"
         )
     unproved = entry["unproved"]
@@ -214,10 +220,10 @@ def _output(entry: Mapping[str, Any], shape: ir.Shape) -> ir.Output:
         unproved = _unproved_score(unproved, classes, shape, bounded=task != "regression")
         if unproved is None:
             raise ModelError(f"{where}: unproved({ir.value_text(entry['unproved'])}) is not a score of {key}")
+    names = tuple(range(names) if isinstance(names, int) else names)
     ranking = ir.Ranking(**entry["ranking"]) if entry.get("ranking") else None
-    return ir.Output(
-        task, classes, unproved, shape, where, rows=_output_rows(entry.get("rows")), ranking=ranking
-    )
+    rows = _output_rows(entry.get("rows"))
+    return ir.Output(task, classes, unproved, shape, where, names=names, rows=rows, ranking=ranking)
 
 
 def _output_rows(entry: Mapping[str, Any] | None) -> ir.OutputRows:

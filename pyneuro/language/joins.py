@@ -168,6 +168,8 @@ class _Values:
         if not pieces or not isinstance(pieces[0][0], str):
             return None
         cells = self._cells(side)
+        if set(map(type, cells)) != {str}:  # numbers, and the atom for a missing label
+            return None
         words = {cell for cell in set(cells) if not _is_quantity(cell)}
         rows = [row for row, cell in enumerate(cells) if cell in words]
         if len(rows) * 2 > len(cells):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -43,7 +44,10 @@ class Answers(list[Answer]):
         return to_frame(self, arguments=arguments)
 
     def labels(self) -> list[Any]:
-        """Each answer's label, or None: a class by its name, and a binary label as 0 or 1."""
+        """Each answer's label, or None: a class by its name, and a binary label as 0 or 1.
+
+        Several labels are a list, with None for each that is missing.
+        """
         rows = self._rows()
         labels: dict[int, Any] = {}
         for key, numbers in self._asked.labels.items() if rows else ():
@@ -51,6 +55,9 @@ class Answers(list[Answer]):
             if output.task == "classes":
                 names = [name[0] if isinstance(name, tuple) else name for name in output.classes]
                 values = [names[number] for number in values]
+            elif output.names:
+                kind = int if output.task == "binary" else float
+                values = [[None if math.isnan(each) else kind(each) for each in own] for own in values]
             elif output.task == "binary":
                 values = list(map(int, values))
             own = (self._asked.predicates == self._asked.keys.index(key)).nonzero()[0]
@@ -59,8 +66,14 @@ class Answers(list[Answer]):
 
     def classes(self) -> list[tuple[Cell, ...]]:
         """For each answer, the classes that its value scores. Most have none."""
-        outputs = (self._outputs.get(self._asked.keys[self._asked.predicates[row]]) for row in self._rows())
-        return [output.classes if output else () for output in outputs]
+        return [output.classes if output else () for output in self._own_outputs()]
+
+    def label_names(self) -> list[tuple[Cell, ...]]:
+        """For each answer, the several labels that its value scores. Most have none."""
+        return [output.names if output else () for output in self._own_outputs()]
+
+    def _own_outputs(self) -> list[Output | None]:
+        return [self._outputs.get(self._asked.keys[self._asked.predicates[row]]) for row in self._rows()]
 
     def _rows(self) -> list[int]:
         rows = {id(answer): row for row, answer in enumerate(self._made)}

@@ -56,6 +56,7 @@ class Model(nn.Module):
         self.weights = Weights(self.program.weights, seed, self.program.inputs)
         self.networks = Networks(self.program.networks, networks or {})
         self.provenance = Provenance()
+        self.class_weights: Mapping[str, Tensor] = {}  # the trainer sets them while it runs
 
     @classmethod
     def from_text(cls, text: str, seed: int = 0, networks: Modules | None = None) -> Self:
@@ -157,7 +158,9 @@ class Model(nn.Module):
         return prepared
 
     def _run(self, graph: Graph, inputs: InputValues | None) -> Run:
-        return Run(self.training, self.networks, self._prepared(graph).inputs(inputs or {}))
+        return Run(
+            self.training, self.networks, self._prepared(graph).inputs(inputs or {}), self.class_weights
+        )
 
     def forward(self, graph: Graph, inputs: InputValues | None = None) -> Tensor:
         """A row for each of `graph.queries`: an output's score, else the value; NaN without a proof.

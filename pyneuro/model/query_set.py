@@ -56,6 +56,16 @@ class QuerySet(ABC):
     def labels(self) -> dict[str, Array]:
         return self.asked.labels
 
+    @cached_property
+    def loss_count(self) -> int:
+        """How many losses `Model.loss` is the mean of."""
+        count = int(self.proved.sum())
+        for key, labels in self.labels.items():
+            if self.program.outputs[key].names:
+                known = ~np.isnan(labels[self.proved[self.rows(key)]])
+                count += int(known.sum()) - len(known)
+        return count
+
     @property
     @abstractmethod
     def marks(self) -> Array:

@@ -63,7 +63,7 @@ def _series(pandas: Any, column: Column) -> Series:
 def score_columns(output: Output, scores: Array) -> list[tuple[str, Column]]:
     """`score`; or one for each class, label or number, and after those of classes the likeliest."""
     flat = scores.reshape(len(scores), -1)
-    names = output.classes or getattr(output, "names", ()) or range(flat.shape[1])
+    names = output.classes or output.names or range(flat.shape[1])
     titles = [f"score_{cell_text(name)}" for name in names] if output.shape else ["score"]
     named = [(title, Column(own, np.isnan(own), "float")) for title, own in zip(titles, flat.T, strict=True)]
     if output.classes:

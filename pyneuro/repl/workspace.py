@@ -165,7 +165,8 @@ class Workspace:
             note(f"Changed since the weights were trained, so train again: {', '.join(carried.changed)}")
         for key, output in model.program.outputs.items():
             before = old.program.outputs.get(key, output)
-            if (before.task, before.classes) != (output.task, output.classes):
+            if (before.task, before.classes, before.names) != (output.task, output.classes, output.names):
+                model.provenance.typical_labels.pop(key, None)
                 note(f"The task of {key} has changed, so its scores mean nothing until you train again.")
 
     def weight_names(self) -> list[str]:

@@ -23,6 +23,7 @@ class Run:
     training: bool = False
     network: Callable[..., Tensor] | None = None  # of a network's name, then its arguments
     inputs: Mapping[str, Tensor] = field(default_factory=dict)  # the inputs that were given as tensors
+    class_weights: Mapping[str, Tensor] = field(default_factory=dict)  # for the losses of some outputs
     penalties: list[Tensor] | None = None  # collects what training should add to the loss
 
 

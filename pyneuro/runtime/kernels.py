@@ -27,6 +27,11 @@ class Place:
     dtype: torch.dtype
 
     @property
+    def wide(self) -> "Place":
+        """In single precision or more, as losses are."""
+        return Place(self.device, torch.promote_types(self.dtype, torch.float32))
+
+    @property
     def double(self) -> "Place":
         """The nearest place with double precision, which Apple's GPUs lack."""
         return Place(CPU if self.device.type == "mps" else self.device, torch.float64)

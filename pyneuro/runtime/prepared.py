@@ -14,10 +14,9 @@ from pyneuro.ir.plan import Plan
 from pyneuro.ir.program import SCALARS, Program
 from pyneuro.runtime.assemble import assemble
 from pyneuro.runtime.executable import Run
-from pyneuro.runtime.kernels import Place
 from pyneuro.runtime.probabilities import Recomputation
 from pyneuro.runtime.settling import settled
-from pyneuro.runtime.tasks import losses_of, scores_of
+from pyneuro.runtime.tasks import losses_of, scores_of, weights_of
 from pyneuro.runtime.transforms import is_transforming, outside_transforms
 from pyneuro.runtime.weights import Weights
 
@@ -52,7 +51,7 @@ class Prepared:
         self.rows = {asked.keys[number]: rows for number, rows in groups_of(asked.predicates)}
         self.proved = {key: asked.atoms[rows] != ABSENT for key, rows in self.rows.items()}
         self.complete = all(proved.all() for proved in self.proved.values())
-        wide = Place(self.place.device, torch.promote_types(self.place.dtype, torch.float32))
+        wide = self.place.wide
         self.labels = {
             key: (wide.index if labels.dtype.kind == "i" else wide.floats)(labels[self.proved[key]])
             for key, labels in asked.labels.items()
@@ -100,14 +99,18 @@ class Prepared:
     def scores_and_losses(self, run: Run) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         """From one run: the scores, and for each output the losses of its labels that have a proof."""
         values, kept = self._values(run)
-        return self._scores(values), self._losses(values, kept)
+        return self._scores(values), self._losses(run, values, kept)
 
-    def _losses(self, values: Mapping[str, Tensor], kept: Mapping[int, Tensor]) -> dict[str, Tensor]:
+    def _losses(
+        self, run: Run, values: Mapping[str, Tensor], kept: Mapping[int, Tensor]
+    ) -> dict[str, Tensor]:
         losses = {}
         for key, labels in self.labels.items():
             if len(labels):
                 recompute = partial(self.recomputations[key], kept) if key in self.recomputations else None
                 losses[key] = losses_of(self.program.outputs[key], values[key], labels, recompute)
+                if (weights := run.class_weights.get(key)) is not None:
+                    losses[key] = losses[key] * weights_of(self.program.outputs[key], labels, weights)
         return losses
 
     def _scores(self, values: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -148,7 +151,7 @@ class Prepared:
                 " not have: its members were fixed by other data"
             )
         run.penalties = [] if run.training else None
-        losses = list(self._losses(*self._values(run)).values()) or [self.place.floats(np.zeros(1))]
+        losses = list(self._losses(run, *self._values(run)).values()) or [self.place.floats(np.zeros(1))]
         total = (losses[0] if len(losses) == 1 else torch.cat(losses)).mean()
         for penalty in run.penalties or ():  # it adds to the gradient, and not to the loss's value
             total = total + (penalty - penalty.detach())

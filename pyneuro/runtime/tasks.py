@@ -43,6 +43,7 @@ def losses_of(
 ) -> Tensor:
     """[labels] the squared error or the cross-entropy, in single precision or more.
 
+    Of an atom's several labels, each that is not missing counts as one.
     `recompute` gives a probability's values without their rounding.
     """
     if output.task == "probability":
@@ -50,6 +51,9 @@ def losses_of(
     values = widened(values).reshape(len(values), *output.shape)
     if output.task == "ranking":
         return list_losses(values, labels)
+    if output.names:
+        known = ~labels.isnan()
+        values, labels = values[known], labels[known]
     if output.task == "classes":
         if values.is_cpu and len(values) >= _MANY_ROWS and values.shape[1] < NARROW and labels.ndim == 1:
             # As one example with many positions, along which torch then vectorises.
@@ -58,7 +62,14 @@ def losses_of(
     if output.task == "binary":
         return F.binary_cross_entropy_with_logits(values, labels, reduction="none")
     errors = F.mse_loss(values, labels, reduction="none")
-    return errors.flatten(1).mean(1) if output.shape else errors
+    return errors.flatten(1).mean(1) if errors.ndim > 1 else errors
+
+
+def weights_of(output: Output, labels: Tensor, class_weights: Tensor) -> Tensor:
+    """[labels] the weight of each of `losses_of`. A binary output has those of 0, then those of 1."""
+    if output.task == "classes":
+        return class_weights[labels]
+    return torch.where(labels == 1, class_weights[1], class_weights[0])[~labels.isnan()]
 
 
 def _probability_losses(scores: Tensor, labels: Tensor, recompute: Callable[[], Anchored] | None) -> Tensor:

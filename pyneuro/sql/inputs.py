@@ -15,7 +15,7 @@ from pyneuro.data.databases.database import DatabaseTable
 from pyneuro.data.databases.queries import parse_query
 from pyneuro.data.relation import Relation as Facts
 from pyneuro.data.tables.table import ROWID, Table
-from pyneuro.ir.program import ColumnTypes, Program
+from pyneuro.ir.program import MISSING, ColumnTypes, Program
 from pyneuro.ir.terms import Term, constant
 from pyneuro.sql.cells import Converter, is_wide
 from pyneuro.sql.nodes import Node, is_filled, named, printed, select, subquery, verbatim
@@ -193,7 +193,9 @@ class Inputs:
         cell = converter.converted(f"t.{self.dialect.identifier(column.name)}", column)
         if column.default is None:
             return cell
-        return f"COALESCE({cell}, {self.dialect.constant(constant(column.default))})"
+        # No rule reads a label, so any number can stand for a missing one.
+        default = 0 if column.default == MISSING and column.type != "text" else column.default
+        return f"COALESCE({cell}, {self.dialect.constant(constant(default))})"
 
     def _is_wide(self, column: ResolvedColumn, table: Table) -> bool:
         by_type = "sqlite" not in (self.dialect.name, _home(table))

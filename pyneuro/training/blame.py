@@ -145,7 +145,10 @@ def _describe_overflow(
     model: Model, graph: Graph, key: str, values: Tensor, labels: Tensor, queries: Array
 ) -> str:
     """Every value is finite, and the loss is not."""
-    of_values, of_labels = (tensor.reshape(len(tensor), -1).abs().amax(1) for tensor in (values, labels))
+    of_values, of_labels = (
+        tensor.reshape(len(tensor), -1).nan_to_num(0, np.inf, np.inf).abs().amax(1)
+        for tensor in (values, labels)
+    )
     is_label = bool(of_labels.max() > of_values.max())
     size, row = (of_labels if is_label else of_values).max(0)
     query = int(queries[int(row)])

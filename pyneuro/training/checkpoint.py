@@ -19,6 +19,7 @@ from pyneuro.options import whole
 from pyneuro.ranks import everywhere, rank, size
 from pyneuro.training.batches import SMALLEST_BATCH, AnyGraph
 from pyneuro.training.checkpoint_file import read_checkpoint, write_checkpoint
+from pyneuro.training.class_weights import read_class_weights
 from pyneuro.training.digest import digest
 from pyneuro.training.feeds import Labelled, collect
 from pyneuro.training.schedule import MOST_EPOCHS, MOST_PATIENCE, Schedule, plain_schedule
@@ -110,6 +111,7 @@ def open_checkpoint(
         "directives or modules": model.program.context,
         **{name: np.asarray(getattr(settings, name)).item() for name in _SETTINGS},
         **{f"Stream.{name}": getattr(data, name) for name in _STREAM_SETTINGS if isinstance(data, Stream)},
+        "class_weights": read_class_weights(settings.class_weights),
         "folds": folds,
         "Model.seed": model.weights.seed,
         "device": model.weights.place.device.type,

@@ -89,6 +89,7 @@ def over_folds(results: Sequence[Result]) -> Result:
         baseline=summarise([each.baseline for each in results]) if all(r.baseline for r in results) else {},
         baseline_is=results[0].baseline_is,
         unit=results[0].unit,
+        is_weighted=results[0].is_weighted,
         labels={name: over_folds([r.labels[name] for r in results if name in r.labels]) for name in names},
     )
 

@@ -38,6 +38,7 @@ class Result:
     baseline_is: str = field(default="", repr=False)  # what follows "The baseline" in a sentence
     labels: dict[str, Result] = field(default_factory=dict, repr=False)  # each of an output's several labels
     unit: str = field(default="atoms", repr=False)  # what `count` counts: for a ranking, queries
+    is_weighted: bool = field(default=False, repr=False)  # the training had class weights
 
     @property
     def heading(self) -> str:
@@ -89,6 +90,11 @@ class Result:
         if behind:
             names = "any metric" if behind == self._compared() else ", ".join(behind)
             remarks.append(f"The model does not beat the baseline in {names}.")
+        if self.is_weighted:
+            remarks.append(
+                "These metrics are not weighted. Class weights may cost accuracy and loss,"
+                " and the scores are no longer calibrated probabilities."
+            )
         return remarks
 
     def plot(self) -> Figure:

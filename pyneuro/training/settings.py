@@ -1,12 +1,15 @@
 """The trainer's options, checked once."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
 from pyneuro.files import AnyPath
 from pyneuro.options import POSITIVE, Allowed, at_least, between, require
+from pyneuro.training.class_weights import read_class_weights
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +22,7 @@ class Settings:
     batch_size: int | None = None  # None: chosen by the number of labels, and by how much their proofs share
     patience: int | None = None  # 0: no early stopping
     average: int | None = None  # the steps that the moving average of the weights spans; 0 for none
+    class_weights: str | Mapping[Any, float] | None = None  # balanced, or a weight for classes by name
     holdout: float = 0.2  # the fraction of the labels that is kept for the test, unless splits are declared
     seed: int = 0
     progress: bool = False
@@ -33,5 +37,6 @@ class Settings:
         require(penalty.or_none(), weight_decay=self.weight_decay)
         require(at_least(1).or_none(), batch_size=self.batch_size, sample=self.sample)
         require(at_least(0).or_none(), patience=self.patience, average=self.average)
+        read_class_weights(self.class_weights)
         require(between(0, 0.5), holdout=self.holdout)
         require(between(0, 2**63 - 1), seed=self.seed)

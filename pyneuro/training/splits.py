@@ -151,11 +151,30 @@ def _strata(model: Model, graph: QuerySet) -> Array:
     for key, labels in graph.labels.items():
         if not len(labels):
             continue
-        values = np.asarray(labels).reshape(len(labels), -1)[:, 0]
-        if model.program.outputs[key].task == "regression":
-            values = np.searchsorted(np.sort(values), values) * REGRESSION_STRATA // len(values)
+        output, columns = model.program.outputs[key], np.asarray(labels).reshape(len(labels), -1)
+        values = columns[:, 0]
+        if output.task == "regression":
+            values = _quantiles(values)
+        elif output.names:
+            values = _rarest_classes(columns)
         strata[graph.rows(key)] = strata.max() + 1 + np.rint(values).astype(np.int64)
     return strata
+
+
+def _quantiles(values: Array) -> Array:
+    """From 0. Missing values come after the last."""
+    known = np.sort(values[~np.isnan(values)])
+    return np.where(
+        np.isnan(values),
+        REGRESSION_STRATA,
+        known.searchsorted(values) * REGRESSION_STRATA // max(len(known), 1),
+    )
+
+
+def _rarest_classes(labels: Array) -> Array:
+    """[atoms] for several binary labels: of each atom's pairs of a label and its class, the rarest one."""
+    has = np.concatenate([labels == 0, labels == 1], axis=1)
+    return has[:, np.argsort(has.sum(0), kind="stable")].argmax(1)
 
 
 def _units(graph: QuerySet) -> Array:

@@ -19,6 +19,7 @@ from pyneuro.runtime.devices import find_device
 from pyneuro.training.baseline import typical_labels
 from pyneuro.training.batches import AnyGraph
 from pyneuro.training.checkpoint import Checkpoint, open_checkpoint, prover_for
+from pyneuro.training.class_weights import weighted
 from pyneuro.training.feeds import Labelled, Splittable, labels_of
 from pyneuro.training.fitting import TrainingInterrupted, fit
 from pyneuro.training.measuring import measure_all, measure_part, measure_unseen, over_folds
@@ -210,7 +211,8 @@ def _train_on(
     title: str,
     checkpoint: Checkpoint | None,
 ) -> Result:
-    history, best_epoch = fit(model, training, valid, settings, title, checkpoint)
+    with weighted(model, settings.class_weights, lambda: labels_of(training)):
+        history, best_epoch = fit(model, training, valid, settings, title, checkpoint)
     try:
         model.provenance.typical_labels |= typical_labels(model.program, labels_of(training))
         if test is not None:
@@ -221,4 +223,6 @@ def _train_on(
             result = measure_part(model, training, "train")
     except KeyboardInterrupt:
         raise TrainingInterrupted(best_epoch) from None
-    return replace(result, best_epoch=best_epoch, history=tuple(history))
+    return replace(
+        result, is_weighted=settings.class_weights is not None, best_epoch=best_epoch, history=tuple(history)
+    )

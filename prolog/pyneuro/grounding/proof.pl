@@ -5,7 +5,7 @@
             record_computed/3, take_computed/1 ]).
 :- use_module(library(record)).
 :- use_module(['../errors', '../garbage', '../store']).
-:- use_module(['../language/facts', '../language/source']).
+:- use_module(['../language/facts', '../language/several_labels', '../language/source']).
 
 /** <module> What the generated clauses call while they prove */
 
@@ -132,6 +132,7 @@ value_source(M, Atom, Row) :-
 value_source(M, Atom, [Cell, Place]) :-
     computed_value(M, Atom, Value, Where),
     (   ground(Value), acyclic_term(Value) -> true ; refuse(grounding, Where, bad_value(Value, Atom)) ),
+    \+ ( key(Atom, Key), is_blank_label(M, Key, Value) ),
     (   atomic(Value) -> true ; check_nesting(Value, grounding, Where) ),
     value_cell(Value, Cell),
     where_text(Where, Place).

@@ -1,7 +1,8 @@
 :- module(pyneuro_checks,
-          [check_stratified/1, check_labels_unread/1, input_readers/2, label_columns/2, read_column/4]).
+          [check_stratified/1, check_labels_unread/1, input_readers/2, label_columns/2, entry_column/2,
+           read_column/4]).
 :- use_module(['../errors', '../store']).
-:- use_module(goals).
+:- use_module([goals, several_labels]).
 
 /** <module> Checks on the program as a whole */
 
@@ -47,12 +48,18 @@ called_from(M, Callers, Keys) :-
 %!  label_columns(+M, -Columns) is det.
 %   Columns has Key-Position for each argument from which a label is copied.
 label_columns(M, Columns) :-
-    aggregate_all(set(Column),
-                  ( output(M, Key, _, _, _),
-                    computed(M, Key, clause(Label, _, Body, _), _),
-                    copied_from(M, Label, Body, [], Column)
-                  ),
-                  Columns).
+    aggregate_all(set(Column), ( output(M, Key, _, _, _), label_column(M, Key, Column) ), Columns).
+
+%!  entry_column(+M, -Column) is nondet.
+%   One of an output's several labels is copied from Column, which is Key-Position.
+entry_column(M, Column) :-
+    has_several_labels(M, Key),
+    label_column(M, Key, Column).
+
+label_column(M, Key, Column) :-
+    ( has_several_labels(M, Key) -> Form = entries ; Form = whole ),
+    computed(M, Key, clause(Label, _, Body, _), _),
+    copied_from(M, Form, Label, Body, [], Column).
 
 %!  read_column(+M, +Columns, -Column, -Where) is nondet.
 %   The rule at Where reads Column, one of Columns.
@@ -66,7 +73,11 @@ read_column(M, Columns, Column, Where) :-
 not_an_atom_slot(slot(Kind, _, _)) :-
     memberchk(Kind, [weight, number]).
 
-copied_from(M, Label, Body, Seen, Column) :-
+copied_from(M, entries, Label, Body, Seen, Column) :-
+    written_list(Label, Body, Entries),
+    member(Entry, Entries),
+    copied_from(M, whole, Entry, Body, Seen, Column).
+copied_from(M, Form, Label, Body, Seen, Column) :-
     var(Label),
     translate_goal(M, Body, _, Calls),
     maplist(alias, Calls),
@@ -81,8 +92,19 @@ copied_from(M, Label, Body, Seen, Column) :-
     (   Column = Key-Position
     ;   definition(M, Key, _, Head, Inner),
         arg(Position, Head, Passed),
-        copied_from(M, Passed, Inner, [Key-Position|Seen], Column)
+        copied_from(M, Form, Passed, Inner, [Key-Position|Seen], Column)
     ).
+
+% The label is a list, or the body says Label = List.
+written_list(Label, Body, Entries) :-
+    (   nonvar(Label)
+    ->  Entries = Label
+    ;   sub_term(Goal, Body),
+        subsumes_term(_ = _, Goal),
+        ( Goal = (Same = Entries) ; Goal = (Entries = Same) ),
+        Same == Label
+    ),
+    is_list(Entries).
 
 alias(_-Goal) :-
     (   Goal = (A = B), var(A), var(B) -> A = B ; true ).

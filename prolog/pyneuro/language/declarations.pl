@@ -1,6 +1,6 @@
 :- module(pyneuro_declarations, [declaration/1, declare/3, check_declarations/1]).
 :- use_module(['../errors', '../store']).
-:- use_module([expressions, limits, output_rows, rankings, source, tables]).
+:- use_module([expressions, limits, output_rows, rankings, several_labels, source, tables]).
 
 /** <module> The directives that declare inputs, weights and outputs */
 
@@ -81,7 +81,11 @@ declare_(output(Key, Task, Options), M, Where) :-
         Classes = [_, _|_]
     ;   Task = ranking(Position)
     ->  check_ranking(Key, Position, Options, Where)
-    ;   check_choice(task, Task, [binary, classes('$VAR'('Names')), regression, probability, ranking('$VAR'('Argument'))], Where)
+    ;   ( Task = labels(_) ; Task = regression(_) )
+    ->  ( several_labels(Task, _, _) -> true ; refuse(model, Where, bad_label_names(Task)) )
+    ;   Names = '$VAR'('Names'),
+        Tasks = [binary, classes(Names), labels(Names), regression, probability, ranking('$VAR'('Argument'))],
+        check_choice(task, Task, Tasks, Where)
     ),
     forall(output(M, Key, _, _, Earlier), refuse(model, Where, declared_twice(Key, Earlier))),
     assertz(output(M, Key, Task, Options, Where)).

@@ -1,6 +1,6 @@
 :- module(pyneuro_export, [program/3]).
 :- use_module(['../errors', '../store', '../variables']).
-:- use_module([checks, definitions, facts, modules, output_rows, rankings, tables]).
+:- use_module([checks, definitions, facts, modules, output_rows, rankings, several_labels, tables]).
 
 /** <module> A model as lists and dicts, for pyneuro/language/build.py */
 
@@ -9,12 +9,14 @@
 %   which covers the rest: the directives that ran while it was read, and the user's modules.
 program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predicates: Predicates,
                        rules: Rules, activation: Activation, splits: Splits, fingerprint: Fingerprint,
-                       sources: Sources, label_columns: Copied, read_columns: Read, networks: Networks,
+                       sources: Sources, label_columns: Copied, entry_columns: EntryColumns,
+                       read_columns: Read, networks: Networks,
                        context: Context, unused: Unused, definitions: Definitions,
                        fact_predicates: FactPredicates }) :-
     findall([Name, Shape, Place], ( setting(M, network(Name), _-Shape, Where), where_text(Where, Place) ), Networks),
     findall(Source, exported_source(M, Source), Sources),
     exported_columns(M, Copied, Read),
+    findall([Text, Position], ( entry_column(M, Key-Position), key_text(Key, Text) ), EntryColumns),
     input_readers(M, Readers),
     findall(Input, exported_input(M, Readers, Input), Inputs),
     findall(Text, ( setting(M, unused(What), _, _), ( atom(What) -> Text = What ; key_text(What, Text) ) ), Unused),
@@ -74,15 +76,16 @@ exported_fact_predicate(M, [Text, Place, Count, Called]) :-
     key_text(Key, Text),
     where_text(Where, Place).
 
-exported_output(M, _{key: Text, task: Task, classes: Classes, unproved: Unproved, rows: Rows, ranking: Ranking,
-                     where: Place}) :-
+exported_output(M, _{key: Text, task: Task, classes: Classes, names: Labels, unproved: Unproved, rows: Rows,
+                     ranking: Ranking, where: Place}) :-
     output(M, Key, Declared, Options, Where),
     key_text(Key, Text),
     (   Declared = classes(Names)
     ->  Task = classes,
-        maplist(to_cell, Names, Classes)
-    ;   functor(Declared, Task, _),
-        Classes = []
+        maplist(to_cell, Names, Classes),
+        Labels = []
+    ;   Classes = [],
+        ( several_labels(Declared, Task, Labels) -> true ; functor(Declared, Task, _), Labels = [] )
     ),
     ( memberchk(unproved(Score), Options) -> value_cell(Score, Unproved) ; Unproved = @(none) ),
     exported_rows(M, Key, Options, Where, Rows),

@@ -1,6 +1,6 @@
 :- module(pyneuro_joins, [clause_trees/2]).
 :- use_module(['../errors', '../store']).
-:- use_module(goals).
+:- use_module([goals, several_labels]).
 
 /** <module> Where each clause's variables get their values, for pyneuro/language/joins.py
 
@@ -47,6 +47,11 @@ model_clause(M, Head, Body, Where) :-
 model_clause(M, Defined, ('$number'(Value), Body), Where) :-
     computed(M, Key, clause(Value, Head, Given, _), Where),
     \+ output(M, Key, classes(_), _, _),
+    \+ has_several_labels(M, Key),
+    label_or_input(M, Key, Head, Given, Defined, Body).
+model_clause(M, Defined, Body, Where) :-
+    has_several_labels(M, Key),
+    computed(M, Key, clause(_, Head, Given, _), Where),
     label_or_input(M, Key, Head, Given, Defined, Body).
 model_clause(M, Defined, ('$among'(Value, Classes), Body), Where) :-
     computed(M, Key, clause(Value, Head, Given, _), Where),

@@ -32,7 +32,7 @@ train_model(Options) :-
     check_options(Options,
                   [ epochs-integer, lr-number, weight_decay-number, batch_size-integer, patience-integer,
                     average-integer, holdout-number, folds-integer, sample-integer, seed-integer,
-                    progress-boolean, checkpoint-any ],
+                    progress-boolean, checkpoint-any, class_weights-any ],
                   Given),
     ( get_dict(progress, Given, Shown) -> put_dict(progress, Given, @(Shown), Flagged) ; Flagged = Given ),
     (   get_dict(checkpoint, Given, File)
@@ -40,7 +40,24 @@ train_model(Options) :-
         put_dict(checkpoint, Flagged, Text, Passed)
     ;   Passed = Flagged
     ),
-    ask(train(Passed), _).
+    (   get_dict(class_weights, Given, Weights)
+    ->  class_weights_text(Weights, Written),
+        put_dict(class_weights, Passed, Written, All)
+    ;   All = Passed
+    ),
+    ask(train(All), _).
+
+% As on the command line: [cat=2, dog=1] becomes "cat=2,dog=1".
+class_weights_text(Weights, Text) :-
+    ( is_list(Weights) -> Items = Weights ; Items = [Weights] ),
+    maplist(class_weight_text, Items, Texts),
+    atomic_list_concat(Texts, ',', Text).
+
+class_weight_text(Item, Text) :-
+    (   nonvar(Item), ( Item = (Class = Weight) ; Item = Class-Weight )
+    ->  format(string(Text), '~w=~w', [Class, Weight])
+    ;   format(string(Text), '~w', [Item])
+    ).
 
 %!  save_weights(+File) is det.
 %!  save_weights(+File, +Options) is det.

@@ -10,7 +10,14 @@ import numpy as np
 from pyneuro.arrays import Array, groups_of, offsets_of, owners_of
 from pyneuro.data.binding.layers import Layer, find_repeats
 from pyneuro.data.binding.masks import within_masks
-from pyneuro.data.binding.values import Locate, as_labels, as_values, check_one_value, settle_negatives
+from pyneuro.data.binding.values import (
+    Locate,
+    are_known,
+    as_labels,
+    as_values,
+    check_one_value,
+    settle_negatives,
+)
 from pyneuro.data.relation import Reading, Relation, join_columns, objects
 from pyneuro.errors import DataError
 from pyneuro.ir.program import Program
@@ -170,7 +177,23 @@ def bind_predicate(
 
 
 def unmasked(program: Program, given: Sequence[Relation]) -> tuple[Relation, ...]:
-    return tuple(filter(len, (within_masks(program, r) if r.key in program.outputs else r for r in given)))
+    return tuple(filter(len, (_labelled(program, r) if r.key in program.outputs else r for r in given)))
+
+
+def _labelled(program: Program, labels: Relation) -> Relation:
+    """Without the atoms that are in no mask, and those whose several labels are all missing."""
+    labels = within_masks(program, labels)
+    if program.outputs[labels.key].names and len(labels):
+        known = are_known(_labels(program, labels))
+        return labels if known.all() else labels.take(known)
+    return labels
+
+
+def _labels(program: Program, part: Relation) -> Array:
+    given = objects([None] * len(part)) if part.values is None else part.values
+    if program.outputs[part.key].ranking and given.dtype == object:  # a plain fact is relevant
+        given = objects([1 if value is None else value for value in given.tolist()])
+    return as_labels(given, program.outputs[part.key], partial(_locate, [part]))
 
 
 def joined_cells(parts: Sequence[Relation]) -> tuple[list[Array], Array]:
@@ -219,10 +242,7 @@ def _values(program: Program, part: Relation) -> Array | None:
     locate, values = partial(_locate, [part]), part.values
     shape = None if part.key in program.outputs else program.inputs[part.key].shape
     if part.key in program.outputs:
-        given = objects([None] * len(part)) if values is None else values
-        if program.outputs[part.key].ranking and given.dtype == object:  # a plain fact is relevant
-            given = objects([1 if value is None else value for value in given.tolist()])
-        return as_labels(given, program.outputs[part.key], locate)
+        return _labels(program, part)
     if shape is None:
         if values is None:
             return None

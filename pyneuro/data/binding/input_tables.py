@@ -13,7 +13,7 @@ from pyneuro.data.databases.database import Database
 from pyneuro.data.names import folded
 from pyneuro.data.tables.table import Kind, Table
 from pyneuro.errors import DataError
-from pyneuro.ir.program import Column, ColumnTypes, Program, TableSource
+from pyneuro.ir.program import MISSING, Column, ColumnTypes, Program, TableSource
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +132,9 @@ class InputTables:
         table = self.tables[key]
         arity, value_count = len(source.columns), len(source.values)
         taken = [replace(column, name=table.column(column.name)) for column in every_column(source)]
+        for k in range(arity):  # a NULL among several labels must not cost the row its others
+            if (key, k + 1) in self.program.entry_columns and taken[k].default is None:
+                taken[k] = replace(taken[k], default=MISSING)
         kinds = self.types.of_input(key, table, taken, range(arity, arity + value_count))
         columns = [
             ResolvedColumn(column.name, "text", kind, default=column.default, separator=column.separator)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.data.binding.facts import Facts
-from pyneuro.data.binding.values import as_labels, as_values, settle_negatives
+from pyneuro.data.binding.values import as_labels, as_values, differ, settle_negatives
 from pyneuro.data.relation import objects
 from pyneuro.errors import DataError
 from pyneuro.grounding.sets.frame import ORIGIN, Frame, Goals, slot_column
@@ -71,7 +71,7 @@ def valued_atoms(
     atoms, kinds = every.only(names[:-1]).distinct()
     first = np.empty(len(atoms), np.int64)
     first[kinds[::-1]] = np.arange(len(every))[::-1]  # of repeated assignments the last stays
-    if len(atoms) < len(every) and (values != values[first[kinds]]).any():
+    if len(atoms) < len(every) and differ(values, values[first[kinds]]).any():
         raise Unsuitable(f"an atom of {key} has two values")
     return Valued(atoms, values[first], every.columns[_STORED_ROW][first])
 

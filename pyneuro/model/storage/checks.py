@@ -143,4 +143,6 @@ def _check_labels(program: Program, key: str, labels: Array, count: int) -> None
         return
     _floats(labels, (count, *output.shape), what)
     fits = np.isfinite(labels) if output.task == "regression" else (labels >= 0) & (labels <= 1)
+    if output.names:
+        fits = (fits | np.isnan(labels)) & fits.any(1, keepdims=True)
     require(fits.all(), f"{what} are out of range")

@@ -14,7 +14,7 @@ from torch import Tensor
 from pyneuro import outputs
 from pyneuro.errors import WeightsError
 from pyneuro.files import AnyPath
-from pyneuro.ir.program import ColumnTypes, Program, Weight, cell_text
+from pyneuro.ir.program import ColumnTypes, Output, Program, Weight, cell_text
 from pyneuro.language.definitions import changed, definitions, inits
 from pyneuro.model.provenance import Provenance, TypicalLabel
 from pyneuro.model.storage.fields import has_type
@@ -30,10 +30,12 @@ _log = logging.getLogger(__name__)
 
 
 def _tasks(program: Program) -> dict[str, str]:
-    return {
-        key: f"classes([{','.join(map(cell_text, output.classes))}])" if output.classes else output.task
-        for key, output in program.outputs.items()
-    }
+    return {key: _task_text(output) for key, output in program.outputs.items()}
+
+
+def _task_text(output: Output) -> str:
+    names = output.classes or output.names
+    return f"{output.kind}([{','.join(map(cell_text, names))}])" if names else output.task
 
 
 def write_weights(
