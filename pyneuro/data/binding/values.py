@@ -99,7 +99,7 @@ def _several_labels(values: Array, output: Output, locate: Locate) -> Array:
         for row in (row for row, own in enumerate(rows) if len(own) != count):
             raise _refuse(values, row, locate, f"is not a list of {count} labels, with {MISSING} for a gap")
         flat = objects([entry for own in rows for entry in own])
-        entries = _each(partial(_entry, is_binary=is_binary), flat, np.float64).reshape(len(rows), count)
+        entries = as_entries(flat, output).reshape(len(rows), count)
     missing = np.isnan(entries)
     wrong = ~(missing | (np.isin(entries, (1, 0, -1)) if is_binary else np.isfinite(entries)))
     if wrong.any():
@@ -112,6 +112,11 @@ def _several_labels(values: Array, output: Output, locate: Locate) -> Array:
         cause = f"has {shown} for the label {name}, which is not {wanted}. Write {MISSING} for a gap"
         raise _refuse(values, row, locate, cause)
     return np.where(missing, np.nan, entries.astype(np.float64))  # one NaN for all, as its bits are hashed
+
+
+def as_entries(cells: Array, output: Output) -> Array:
+    """Single ones of several labels as floats, for `as_labels` to check."""
+    return _each(partial(_entry, is_binary=output.task == "binary"), cells, np.float64)
 
 
 def _entries(value: Any) -> list[Any]:

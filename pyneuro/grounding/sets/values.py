@@ -7,7 +7,7 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.data.binding.facts import Facts
-from pyneuro.data.binding.values import as_labels, as_values, differ, settle_negatives
+from pyneuro.data.binding.values import as_entries, as_labels, as_values, differ, settle_negatives
 from pyneuro.data.relation import objects
 from pyneuro.errors import DataError
 from pyneuro.grounding.sets.frame import ORIGIN, Frame, Goals, slot_column
@@ -81,6 +81,9 @@ def _nowhere(_: int) -> tuple[str, str]:
 
 
 def _computed(runner: Runner, term: Term, bindings: Frame, meaning: Shape | Output) -> Array:
+    if isinstance(meaning, Output) and meaning.names and (elements := _elements(term)):
+        columns = [_entries(runner, element, bindings, meaning) for element in elements]
+        return as_labels(np.stack(columns, 1), meaning, _nowhere)
     shape = (
         meaning
         if not isinstance(meaning, Output)
@@ -97,15 +100,31 @@ def _computed(runner: Runner, term: Term, bindings: Frame, meaning: Shape | Outp
     return as_values(cells, meaning, _nowhere)[places]
 
 
+def _entries(runner: Runner, term: Term, bindings: Frame, output: Output) -> Array:
+    """[rows] one of several labels. Only cells that are no numbers are looked at, each once."""
+    constants, codes = runner.unifier.constants, runner.unifier.codes(term, bindings)
+    entries = constants.numbers(codes).astype(np.float64)
+    others = np.isnan(entries)
+    own, places = np.unique(codes[others], return_inverse=True)
+    entries[others] = as_entries(objects(runner.unifier.calls.value_cells(own)), output)[places]
+    return entries
+
+
+def _elements(term: Term) -> list[Term]:
+    """Those of a list that is written out. Any other term has none."""
+    elements = []
+    while isinstance(term, Compound) and term.name == "[|]":
+        first, term = term.arguments
+        elements.append(first)
+    return elements if term == Constant("other", "[]") else []
+
+
 def _numbers(runner: Runner, term: Term, bindings: Frame) -> Array | None:
     """[rows, ...] for a number or a list of them, as in `[X, Y, 1]`; None for anything else."""
     if not isinstance(term, Compound):
         numbers = runner.unifier.constants.numbers(runner.unifier.codes(term, bindings))
         return None if np.isnan(numbers).any() else numbers
-    elements = []
-    while isinstance(term, Compound) and term.name == "[|]":
-        first, term = term.arguments
-        elements.append(_numbers(runner, first, bindings))
+    elements = [_numbers(runner, each, bindings) for each in _elements(term)]
     arrays = [each for each in elements if each is not None]
     is_even = len(arrays) == len(elements) and len({each.shape for each in arrays}) == 1
-    return np.stack(arrays, 1) if term == Constant("other", "[]") and is_even else None
+    return np.stack(arrays, 1) if is_even else None
