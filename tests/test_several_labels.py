@@ -270,6 +270,16 @@ def test_the_commands_and_sql_on_a_database_with_nulls(write, empty_folder):
     np.testing.assert_allclose(rows[:, 1:], [json.loads(line)["value"] for line in answers], atol=1e-5)
 
 
+@pytest.mark.parametrize("body", ["x(I).", "x(I), assay(I, _, _, _)."])
+def test_predict_scores_the_rows_whose_labels_are_all_missing(body):
+    model = Model.from_text(RULES.format(task=NAMED).replace("x(I).", body) + FROM_TABLE)
+    data = Data.from_tables({"assays": frame_of(FEW)}) + Data.from_columns("x", range(3), values=X[:3])
+    frame = pyneuro.predict(model, data, untrained=True).to_frame()
+    assert list(frame) == ["id", "score_a", "score_b", "score_c"]
+    expected = model(model.ground(data, queries="y(1)"))[0].tolist()
+    assert frame.to_numpy().tolist() == [pytest.approx([1, *expected])]
+
+
 @pytest.mark.parametrize(
     ("task", "facts", "message"),
     [

@@ -28,6 +28,7 @@ class LabelTable:
         self._model, self._program, self._data, self._trained = model, model.program, data, trained
         rows = self._program.outputs[key].rows
         assert rows.label_input is not None
+        self._has_several_labels = bool(self._program.outputs[key].names)  # their NULLs drop no row
         self._input, self._positions = rows.label_input, rows.label_positions
         self._source = self._program.sources[self._input]
         self.name = self._source.name
@@ -126,7 +127,9 @@ class LabelTable:
         """A mask of `rows` where the table can tell that some have no label. Otherwise the rules must."""
         if self.absent_labels:
             return np.zeros(len(self.rows), bool)
-        if not self._takers or len(self._read.facts.relations[1]) == len(self.rows):
+        if self._has_several_labels or not self._takers:
+            return None
+        if len(self._read.facts.relations[1]) == len(self.rows):
             return None
         return np.isin(np.asarray(self.rows.lines), np.asarray(self._read.facts.relations[1].lines))
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from pyneuro.arrays import Array, stable_order
 from pyneuro.data.binding.masks import masked_parts
-from pyneuro.data.binding.values import are_known
 from pyneuro.data.relation import objects
 from pyneuro.grounding.sets.frame import ORIGIN, SPARE, Frame, Goals
 from pyneuro.grounding.sets.index import distinct
@@ -131,7 +130,6 @@ def _labelled(prover: SetProver, worlds: Goals) -> list[_Block]:
         order = standard_order(
             prover, found.atoms.columns[ORIGIN], [found.atoms.columns[k] for k in range(arity)]
         )
-        order = order[are_known(found.values)[order]]
         frame = found.atoms.take(order)
         own = frame.columns[ORIGIN]
         atoms = replace(worlds.take(own), arguments=tuple(frame.columns[k] for k in range(arity)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.data.binding.facts import Facts
-from pyneuro.data.binding.values import as_entries, as_labels, as_values, differ, settle_negatives
+from pyneuro.data.binding.values import are_known, as_entries, as_labels, as_values, differ, settle_negatives
 from pyneuro.data.relation import objects
 from pyneuro.errors import DataError
 from pyneuro.grounding.sets.frame import ORIGIN, Frame, Goals, slot_column
@@ -73,6 +73,9 @@ def valued_atoms(
     first[kinds[::-1]] = np.arange(len(every))[::-1]  # of repeated assignments the last stays
     if len(atoms) < len(every) and differ(values, values[first[kinds]]).any():
         raise Unsuitable(f"an atom of {key} has two values")
+    if isinstance(meaning, Output) and meaning.names:
+        known = are_known(values[first]).nonzero()[0]
+        atoms, first = atoms.take(known), first[known]
     return Valued(atoms, values[first], every.columns[_STORED_ROW][first])
 
 
