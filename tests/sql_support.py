@@ -56,6 +56,14 @@ class Database:
         marks = ", ".join(["%s"] * len(arguments))
         return by_arguments(self.rows(f"SELECT * FROM pyneuro.{name}({marks})", *arguments), len(arguments))
 
+    def many(self, key, atoms):
+        name, arity = key.rsplit("/", 1)
+        signature = "SELECT ARRAY(SELECT UNNEST(proargtypes)::regtype::text) FROM pg_proc WHERE proname = %s"
+        ((types,),) = self.rows(signature, f"{name}_many")
+        arrays = ", ".join(f"%s::{kind}" for kind in types)
+        columns = map(list, zip(*atoms, strict=True))
+        return by_arguments(self.rows(f"SELECT * FROM pyneuro.{name}_many({arrays})", *columns), int(arity))
+
     def check(self, model, keys=None, **options):
         """Deploys the model, compares its views with torch, and returns how many atoms they have."""
         keys = keys or [key for key, each in model.program.predicates.items() if not each.hidden]
@@ -67,6 +75,9 @@ class Database:
             if self.dialect == "postgres":
                 for arguments in list(found)[:1]:
                     assert_same(self.function(key, *arguments), {arguments: found[arguments]}, key)
+                if key in model.program.outputs and found and () not in found:
+                    some = dict(list(found.items())[::2])
+                    assert_same(self.many(key, some), some, key)
         return sum(map(len, expected.values()))
 
 

@@ -12,6 +12,7 @@ from sql_support import database, sqlite  # noqa: F401
 import pyneuro
 from pyneuro.errors import ExportError
 from pyneuro.language.bodies import Bodies
+from pyneuro.sql import sums
 
 # SQL has one world, and no recursion as deep as the data.
 EXPORTABLE = Features(worlds=False, recursion=False)
@@ -47,6 +48,18 @@ def deployed(program, shuffle, database):
 
 @pytest.mark.parametrize(("database", "seed"), CASES, indirect=["database"])
 def test_random_program(seed, database):
+    program = generate(seed, EXPORTABLE)
+    assert database.check(deployed(program, seed, database)) == len(Expected(program).scores)
+
+
+@pytest.mark.parametrize(
+    ("database", "seed"),
+    [(name, seed) for name in ("duckdb", "postgres") for seed in range(20, 20 + (MORE or 4))],
+    indirect=["database"],
+)
+def test_rules_summed_by_joins(seed, database, monkeypatch):
+    """Only wide layers are, so here all count as wide."""
+    monkeypatch.setattr(sums, "FEWEST_NUMBERS", 0)
     program = generate(seed, EXPORTABLE)
     assert database.check(deployed(program, seed, database)) == len(Expected(program).scores)
 

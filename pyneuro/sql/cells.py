@@ -80,7 +80,7 @@ class Converter:
         moment = f"CAST({sql} AS TIMESTAMP)" if stored == "text" else sql
         match self.dialect.name:
             case "postgres":
-                return f"EXTRACT(EPOCH FROM {moment})"
+                return f"DATE_PART('epoch', {moment})"  # EXTRACT gives a decimal, which is slow
             case "duckdb":
                 return f"epoch_us({moment}) / 1e6"
             case "mysql" if declared.startswith("timestamp"):  # the one type that follows the session's zone

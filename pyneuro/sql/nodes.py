@@ -95,6 +95,14 @@ def select(
     return query
 
 
+def only_table(query: Node) -> Node | None:
+    """What a select without joins reads, through any subqueries."""
+    if not isinstance(query, exp.Select) or query.args.get("joins") or not query.args.get(_FROM):
+        return None
+    table: Node = query.args[_FROM].this.this
+    return only_table(table.this) if isinstance(table, exp.Subquery) else table
+
+
 def grouped(query: exp.Select, keys: Sequence[Node]) -> exp.Select:
     query.set("group", exp.Group(expressions=list(keys)))
     return query

@@ -6,13 +6,15 @@ from pyneuro.data.databases import sessions
 from pyneuro.sql.dialects import real
 from pyneuro.sql.script import MARK, TAKEN, Script, digest
 from pyneuro.sql.stages import Stage
-from pyneuro.sql.views import View
+from pyneuro.sql.views import MANY, View
 
 # Compiling thousands of products takes longer than running them.
 _SETTINGS = "LANGUAGE plpgsql STABLE SET search_path FROM CURRENT" + "".join(
     f" SET {setting}"
     for setting in ("jit = off", "plan_cache_mode = force_generic_plan", *sessions.Postgres.SETTINGS)
 )
+# The planner knows nothing of a stage's rows, and may guess one where there are millions.
+_FOR_MANY_ROWS = f"{_SETTINGS} SET enable_nestloop = off SET enable_mergejoin = off"
 
 
 def _quoted(body: str) -> str:
@@ -27,6 +29,8 @@ def _functions_without(mark: str, among: str) -> str:
 
 
 class Postgres(Script):
+    streaming = "NOT MATERIALIZED ({} OFFSET 0)"
+
     def table_name(self, stage: Stage) -> str:
         return self._in_schema(self.tables[stage])
 
@@ -70,20 +74,26 @@ class Postgres(Script):
         )
 
     def _functions(self, view: View) -> str:
-        name, string = view.key.rpartition("/")[0], self.dialect.string
+        string, arity = self.dialect.string, len(view.types)
+        signatures = [
+            (view.function, arity),
+            (view.key, 0),
+            *[(view.function + MANY, arity)] * bool(view.many),
+        ]
         return (
             f"pronamespace = to_regnamespace({string(self.dialect.identifier(self.prefix))}) AND"
-            f" (proname::text, pronargs) IN (({string(name)}, {len(view.types)}), ({string(view.key)}, 0))"
+            f" (proname::text, pronargs) IN ({', '.join(f'({string(name)}, {n})' for name, n in signatures)})"
         )
 
     def _other_arities(self, view: View) -> str:
         """Our functions from a model in which the predicate of this view had other arguments."""
-        name, string = view.key.rpartition("/")[0], self.dialect.string
+        name, string = view.function, self.dialect.string
         if view.name != f"{self.prefix}_{name}":  # the name has several arities, each with its own view
             return "FALSE"
+        endings = "/[0-9]+$" + f"|{MANY}$" * bool(view.many)
         return (
             f"pronamespace = to_regnamespace({string(self.dialect.identifier(self.prefix))})"
-            f" AND regexp_replace(proname, '/[0-9]+$', '') = {string(name)} AND strpos(prosrc, '{MARK}') > 0"
+            f" AND regexp_replace(proname, '{endings}', '') = {string(name)} AND strpos(prosrc, '{MARK}') > 0"
         )
 
     def _guard(self) -> str:
@@ -122,14 +132,14 @@ class Postgres(Script):
             source = f"#variable_conflict use_column\nBEGIN -- {signature}\n{body}\nEND"
             return f"CREATE OR REPLACE FUNCTION {head} {returns} {settings} AS {_quoted(source)}"
 
-        # The planner knows nothing of a stage's rows, and may guess one where there are millions.
         every = f"{self._in_schema(view.key)}()"
-        yield function(
-            every, f"{_SETTINGS} SET enable_nestloop = off", f"RETURN QUERY {self.query(view.select)};"
-        )
+        yield function(every, _FOR_MANY_ROWS, f"RETURN QUERY {self.query(view.select)};")
         yield f"CREATE OR REPLACE VIEW {name} AS SELECT * FROM {every} AS {MARK}"
-        head = f"{self._in_schema(view.key.rpartition('/')[0])}({', '.join(types)})"
+        head = f"{self._in_schema(view.function)}({', '.join(types)})"
         yield function(head, _SETTINGS, self._dispatch(view, every))
+        if view.many:
+            head = f"{self._in_schema(view.function + MANY)}({', '.join(f'{kind}[]' for kind in types)})"
+            yield function(head, _FOR_MANY_ROWS, f"RETURN QUERY {self.query(view.many)};")
 
     def _dispatch(self, view: View, every: str) -> str:
         numbers = range(1, len(view.types) + 1)

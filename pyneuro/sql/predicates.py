@@ -23,6 +23,7 @@ from pyneuro.sql.relations import NO_ORIGINS, Origins, Relation, column_leaves, 
 from pyneuro.sql.rules import Rules, Valued, number_of, stacked
 from pyneuro.sql.scalars import compute
 from pyneuro.sql.stages import Stage, key_columns
+from pyneuro.sql.sums import joined_sum
 from pyneuro.sql.tensors import Tensors
 from pyneuro.sql.terms import ANY, NIL, arguments_of, bundle, is_static, leaves
 from pyneuro.sql.weights import ExportedWeights, columns_of
@@ -172,14 +173,20 @@ class Predicates:
                     for number in predicate.rules
                     if (own := [pair for pair in part.rows if pair[0].rule == number])
                 ]
-                joined = values[0]
-                if len(values) > 1:
-                    rows = self.stages.reading(*(self._stage(each, shape).table for each in values))
-                    value = tensors.aggregate(predicate.combine, columns_of("t0", shape))
-                    joined = Valued(rows, key_columns(len(joined.keys)), value, group=True)
+                joined = self._combined(values, predicate.combine, shape)
                 value = tensors.call(predicate.activation, [np.broadcast_to(joined.value, shape)])
                 made.append((self._stage(replace(joined, value=value), value.shape), part.pattern))
         return made
+
+    def _combined(self, values: Sequence[Valued], kind: str, shape: Shape) -> Valued:
+        """The values of a predicate's rules as one."""
+        if len(values) == 1:
+            return values[0]
+        if kind == "sum" and (total := joined_sum(self.stages, values, shape)):
+            return total
+        rows = self.stages.reading(*(self._stage(each, shape).table for each in values))
+        value = self.tensors.aggregate(kind, columns_of("t0", shape))
+        return Valued(rows, key_columns(len(values[0].keys)), value, group=True)
 
     def _stage(self, rows: Valued, shape: Shape) -> Stage:
         numbers = np.broadcast_to(rows.value, shape).ravel().tolist()

@@ -224,6 +224,10 @@ class Rules:
                     return self.weights.member(expression)
                 case Read(slot):
                     return tensors.same_in_all(slots[slot]) if grouped else slots[slot]
+                case Aggregate("sum" | "mean" as kind, Call("*", (Member() as matrix, inner))) if widens(
+                    matrix, inner
+                ):
+                    return tensors.call("*", [value(matrix, False), value(Aggregate(kind, inner), True)])
                 case Aggregate(kind, inner):
                     return tensors.aggregate(kind, tensors.dense(value(inner, False)))
                 case Attend(inner):
@@ -232,13 +236,31 @@ class Rules:
                     return tensors.call(function, [value(each, grouped) for each in arguments], constants)
             raise Refusal("it has a kind of expression that has no translation")
 
-        added = rule.reduced_values() if group else rule.values or [Literal(1.0)]
+        def widens(matrix: Member, vector: Expression) -> bool:
+            """Then it is quicker to aggregate before multiplying."""
+            shape = value(matrix, False).shape
+            return len(shape) == 2 and shape[1:] == value(vector, False).shape and shape[0] > shape[1]
+
+        added = _with_one_mean(rule.reduced_values()) if group else rule.values or [Literal(1.0)]
         return tensors.add([tensors.dense(value(each, group)) for each in added])
 
 
 def _has_own_stage(step: Step) -> TypeGuard[Scan | Ask]:
     """Whether it is a neural atom, or one whose value is read."""
     return isinstance(step, Ask) or (isinstance(step, Scan) and step.slot is not None)
+
+
+def _with_one_mean(terms: Sequence[Expression]) -> list[Expression]:
+    """`mean(embed(A)) + mean(embed(B))` as `mean(embed(A) + embed(B))`, which has half the columns."""
+    means = [
+        each
+        for each in terms
+        if isinstance(each, Aggregate) and each.kind == "mean" and isinstance(each.inner, Read)
+    ]
+    if len(means) < 2:
+        return list(terms)
+    total = Aggregate("mean", Call("add", tuple(each.inner for each in means)))
+    return [*(each for each in terms if each not in means), total]
 
 
 def _aggregates(expression: Expression) -> bool:

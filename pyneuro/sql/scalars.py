@@ -6,8 +6,8 @@ torch would call NaN or infinite, and every operation passes it on.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sqlglot import exp
@@ -92,7 +92,26 @@ def compute(
     return _chain(stages, stages.reading(groups.table), names, results, given)
 
 
-def _ordered(roots: Sequence[Scalar], given: dict[Scalar, str], stop: str = "") -> list[Scalar]:
+def sources_of(results: Sequence[Scalar], kind: Kind) -> list[Scalar] | None:
+    """The aggregates or columns that the results are made from. None if that takes a window."""
+    nodes = _ordered(results, {}, stop=kind)
+    return (
+        None
+        if any(node.kind == "window" for node in nodes)
+        else [node for node in nodes if node.kind == kind]
+    )
+
+
+def rebuilt(results: Sequence[Number], replaced: dict[Scalar, Scalar]) -> list[Number]:
+    """The same computation from other sources."""
+    new = dict(replaced)
+    for node in _ordered([each for each in results if isinstance(each, Scalar)], replaced):
+        if node not in new:
+            new[node] = replace(node, arguments=tuple(new[each] for each in node.arguments))
+    return [new[each] if isinstance(each, Scalar) else each for each in results]
+
+
+def _ordered(roots: Sequence[Scalar], given: Container[Scalar], stop: str = "") -> list[Scalar]:
     order: dict[Scalar, None] = {}
 
     def visit(node: Scalar) -> None:

@@ -5,18 +5,20 @@ its names is taken by something else it fails and changes nothing.
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pyneuro.errors import ExportError
 from pyneuro.sql.dialects import Dialect
 from pyneuro.sql.nodes import Node, printed, select_all, subquery
 from pyneuro.sql.refusals import Refusal
-from pyneuro.sql.stages import Stage, below
+from pyneuro.sql.stages import Stage, below, read_by
 from pyneuro.sql.views import View
 
 MARK = "made_by_pyneuro"
 SEPARATOR = ";\n\n"  # ends each statement, and occurs in none
 TAKEN = " exists, and pyneuro did not make it"
+_STORED = "MATERIALIZED ({})"
 _BATCH = 500  # rows in one INSERT
 
 
@@ -26,11 +28,12 @@ def digest(*texts: str) -> str:
 
 class Script:
     create = "CREATE"
+    streaming = ""  # how to write a query that is neither stored nor merged into the one that reads it
 
     def __init__(self, dialect: Dialect, views: Sequence[View], sources: Sequence[str], prefix: str) -> None:
         """`sources` are the inputs' rows, each as it may stand after FROM."""
         self.dialect, self.views, self.sources, self.prefix = dialect, views, sources, prefix
-        needed = below(*(query for view in views for query in (view.select, *view.given.values())))
+        needed = below(*(query for view in views for query in view.queries))
         self.private = f"{prefix}__{self.version(needed)}"
         tables = [stage for stage in needed if stage.rows]
         self.tables = {stage: f"{self.private}_t{n}" for n, stage in enumerate(tables)}
@@ -87,9 +90,22 @@ class Script:
 
     def query(self, select: Node) -> str:
         """With its stages, each once."""
-        steps = dict.fromkeys(self._sql[stage] for stage in below(select) if not stage.rows)
-        common = ",\n".join(f"{self.steps[sql]} AS MATERIALIZED ({sql})" for sql in steps)
+        steps = {self._sql[stage]: stage for stage in below(select) if not stage.rows}
+        streamed = self._streamed(select, list(steps.values())) if self.streaming else set()
+        common = ",\n".join(
+            f"{self.steps[sql]} AS {(self.streaming if sql in streamed else _STORED).format(sql)}"
+            for sql in steps
+        )
         return f"WITH {common}\n{marked(select)}" if common else marked(select)
+
+    def _streamed(self, select: Node, stages: Sequence[Stage]) -> set[str]:
+        """The queries that one other reads, once and without a join, so that they need not be stored."""
+        uses = Counter(
+            self._sql.get(each)
+            for each in [*read_by(select), *(each for stage in stages for each in stage.reads)]
+        )
+        alone = (self._sql.get(each) for stage in stages for each in stage.passes_over)
+        return {sql for sql in alone if sql and uses[sql] == 1}
 
     def column_type(self, kind: str, longest: int = 191) -> str:
         """`longest` is the length of its longest text."""
@@ -167,6 +183,7 @@ class Sqlite(Script):
 
 class Duckdb(Script):
     create = "CREATE OR REPLACE"  # DROP would look along the search path, too
+    streaming = "NOT MATERIALIZED ({})"
 
     def statements(self) -> Iterator[str]:
         own = "database_name IN (current_database(), 'temp') AND schema_name = current_schema()"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from pyneuro.ir.steps import Step, variables_of
 from pyneuro.ir.terms import Term, Variable, variables_in
-from pyneuro.sql.arithmetic import Arithmetic
+from pyneuro.sql.arithmetic import Arithmetic, in_standard_order
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.dialects import Dialect
 from pyneuro.sql.nodes import Node
@@ -56,7 +56,7 @@ class Solutions:
 
     def selects(self, stages: Stages, given: Term, types: Sequence[str]) -> list[Node]:
         """The columns in `given`, which are the callers', then the expressions with these types."""
-        keys = [key.sql for key in keys_in(given)]
+        keys = [in_standard_order(stages.dialect, key) for key in keys_in(given)]  # which sorts fastest
         selects: list[Node] = []
         for proof, numbers in zip(self.proofs, self.numbers, strict=True):
             values = [as_type(stages.dialect, *pair) for pair in zip(numbers, types, strict=True)]

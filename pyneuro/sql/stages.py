@@ -12,7 +12,7 @@ from sqlglot import exp
 from pyneuro.ir.terms import Constant, Term
 from pyneuro.sql.branches import Branch
 from pyneuro.sql.dialects import Dialect
-from pyneuro.sql.nodes import Node, column, named, select_all, union, verbatim
+from pyneuro.sql.nodes import Node, column, named, only_table, select_all, union, verbatim
 from pyneuro.sql.refusals import Refusal
 from pyneuro.sql.relations import NO_ORIGINS, Relation, partition
 from pyneuro.sql.terms import NIL, Cell, bundle
@@ -41,6 +41,14 @@ class Stage:
     def reads(self) -> list["Stage"]:
         """Ask only once it has all its selects."""
         return read_by(*self.selects)
+
+    @property
+    def passes_over(self) -> list["Stage"]:
+        """Those that it reads in a select without a join, and so only once however it is planned."""
+        tables = (only_table(select) for select in self.selects)
+        return [
+            table.meta["stage"] for table in tables if isinstance(table, exp.Table) and "stage" in table.meta
+        ]
 
 
 @dataclass(slots=True)

@@ -32,6 +32,7 @@ from pyneuro.sql.tensors import Tensors, each
 from pyneuro.sql.terms import ANY, Cell, Dynamic, arguments_of, bundle, leaves
 from pyneuro.sql.weights import ExportedWeights, columns_of
 
+MANY = "_many"  # ends the name of the function that takes arrays
 _LONGEST_NAME = 63  # bytes
 _MIXED = ("mixed", "number")  # the types of a column whose cells differ in type
 _PROBABILITY = (
@@ -49,7 +50,16 @@ class View:
     questions: str | None = None  # the table of the atoms to score, where the rules cannot list them
     # On PostgreSQL: for some positions, the query for the arguments $1, $2, ... at those positions.
     given: dict[tuple[int, ...], Node] = field(default_factory=dict)
+    many: Node | None = None  # and for an output, the query for the atoms in the arrays $1, $2, ...
     unproved: list[float] | None = None
+
+    @property
+    def function(self) -> str:
+        return self.key.rpartition("/")[0]
+
+    @property
+    def queries(self) -> list[Node]:
+        return [self.select, *self.given.values(), *filter(None, [self.many])]
 
     @property
     def arguments(self) -> list[str]:
@@ -113,15 +123,21 @@ class Views:
 
     def _asked(self, key: str, types: list[str]) -> View | None:
         table = self._name(key, "_queries")
-        cells = [self.dialect.typed(column(f"arg{n + 1}", "t"), kind) for n, kind in enumerate(types)]
         source = named(verbatim(self.dialect.identifier(table)), "t")
-        rows = select(self.stages.columns(cells), source, where=list(map(is_filled, cells)))
-        asked = Relation(self.stages.add([rows]).table, bundle(column_leaves(types)))
-        relations = self._relations(key, Branch.over(self.dialect, asked), arguments_of(asked.row("t0")))
+        relations = self._for_rows(key, source, types, eager=True)
         view = self._view(key, relations, required=True, types=types)
         assert view is not None
         view.questions = table
         return self._with_function(view)
+
+    def _for_rows(self, key: str, source: Node, types: list[str], *, eager: bool) -> list[Relation]:
+        """The atoms whose arguments are in the columns `t.arg1`, `t.arg2`, ... of `source`."""
+        cells = [self.dialect.typed(column(f"arg{n + 1}", "t"), kind) for n, kind in enumerate(types)]
+        rows = select(self.stages.columns(cells), source, where=list(map(is_filled, cells)))
+        asked = Relation(self.stages.add([rows]).table, bundle(column_leaves(types)))
+        return self._relations(
+            key, Branch.over(self.dialect, asked), arguments_of(asked.row("t0")), eager=eager
+        )
 
     def _with_function(self, view: View) -> View:
         if self.dialect.name != "postgres":
@@ -140,6 +156,19 @@ class Views:
                 except NeedsArguments:
                     continue
                 view.given[positions] = self._select(view.key, relations, view.types)
+        is_free = all(other.rpartition("/")[0] != view.function + MANY for other in self.public)
+        if (
+            view.key in self.program.outputs
+            and every in view.given
+            and is_free
+            and set(view.types).isdisjoint(_MIXED)
+        ):
+            arrays = verbatim(
+                f"UNNEST({', '.join(f'${n + 1}' for n in every)}) AS t({', '.join(view.arguments)})"
+            )
+            view.many = self._select(
+                view.key, self._for_rows(view.key, arrays, view.types, eager=False), view.types
+            )
         return view
 
     def _name(self, key: str, suffix: str = "") -> str:
