@@ -12,7 +12,8 @@ from user_support import refusal, succeeds, values
 
 import pyneuro
 from pyneuro import Data, DataError, Model, sql
-from pyneuro.scaffold import first_model, problem, question_labels
+from pyneuro.model.best import rank
+from pyneuro.scaffold import candidates, first_model, problem, question_labels
 from pyneuro.scaffold.cutoffs import find_grid
 
 START, DAY = pd.Timestamp("2024-01-01"), 86400
@@ -65,11 +66,16 @@ def labels(text, tables, **options):
     return dict(zip(frame.itertuples(index=False, name=None), answers.labels(), strict=True)), graph
 
 
+def connected(tables):
+    database = duckdb.connect(config={"threads": 1})
+    for name, frame in tables.items():
+        database.from_df(frame).create(name)
+    return closing(database)
+
+
 def by_sql(tables, rows, answer, times, horizon=14 * DAY):
     """`rows` has who, t and x. The labels of everyone who has an earlier row."""
-    with closing(duckdb.connect(config={"threads": 1})) as database:
-        for name, frame in tables.items():
-            database.register(name, frame)
+    with connected(tables) as database:
         found = database.execute(f"""
             WITH rows AS ({rows}), cutoffs AS (SELECT unnest({sorted(times)}) AS now)
             SELECT who, now,
@@ -198,13 +204,51 @@ def test_a_score_reads_only_earlier_rows_and_is_the_same_in_sql(predict):
     assert len(before) == 30 and scores(changed, now) == pytest.approx(before, abs=1e-12)
     assert scores(changed, now + DAY) != pytest.approx(scores(tables, now + DAY), abs=1e-6)
 
-    with closing(duckdb.connect(config={"threads": 1})) as database:
-        for table, frame in changed.items():
-            database.from_df(frame).create(table)
+    with connected(changed) as database:
         sql.run(sql.export(model, Data.load(database), only=[name]), database)
         database.execute(f"INSERT INTO pyneuro_{name}_queries SELECT id, {now} FROM customers")
         rows = database.execute(f"SELECT * FROM pyneuro_{name}").fetchall()
     assert {f"{name}({who},{now})": score for who, _, score in rows} == pytest.approx(before, abs=1e-5)
+
+
+def test_a_ranking_proposes_own_and_popular_items_from_earlier_rows_alone(monkeypatch):
+    monkeypatch.setattr(candidates, "SHORTLISTS", [candidates.Shortlist(own=3, popular=2, periods=1)])
+    tables, now = shop(), int(START.timestamp()) + 101 * DAY
+    model = Model.from_text(asked(tables, "lines.product_id")).double()
+    metrics = pyneuro.train(model, Data.from_tables(tables), epochs=5).metrics
+    assert metrics["mrr"] > 0.6 and 0 < metrics["candidate_recall"] < 1
+
+    def scores(tables):
+        best = rank(model, Data.from_tables(tables), [range(30), [now] * 30])
+        return {(who, row.item): row.value for who, row in zip(best.arguments[0], best, strict=True)}
+
+    found = scores(tables)
+    assert scores(with_later_rows_changed(tables, now)) == pytest.approx(found, abs=1e-12)
+    with connected(tables) as database:
+        expected = database.execute(f"""
+            WITH rows AS (SELECT * FROM ({LINES}) WHERE t < {now})
+            (SELECT who, product_id FROM rows GROUP BY who, product_id QUALIFY
+                row_number() OVER (PARTITION BY who ORDER BY count(*) DESC, max(t) DESC, product_id) <= 3)
+            UNION SELECT id, product_id FROM customers,
+                (SELECT product_id FROM rows WHERE t >= {now - 14 * DAY}
+                GROUP BY product_id ORDER BY count(*) DESC, product_id LIMIT 2)""").fetchall()
+        assert set(found) == set(expected)
+        sql.run(sql.export(model, Data.load(database), only=["next_product_now"]), database)
+        rows = database.execute("SELECT * FROM pyneuro_next_product_now").fetchall()
+    now = int(rows[0][2])
+    found = {
+        pair: score for pair, score in scores(tables).items() if pair[0] in set(tables["orders"].customer_id)
+    }
+    assert {(who, item): score for who, item, _, score in rows} == pytest.approx(found, abs=1e-5)
+
+
+def test_where_no_item_comes_twice_only_popular_ones_are_proposed():
+    random = np.random.default_rng(0)
+    pairs = {"user_id": random.integers(100, size=4000), "film_id": random.geometric(0.01, 4000)}
+    ratings = pd.DataFrame(pairs).drop_duplicates()
+    ratings["day"] = random.integers(200, size=len(ratings))
+    text = asked({"ratings": ratings}, "ratings.film_id", "users", 10)
+    assert "are ranked: the 70 that all have had" in text
 
 
 def test_the_command_learns_who_stays_away(tmp_path, monkeypatch):

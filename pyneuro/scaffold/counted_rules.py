@@ -15,7 +15,7 @@ ROW, FROM, TO, ANSWER, COUNT, LATEST = "Row", "From", "To", "Answer", "Count", "
 VARIABLES = (
     *(NOW, THEN, ROW, FROM, TO, ANSWER, COUNT, LATEST),
     *("Value", "Other", "When", "Last", "Sum", "Label", "Part", "Since", "End", "Horizon", "Periods"),
-    *("First", "Step", "Steps", "Log", "Length"),
+    *("First", "Step", "Steps", "LogAnswer", "Rate", "Best", "Length"),
 )
 NUMBER_TESTS = {"=": "=:=", "!=": "=\\=", "<=": "=<", "<": "<", ">": ">", ">=": ">="}
 

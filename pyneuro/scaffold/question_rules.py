@@ -88,9 +88,9 @@ class QuestionReadout(Readout):
         if is_total and not phrase.is_distinct:
             start = time_constant(math.floor(self._asking.grid.start))
             body += [f"Length is max(Horizon, {NOW} - max(Since, {start}))"]
-            body, value = [*body, f"Value is {ANSWER} * Horizon / float(Length)"], "Value"
-        body += [f"Log is asinh({value} / {constant(float(f'{self._asking.usual / 4:.1g}'))})"]
-        values = [value, "Log"] if self._target.task == "regression" else ["Log"]
+            body, value = [*body, f"Rate is {ANSWER} * Horizon / float(Length)"], "Rate"
+        body += [f"LogAnswer is asinh({value} / {constant(float(f'{self._asking.usual / 4:.1g}'))})"]
+        values = [value, "LogAnswer"] if self._target.task == "regression" else ["LogAnswer"]
         reads = [term(name, *self._subject, NOW, periods) for periods in PERIODS]
         reads = reads if is_total else [term("optional", each) for each in reads]
         key = f"{name}/{len(self._subject) + 2}"
@@ -229,10 +229,14 @@ class QuestionReadout(Readout):
         return lines + clause(term(name, *row), "<=", [*goals, score])
 
     def _candidates(self, shortlist: Shortlist) -> list[str]:
-        counted, item = self._counted, self._subject[-1]
+        counted, item = self._counted, "Best"  # unbound, so that the limit holds for a given item too
 
         def best(count: int, keys: Sequence[str], goal: str) -> list[str]:
-            return [f"limit({count}, order_by({listed([*keys, f'asc({item})'])}", f"{goal}))"]
+            return [
+                f"limit({count}, order_by({listed([*keys, f'asc({item})'])}",
+                f"{goal}))",
+                f"{self._subject[-1]} = {item}",
+            ]
 
         whole = np.abs(self._clocks[self._question.events.table].moments[0]).max(initial=1)
         ever = f"Since is {NOW} - {10 ** math.ceil(math.log10(whole) + 1)}"
