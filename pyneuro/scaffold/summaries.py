@@ -1,6 +1,6 @@
 """The summaries of history that a model gets: many are tried on the training labels, and a few are kept."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,6 +22,10 @@ MOST_LABELS = 24_000  # that are tried
 MOST_TRIED = 2_500  # numbers for each label
 MOST_KEPT = 200
 FEWEST_KEPT = 48  # with too few labels to choose by, the plainest summaries make up this many
+MOST_FILLED = 120
+LABELS_FOR_A_NUMBER = 50
+COUNTS = ("rows", "times", "age")
+FEWEST_TIMES = 60  # of predictions. With fewer, what all rows share at a time would only tell the times apart
 FEWEST_LABELS = 100
 MANY_LABELS = 50_000  # from here on, time counts for more than a summary that the labels do not ask for
 COMMONEST = 20  # of a category's values, or of the classes
@@ -85,7 +89,8 @@ def _tried(
     labels: Array,
 ) -> Iterator[Trial]:
     room, now = MOST_TRIED, clocks[target.table].times[labels]
-    for history in histories:
+    has_many_times = len(np.unique(now)) >= FEWEST_TIMES
+    for history in (each for each in histories if each.links or has_many_times):
         timeline = Timeline(history, target, clocks, labels, timing.until(now, of_labels=history.of_labels))
         if not (spans := spans_of(timeline, timing.horizon, dates=timing.dates)):
             continue
@@ -109,19 +114,19 @@ def _chosen(
     chosen = [each.summary for each in trials]
     kept: dict[History, set[Measure]] = {each.history: set() for each in chosen}
     is_large = target.training.sum() >= MANY_LABELS
+    merits: dict[tuple[History, Measure], float] = {}
+    nearly = {(each.history, measure) for each in chosen for measure in each.measures}
     # If the trainer is to draw the parts, any of these labels may be in the test.
     if trials and target.knows_training and len(labels) >= FEWEST_LABELS:
         own = _own_columns(target, clocks, features, labels, dates=dates)
         chooser = _Chooser(trials, own, outputs_of(target, labels))
-        for history, measure in chooser.measures():
+        merits, (sure, nearly) = chooser.merits(), chooser.measures()
+        for history, measure in sure:
             kept[history].add(measure)
         if is_large:
-            chosen = [replace(each, spans=chooser.spans(each.history)) for each in chosen]
-    room = FEWEST_KEPT if target.knows_training else MOST_KEPT
-    for summary, measure in _plainest(chosen) if not (is_large and any(kept.values())) else ():
-        size = sum(len(each.spans) * len(kept[each.history]) for each in chosen)
-        if size < room:
-            kept[summary.history] |= {summary.measures[0], measure}
+            chosen = [replace(each, spans=chooser.spans(each)) for each in chosen]
+    if not (is_large and any(kept.values())):
+        _fill(kept, chosen, merits, nearly, len(labels))
     return [
         replace(each, measures=[measure for measure in each.measures if measure in kept[each.history]])
         for each in chosen
@@ -129,66 +134,80 @@ def _chosen(
     ]
 
 
-def _plainest(summaries: Sequence[Summary]) -> list[tuple[Summary, Measure]]:
-    """Earlier labels; then the rows of the nearest tables: how many and how old, and their means."""
+def _fill(
+    kept: Mapping[History, set[Measure]],
+    summaries: Sequence[Summary],
+    merits: Mapping[tuple[History, Measure], float],
+    nearly: Collection[tuple[History, Measure]],
+    labels: int,
+) -> None:
+    """Add plain measures while there is room. The network may gain from them where a straight line does not.
 
-    def rank(pair: tuple[Summary, Measure]) -> tuple[int, ...]:
-        history, kind = pair[0].history, pair[1].kind
-        is_plain = kind in ("rows", "times", "age") or history.of_labels
-        return history.length, not is_plain, kind != "mean", not history.links
+    First come the nearest labels and counts, and then the means that tell most when each stands alone.
+    """
 
-    def is_offered(summary: Summary, measure: Measure) -> bool:
-        counts = () if summary.history.of_labels else ("rows", "times", "age")
+    def rank(pair: tuple[Summary, Measure]) -> tuple[float, ...]:
+        history, measure = pair[0].history, pair[1]
+        is_basic = bool(history.links) and (history.of_labels or measure.kind in COUNTS)
+        distance = history.length if is_basic or not merits else 0
+        return not (is_basic and history.length <= 2), distance, -merits.get((history, measure), 0)
+
+    def is_plain(summary: Summary, measure: Measure) -> bool:
+        counts = COUNTS if summary.history.links and not summary.history.of_labels else ()
         return measure.kind in ("mean", "share", *counts)
 
-    return sorted(((s, each) for s in summaries for each in s.measures if is_offered(s, each)), key=rank)
+    pairs = ((summary, each) for summary in summaries for each in summary.measures if is_plain(summary, each))
+    for summary, measure in sorted(pairs, key=rank):
+        size = sum(len(each.spans) * len(kept[each.history]) for each in summaries)
+        is_telling = (summary.history, measure) in nearly
+        if size < max(FEWEST_KEPT, min(labels // LABELS_FOR_A_NUMBER, MOST_FILLED) * is_telling):
+            kept[summary.history].update([summary.measures[0], measure])
 
 
 class _Chooser:
-    """Gives the regression a column for each number of each trial, and one for having rows at all."""
+    """Each measure is a bundle, with a row for each span. That of the count also says if there are any rows."""
 
-    def __init__(self, trials: Sequence[Trial], own: Array, outputs: Array) -> None:
+    def __init__(self, trials: Sequence[Trial], known: Array, outputs: Array) -> None:
         self._bundles: dict[Bundle, tuple[History, Measure]] = {}
-        self._spans: dict[History, dict[Span, set[int]]] = {}
-        blocks, count = [own], len(own)
         for trial in trials:
-            summary, (measures, spans, labels) = trial.summary, trial.values.shape
-            numbers = count + 1 + np.arange(measures * spans).reshape(measures, spans)
-            doubt = DOUBT_OF_A_KEY * max(summary.history.length - 2, 0)
-            first = Bundle([count, *numbers[0].tolist()], None, doubt)
-            others = zip(numbers[1:].tolist(), summary.measures[1:], strict=True)
-            bundles = [first, *(Bundle(own, first, doubt + DOUBTS.get(each.kind, 0)) for own, each in others)]
-            self._bundles |= {b: (summary.history, m) for b, m in zip(bundles, summary.measures, strict=True)}
-            self._spans[summary.history] = dict(zip(summary.spans, map(set, numbers.T.tolist()), strict=True))
-            blocks += [_standardised(trial.has_rows[None]), _standardised(trial.values.reshape(-1, labels))]
-            count += 1 + measures * spans
-        self._selection = Selection(np.concatenate(blocks), outputs)
-        self._selection.keep(range(len(own)))
+            history, measures = trial.summary.history, trial.summary.measures
+            doubt = DOUBT_OF_A_KEY * max(history.length - 2, 0)
+            first = Bundle(_standardised(np.vstack([trial.values[0], trial.has_rows])), None, doubt)
+            self._bundles[first] = history, measures[0]
+            for values, measure in zip(trial.values[1:], measures[1:], strict=True):
+                bundle = Bundle(_standardised(values), first, doubt + DOUBTS.get(measure.kind, 0))
+                self._bundles[bundle] = history, measure
+        self._selection = Selection(list(self._bundles), known, outputs)
 
-    def measures(self) -> list[tuple[History, Measure]]:
-        return [self._bundles[each] for each in self._selection.choose(list(self._bundles), MOST_KEPT)]
+    def merits(self) -> dict[tuple[History, Measure], float]:
+        """Of each one alone."""
+        return {pair: self._selection.merits[bundle] for bundle, pair in self._bundles.items()}
 
-    def spans(self, history: History) -> list[Span]:
+    def measures(self) -> tuple[list[tuple[History, Measure]], set[tuple[History, Measure]]]:
+        """The chosen ones, and those that nearly were."""
+        nearly = self._selection.choose(MOST_KEPT)
+        return [self._bundles[each] for each in self._selection.chosen], {
+            self._bundles[each] for each in nearly
+        }
+
+    def spans(self, summary: Summary) -> list[Span]:
         """Those that the fit would miss."""
-        selection, own = self._selection, dict(self._spans[history])
-
-        def without(span: Span) -> list[int]:
-            return [column for column in selection.kept if column not in own[span]]
-
-        while len(own) > 1 and any(columns.intersection(selection.kept) for columns in own.values()):
-            errors = {span: selection.errors(without(span)).sum() for span in own}
-            least = min(own, key=errors.__getitem__)
-            if errors[least] > (1 + NEGLIGIBLE) * selection.errors(selection.kept).sum():
+        bundles = [each for each in self._selection.chosen if self._bundles[each][0] is summary.history]
+        rows = list(range(len(summary.spans)))
+        while bundles and len(rows) > 1:
+            groups = [[(bundle, row) for bundle in bundles] for row in rows]
+            if (dropped := self._selection.drop_least(groups, NEGLIGIBLE)) is None:
                 break
-            selection.kept = without(least)
-            del own[least]
-        return list(own)
+            del rows[dropped]
+        return [summary.spans[row] for row in rows]
 
 
 def _standardised(rows: Array) -> Array:
-    centred = rows.astype(np.float32) - rows.mean(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
-    deviations = centred.std(axis=1, keepdims=True)
-    return (centred / np.where(deviations > 1e-5, deviations, np.inf)).clip(-6, 6).astype(np.float32)
+    centred = rows.astype(np.float32)
+    centred -= centred.mean(axis=1, keepdims=True)
+    deviations = np.sqrt(np.einsum("ij,ij->i", centred, centred) / centred.shape[1])[:, None]
+    centred /= np.where(deviations > 1e-5, deviations, np.float32(np.inf))
+    return centred.clip(-6, 6, out=centred)
 
 
 def _flags(codes: Array) -> Array:

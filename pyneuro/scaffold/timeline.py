@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from pyneuro.arrays import Array, distinct_rows, stable_order, starts_of_runs
+from pyneuro.arrays import Array, distinct_rows, offsets_of, stable_order, starts_of_runs
 from pyneuro.scaffold.histories import History, Link
 from pyneuro.scaffold.paths import Clocks, Place, end_of, rows_along
 from pyneuro.scaffold.survey import Table
@@ -54,8 +54,9 @@ class Timeline:
         self._keys, self._bases = keys[order], asked * len(self._moments)
         self.rows = described[kept[order]]  # of the table that the history describes
         self.times = times[rows[kept[order]]]
-        self.firsts = self._keys.searchsorted(self._bases)
-        self.stops = self._keys.searchsorted(self._bases + self._moments.searchsorted(until, "right"))
+        self._by_group = stable_order(asked + 1)
+        self.firsts = self._places(self._keys, self._bases)
+        self.stops = self._places(self._keys, self._bases + self._moments.searchsorted(until, "right"))
         self.is_new_moment = starts_of_runs(self._keys)
         has_plain_input = clocks[table].column and not any(link.theirs.path for link in history.links)
         is_tied = len(kept) > 0 and self.is_new_moment.mean() < 1 - TIED
@@ -66,22 +67,30 @@ class Timeline:
     def has_rows(self) -> Array:
         return self.stops > self.firsts
 
+    def _places(self, ordered: Array, wanted: Array) -> Array:
+        """For each label. Searching is several times faster in order."""
+        places = np.empty(len(wanted), np.int64)
+        places[self._by_group] = ordered.searchsorted(wanted[self._by_group])
+        return places
+
     @cached_property
-    def _steps(self) -> Array:
-        """The positions at which a step back in time can end."""
-        return np.flatnonzero(self.is_new_moment) if self.counts_moments else np.arange(len(self.rows))
+    def _steps(self) -> tuple[Array, Array]:
+        """Where each step back in time ends, and for each position how many steps are before it."""
+        starts = np.flatnonzero(self.is_new_moment)
+        if self.counts_moments:
+            return starts, offsets_of(self.is_new_moment)
+        return starts[self.is_new_moment.cumsum() - 1], np.arange(len(self.rows) + 1)
 
     def lengths(self) -> Array:
         """For each label, how many steps back it can go."""
-        return self._steps.searchsorted(self.stops) - self._steps.searchsorted(self.firsts)
+        return np.asarray(self._steps[1][self.stops] - self._steps[1][self.firsts])
 
     def starts(self, span: Span) -> Array:
         """For each label, the position of its first row in the span. Its last is before `stops`."""
         if span.kind == "window":
-            since = self._moments.searchsorted(self.until - span.size * (1 + 1e-12))
-            return self._keys.searchsorted(self._bases + since)
-        back = self._steps[(self._steps.searchsorted(self.stops) - int(span.size)).clip(min=0)]
-        return np.maximum(self._keys.searchsorted(self._keys[back]), self.firsts)
+            return self._places(self._keys, self._bases + self._moments.searchsorted(self.until - span.size))
+        ends, before = self._steps
+        return np.maximum(ends[(before[self.stops] - int(span.size)).clip(min=0)], self.firsts)
 
 
 def _common_codes(*sides: tuple[Table, Place, Array]) -> list[Array]:
