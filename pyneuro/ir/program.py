@@ -1,5 +1,6 @@
 """The parts of a loaded model. A predicate's key is its name and arity, as in `edge/2`."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -224,6 +225,12 @@ class Output:
     names: tuple[Cell, ...] = field(default=(), kw_only=True)
     rows: OutputRows = field(default=OutputRows(), kw_only=True)
     ranking: Ranking | None = field(default=None, kw_only=True)
+
+    @property
+    def score_titles(self) -> list[str]:
+        """The names of its scores as columns of a table."""
+        names = self.classes or self.names or range(math.prod(self.shape))
+        return [f"score_{cell_text(name)}" for name in names] if self.shape else ["score"]
 
     @property
     def kind(self) -> str:

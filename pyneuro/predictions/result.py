@@ -10,7 +10,7 @@ import numpy as np
 from pyneuro.arrays import Array
 from pyneuro.data.relation import column_of
 from pyneuro.display.extras import require
-from pyneuro.ir.program import Output, cell_text
+from pyneuro.ir.program import Output
 from pyneuro.predictions.columns import Column, Columns, row_count
 from pyneuro.predictions.destination import Destination, Inputs
 from pyneuro.ties import first_largest
@@ -63,8 +63,7 @@ def _series(pandas: Any, column: Column) -> Series:
 def score_columns(output: Output, scores: Array) -> list[tuple[str, Column]]:
     """`score`; or one for each class, label or number, and after those of classes the likeliest."""
     flat = scores.reshape(len(scores), -1)
-    names = output.classes or output.names or range(flat.shape[1])
-    titles = [f"score_{cell_text(name)}" for name in names] if output.shape else ["score"]
+    titles = output.score_titles
     named = [(title, Column(own, np.isnan(own), "float")) for title, own in zip(titles, flat.T, strict=True)]
     if output.classes:
         classes = Column.of_cells(column_of(output.classes))

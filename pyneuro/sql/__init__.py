@@ -67,7 +67,7 @@ def export(
         maker = Views(Logic(program, Bodies(model.module), inputs, stages), weights, prefix)
         try:
             views = maker.make(keys, required=bool(only))
-            script = _SCRIPTS[stages.dialect.name](stages.dialect, views, inputs.sources(), prefix)
+            script = _SCRIPTS[stages.dialect.name](stages.dialect, views, inputs.sources, prefix)
         except RecursionError:
             raise ExportError(
                 f"{model.source.file}: cannot export to SQL: its rules nest too deeply"

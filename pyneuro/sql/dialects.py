@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from pyneuro.errors import ExportError
 from pyneuro.ir.terms import Constant
-from pyneuro.sql.nodes import Node, operation, printed, verbatim
+from pyneuro.sql.nodes import Node, formula, operation, printed, verbatim
 from pyneuro.sql.refusals import Refusal
 from pyneuro.sql.terms import Cell, Dynamic
 
@@ -15,6 +15,12 @@ from pyneuro.sql.terms import Cell, Dynamic
 MYSQL_COLLATION = "COLLATE /*M! utf8mb4_nopad_bin */ /*!80017 utf8mb4_0900_bin */"
 _INTEGER_DIVISION = {"mysql": "DIV", "duckdb": "//"}  # their `/` gives a fraction
 _WIDE = {"postgres": "NUMERIC(65, 0)", "mysql": "DECIMAL(65, 0)", "duckdb": "HUGEINT"}
+_TIMESTAMPS = {
+    "postgres": "TO_TIMESTAMP({}) AT TIME ZONE 'UTC'",
+    "mysql": "TIMESTAMPADD(MICROSECOND, ROUND({} * 1e6), TIMESTAMP '1970-01-01 00:00:00')",
+    "sqlite": "DATETIME({}, 'unixepoch')",
+    "duckdb": "make_timestamp(CAST({} * 1e6 AS BIGINT))",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +89,10 @@ class Dialect:
         if term.type == "text":
             return self.string(term.value)
         return str(term.value) if term.type == "integer" else real(term.value)
+
+    def timestamp(self, seconds: Node) -> Node:
+        """The time in UTC, without a zone."""
+        return formula(_TIMESTAMPS[self.name], seconds)
 
     def divided(self, left: Node, right: Node) -> Node:
         """The quotient of two integers, toward zero."""

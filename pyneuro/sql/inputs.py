@@ -45,6 +45,7 @@ class Inputs:
         self.trained = column_types
         self.outside = {relation.key: relation.source for relation in data.relations if len(relation)}
         self._relations: dict[tuple[str, bool, frozenset[int]], Relation] = {}
+        self.sources: list[str] = []  # the rows of the inputs that were asked for, as they may follow FROM
         self._facts: dict[str, list[Term]] = {}
         tables = self.mapping.tables
         if self.dialect.name != "sqlite" and any(
@@ -112,10 +113,6 @@ class Inputs:
                     f" write {column.name}:integer, :float, :text or :date in a source"
                 )
 
-    def sources(self) -> list[str]:
-        """The rows of the inputs that were asked for, each as it may stand after FROM."""
-        return [printed(relation.source) for relation in self._relations.values()]
-
     def _relation(self, key: str, unread: frozenset[int], *, with_places: bool) -> Relation:
         source, table = self.mapping.sources[key], self.mapping.tables[key]
         if source.example is not None:
@@ -147,10 +144,13 @@ class Inputs:
                 cells = verbatim(cut_rows(printed(cells), names, name, column.separator, self.dialect))
         filled = [is_filled(leaf.sql) for leaf in arguments + numbers]
         rows = select([exp.Star()], named(subquery(cells), "t"), where=filled)
-        # PostgreSQL must see the table to use its indexes. The others index a stage, but no expression.
+        self.sources.append(f"({printed(rows)})")
         repeats = not self.mapping.takes_key(key)
-        if self.dialect.name == "postgres":
-            return Relation(verbatim(f"({printed(rows)})"), pattern, repeats=repeats)
+        # PostgreSQL must see the table to use its indexes, which are no use once its rows are numbered.
+        # The others index a stage, but no expression.
+        is_numbered = any(_is_rowid(each, table) for n, each in enumerate(source.columns) if n not in unread)
+        if self.dialect.name == "postgres" and not is_numbered:
+            return Relation(verbatim(self.sources[-1]), pattern, repeats=repeats)
         return Relation(self.stages.add([rows.distinct(copy=False) if repeats else rows]).table, pattern)
 
     def _at_home(self, table: Table) -> bool:

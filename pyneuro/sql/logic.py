@@ -6,6 +6,7 @@ from dataclasses import replace
 from pyneuro.ir.program import Program
 from pyneuro.ir.steps import (
     Ask,
+    Body,
     Call,
     Compute,
     Either,
@@ -132,27 +133,45 @@ class Logic:
         return stored + self.by_clauses(branch, key, arguments)
 
     def by_clauses(self, branch: Branch, key: str, arguments: Sequence[Term]) -> list[Branch]:
+        return self._by_bodies(branch, self._clauses(key, given_in(branch, arguments)), arguments)
+
+    def candidates(self, branch: Branch, key: str, arguments: Sequence[Term], item: Variable) -> list[Branch]:
+        """The proofs of a ranking's candidates. No caller gives their item, so a limit may bind it."""
+        mode = mode_of(given_in(branch, arguments))
+        body = self.bodies.goal(key, mode, "conditions_first")
+        check_head(
+            body, tuple(is_given or each == item for is_given, each in zip(mode, arguments, strict=True))
+        )
+        return self._by_bodies(branch, [body], arguments)
+
+    def _by_bodies(self, branch: Branch, bodies: Sequence[Body], arguments: Sequence[Term]) -> list[Branch]:
         wanted = bundle(ANY if is_bound(branch.resolve(each)) else each for each in arguments)
         return [
             found
-            for proof, head, _ in self._answers(branch, key, given_in(branch, arguments), may_move=False)
+            for proof, head, _ in self._answers(branch, bodies, given_in(branch, arguments), may_move=False)
             for found in replace(proof, bindings=branch.bindings, entry=branch.entry).match(wanted, head)
         ]
+
+    def _clauses(self, key: str, given: Term) -> Sequence[Body]:
+        bodies = self.bodies.clauses(key, mode_of(given), "conditions_first")
+        for body in bodies:
+            with located(body.where):
+                check_head(body, mode_of(given))
+        return bodies
 
     def valued(self, start: Branch, key: str, given: Term) -> list[tuple[Branch, Term, Term]]:
         """An input's proofs, with their arguments and values. They need not keep the tables of `start`."""
         atom = bundle(Variable(n) if each == ANY else each for n, each in enumerate(arguments_of(given)))
         stored = self._stored(start, key, bundle([atom, _VALUE]))
         facts = [(proof, proof.resolve(atom), proof.resolve(_VALUE)) for proof in stored]
-        return [*facts, *self._answers(start, key, given, may_move=True)]
+        return [*facts, *self._answers(start, self._clauses(key, given), given, may_move=True)]
 
     def _answers(
-        self, branch: Branch, key: str, given: Term, *, may_move: bool
+        self, branch: Branch, bodies: Sequence[Body], given: Term, *, may_move: bool
     ) -> Iterator[tuple[Branch, Term, Term]]:
         """Each proof of a clause, with the arguments and the value of its head."""
-        for body in self.bodies.clauses(key, mode_of(given), "conditions_first"):
+        for body in bodies:
             with located(body.where):
-                check_head(body, mode_of(given))
                 entered = replace(branch, bindings={}, entry=None).match(bundle(body.head), given)
                 proofs = self.run(
                     [replace(each, entry=each if may_move else None) for each in entered], body.steps

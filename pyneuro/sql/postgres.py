@@ -6,7 +6,7 @@ from pyneuro.data.databases import sessions
 from pyneuro.sql.dialects import real
 from pyneuro.sql.script import MARK, TAKEN, Script, digest
 from pyneuro.sql.stages import Stage
-from pyneuro.sql.views import MANY, View
+from pyneuro.sql.view import MANY, View
 
 # Compiling thousands of products takes longer than running them.
 _SETTINGS = "LANGUAGE plpgsql STABLE SET search_path FROM CURRENT" + "".join(
@@ -65,7 +65,7 @@ class Postgres(Script):
     def _trial(self) -> str:
         """A function's mistakes show only when it is called, so try now to read the user's tables."""
         asked = [
-            f"(SELECT {', '.join(view.arguments)} FROM {self.dialect.identifier(view.questions)})"
+            f"(SELECT {', '.join(view.asked_columns)} FROM {self.dialect.identifier(view.questions)})"
             for view in self.views
             if view.questions
         ]
@@ -74,12 +74,9 @@ class Postgres(Script):
         )
 
     def _functions(self, view: View) -> str:
-        string, arity = self.dialect.string, len(view.types)
-        signatures = [
-            (view.function, arity),
-            (view.key, 0),
-            *[(view.function + MANY, arity)] * bool(view.many),
-        ]
+        string, signatures = self.dialect.string, [(view.key, 0)]
+        signatures += [(view.function, len(view.types))] * view.has_function
+        signatures += [(view.function + MANY, len(view.asked))] * bool(view.many)
         return (
             f"pronamespace = to_regnamespace({string(self.dialect.identifier(self.prefix))}) AND"
             f" (proname::text, pronargs) IN ({', '.join(f'({string(name)}, {n})' for name, n in signatures)})"
@@ -115,11 +112,11 @@ class Postgres(Script):
     def _view(self, view: View) -> Iterator[str]:
         dialect, name = self.dialect, self.dialect.identifier(view.name)
         types = list(map(dialect.type_name, view.types))
-        columns = zip(
-            [*view.arguments, *view.values], [*types, *[dialect.float] * len(view.values)], strict=True
-        )
+        # A function names its own columns, so that a user's names cannot clash with anything in its query.
+        own = view.columns if view.has_function else [f"c{n}" for n in range(len(view.columns))]
+        columns = zip(own, view.columns.values(), strict=True)
         returns = f"RETURNS TABLE ({', '.join(f'{column} {kind}' for column, kind in columns)})"
-        signature = f"{MARK} {digest(returns)}"
+        signature = f"{MARK} {digest(returns, *() if view.has_function else view.columns)}"
         # Replacing keeps the grants, and the user's own views on this one, but cannot change a column.
         changed = _functions_without(signature, f"({self._functions(view)}) OR ({self._other_arities(view)})")
         yield self._block(
@@ -134,11 +131,17 @@ class Postgres(Script):
 
         every = f"{self._in_schema(view.key)}()"
         yield function(every, _FOR_MANY_ROWS, f"RETURN QUERY {self.query(view.select)};")
-        yield f"CREATE OR REPLACE VIEW {name} AS SELECT * FROM {every} AS {MARK}"
-        head = f"{self._in_schema(view.function)}({', '.join(types)})"
-        yield function(head, _SETTINGS, self._dispatch(view, every))
+        titles = ", ".join(map(dialect.identifier, view.columns))
+        yield f"CREATE OR REPLACE VIEW {name} ({titles}) AS SELECT * FROM {every} AS {MARK}"
+        if view.has_function:
+            head = f"{self._in_schema(view.function)}({', '.join(types)})"
+            # One query of a ranking may have thousands of candidates.
+            yield function(
+                head, _FOR_MANY_ROWS if view.is_ranking else _SETTINGS, self._dispatch(view, every)
+            )
         if view.many:
-            head = f"{self._in_schema(view.function + MANY)}({', '.join(f'{kind}[]' for kind in types)})"
+            arrays = ", ".join(f"{types[n]}[]" for n in view.asked)
+            head = f"{self._in_schema(view.function + MANY)}({arrays})"
             yield function(head, _FOR_MANY_ROWS, f"RETURN QUERY {self.query(view.many)};")
 
     def _dispatch(self, view: View, every: str) -> str:

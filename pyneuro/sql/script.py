@@ -13,7 +13,7 @@ from pyneuro.sql.dialects import Dialect
 from pyneuro.sql.nodes import Node, printed, select_all, subquery
 from pyneuro.sql.refusals import Refusal
 from pyneuro.sql.stages import Stage, below, read_by
-from pyneuro.sql.views import View
+from pyneuro.sql.view import View
 
 MARK = "made_by_pyneuro"
 SEPARATOR = ";\n\n"  # ends each statement, and occurs in none
@@ -129,9 +129,8 @@ class Script:
         """The user fills these, so they are never dropped."""
         for view in self.views:
             if view.questions:
-                types = [self.column_type(kind) for kind in view.types]
                 columns = ", ".join(
-                    f"{name} {kind}" for name, kind in zip(view.arguments, types, strict=True)
+                    f"{name} {self.column_type(kind)}" for name, kind in view.asked_columns.items()
                 )
                 yield f"CREATE TABLE IF NOT EXISTS {self.dialect.identifier(view.questions)} ({columns})"
 

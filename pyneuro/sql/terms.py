@@ -63,6 +63,10 @@ def key_of(goal: Term) -> str:
     return f"{goal.value if isinstance(goal, Constant) else goal.name}/{len(arguments_of(goal))}"
 
 
+def arity_of(key: str) -> int:
+    return int(key.rpartition("/")[2])
+
+
 def elements(term: Term) -> list[Term] | None:
     """The elements of a proper list."""
     found = []

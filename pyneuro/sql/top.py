@@ -61,7 +61,7 @@ def first_solutions(stages: Stages, branch: Branch, top: Top, run: Run) -> list[
     solutions = _solutions(stages, proofs, [given, top.call.binds, [key.variable for key in top.keys]])
     callers, answers, keys, places = arguments_of(solutions.row("t0"))
     order = [*zip(arguments_of(keys), (key.is_descending for key in top.keys), strict=True)]
-    number = _row_number(branch.dialect, callers, [*order, (places, False), (answers, False)])
+    number = row_number(branch.dialect, callers, [*order, (places, False), (answers, False)])
     width = len(keys_in(solutions.pattern))
     query = Branch.over(branch.dialect, solutions).select(stages.columns([*key_columns(width), number]))
     numbered = Branch.over(branch.dialect, replace(solutions, source=stages.add([query]).table))
@@ -98,7 +98,7 @@ def _least(place: Cell) -> Cell:
     return Dynamic("integer", function("MIN", place.sql)) if isinstance(place, Dynamic) else place
 
 
-def _row_number(dialect: Dialect, group: Term, order: Sequence[tuple[Term, bool]]) -> Node:
+def row_number(dialect: Dialect, group: Term, order: Sequence[tuple[Term, bool]]) -> Node:
     """`order` has terms, each with whether it descends."""
     keys = [
         printed(in_standard_order(dialect, key)) + " DESC" * is_descending
