@@ -12,7 +12,9 @@ COLUMN, PART = "TABLE.COLUMN", "TABLE[.COLUMN]"
 
 @click.command()
 @click.argument("data_paths", metavar="DATA...", nargs=-1, required=True)
-@click.option("--target", metavar=COLUMN, help="The column to predict.")
+@click.option(
+    "--target", metavar=COLUMN, multiple=True, help="The column to predict, or several binary ones."
+)
 @click.option("--for", "for_", metavar=PART, help="Instead of --target: whom a question is about.")
 @click.option("--predict", metavar="QUESTION", help="The question, as in 'count(orders) = 0'.")
 @click.option("--within", metavar="HORIZON", help="How far the question looks ahead, as in 14d.")
@@ -48,7 +50,7 @@ def init(data_paths: tuple[str, ...], keys: tuple[str, ...], out: Path, force: b
                      "count(orders where status = 'late') > 0"
                      'orders.product_id', which ranks the products
 
-    --time, --key, --ignore, --known and --timeless may be repeated.
+    --target, --time, --key, --ignore, --known and --timeless may be repeated.
     """
     for key in keys:
         if "=" not in key:

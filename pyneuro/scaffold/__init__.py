@@ -31,7 +31,7 @@ _log = logging.getLogger(__name__)
 
 def first_model(
     data: Data,
-    target: str | None = None,
+    target: str | Iterable[str] | None = None,
     *,
     for_: str | None = None,
     predict: str | None = None,
@@ -50,6 +50,7 @@ def first_model(
 ) -> str:
     """The text of a model that predicts the column `target` of the data's tables.
 
+    It may list several binary columns of one table.
     Instead of `target`, ask a question: `for_="customers", predict="count(orders) = 0", within="30d"`.
 
     Columns are named `table.column`. `time` names the columns that date rows, `splits` the one that says
@@ -64,10 +65,11 @@ def first_model(
     require(at_least(1), DataError, width=width)
     hints = Hints(_several(time), keys or {}, _several(ignore), _several(known), _several(timeless))
     of_question = {"--for": for_, "--predict": predict, "--within": within}
-    of_column = {"--target": target, "--splits": splits, "--task": task, "--positive": positive}
+    targets = _several(target or ())
+    of_column = {"--target": targets or None, "--splits": splits, "--task": task, "--positive": positive}
     _check_choice(of_question, of_column | {"--known-after": known_after})
-    if target is not None:
-        problem = problem_of_column(data, hints, target, splits, task, positive, known_after)
+    if targets:
+        problem = problem_of_column(data, hints, targets, splits, task, positive, known_after)
     else:
         problem = problem_of_question(data, hints, str(for_), str(predict), str(within))
     return Writer(_design(problem, layers), width).text()
@@ -111,7 +113,10 @@ def _design(problem: Problem, layers: int) -> Design:
     read = histories if doubtful else [each.history for each in summaries]
     if problem.asking:  # its rows before a cut-off are not those of the label, however well they foretell it
         read = [each for each in read if each.table not in dated_by_question(problem.asking.question, clocks)]
-    leaks = LeakFinder(walk, passed).leaks(walk.root, read, ages)
+    leaks = {} if target.several else LeakFinder(walk, passed).leaks(walk.root, read, ages)
+    for own in (Walk(each, clocks, features, layers) for each in target.several):
+        found = LeakFinder(own, passed).leaks(own.root, read, ages)
+        leaks |= {name: f"{cause} (for {own.target.title})" for name, cause in found.items()}
     if doubtful or leaks:
         raise DataError(remarks.reasons_to_stop(target, doubtful, leaks))
     if not (

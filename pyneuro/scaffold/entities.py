@@ -35,6 +35,7 @@ def _entity_columns(walk: Walk, time: str) -> list[str]:
         return [name for name in table.naming_columns if name != time]
     columns = list(dict.fromkeys(name for key in table.keys for name in key.columns if name != time))
     known = {*columns, *table.identity, time, target.column.name, target.splits and target.splits.name}
+    known |= {each.column.name for each in target.several}
     return columns if table.columns.keys() <= known and not set(columns) & set(table.identity) else []
 
 

@@ -15,7 +15,7 @@ from pyneuro.scaffold.question_text import parse_question
 from pyneuro.scaffold.question_times import Dating, TimeFinder, dated_otherwise, find_horizon
 from pyneuro.scaffold.shared_columns import group_rows, link_shared_columns
 from pyneuro.scaffold.survey import Column, Key, Table, seconds_in, survey
-from pyneuro.scaffold.target import Target, find_target
+from pyneuro.scaffold.target import Target, find_targets
 from pyneuro.scaffold.timing import Timing, find_timing
 from pyneuro.tables import schema
 
@@ -47,32 +47,38 @@ class Problem:
 def problem_of_column(
     data: Data,
     hints: Hints,
-    target: str,
+    targets: Sequence[str],
     splits: str | None,
     task: str | None,
     positive: object,
     known_after: str | float | None,
 ) -> Problem:
     tables, ignored = survey(data, hints.ignore)
-    table, column = find_column(tables, target, "target")
-    barred = _ignored(tables, ignored) | {column: "the target"}
+    owners = {column: owner for owner, column in (find_column(tables, each, "target") for each in targets)}
+    columns, table = list(owners), next(iter(owners.values()))
+    if any(owner is not table for owner in owners.values()):
+        raise DataError(f"several targets must be columns of one table, unlike {', '.join(targets)}")
+    if len(columns) > 1 and known_after is not None:
+        raise DataError("--known-after takes one target: earlier labels of several are not read")
+    barred = _ignored(tables, ignored) | dict.fromkeys(columns, "the target")
     parts = None
     if splits is not None:
         owner, parts = find_column(tables, splits, "splits column")
-        if owner is not table or parts is column:
+        if owner is not table or parts in owners:
             raise DataError(f"the splits must be another column of the target's table, {table.name}")
         barred[parts] = "the splits"
     times = _times(tables, hints.time, barred)
     _find_keys(tables, hints.keys, barred, times, table)
-    if column.name in table.identity:
-        raise DataError(f"the target {column.title} is in its table's primary key")
+    for column in columns:
+        if column.name in table.identity:
+            raise DataError(f"the target {column.title} is in its table's primary key")
     clocks = find_clocks(tables, times)
     if clocks and table not in clocks:
         raise DataError(
             f"the rows of {table.name} have no time, and point to no row that has one. Name the column "
             "that says when each prediction is made, or make a table of predictions that has one"
         )
-    wanted = find_target(table, column, task, positive, parts, clocks[table].times if clocks else None)
+    wanted = find_targets(table, columns, task, positive, parts, clocks[table].times if clocks else None)
     timing = find_timing(wanted, clocks, known_after)
     return Problem(tables, barred, clocks, wanted, timing, *_known_and_timeless(tables, hints))
 

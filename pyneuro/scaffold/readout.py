@@ -11,6 +11,7 @@ from pyneuro.scaffold.joins import Join
 from pyneuro.scaffold.names import Names
 from pyneuro.scaffold.naming import NOW, Naming
 from pyneuro.scaffold.remarks import about_classes
+from pyneuro.scaffold.several_targets import several_labels, several_task
 from pyneuro.scaffold.survey import Column
 from pyneuro.scaffold.target import PARTS
 from pyneuro.scaffold.timing import moment_text, time_constant
@@ -30,6 +31,8 @@ class Readout:
         target = self._target
         task = term("classes", listed(self._classes)) if target.task == "classes" else target.task
         size = len(self._classes) if target.task == "classes" else 1
+        if target.several:
+            task, size = several_task(target), len(target.several)
         lines = comment(" ".join(["The readout, and its labels.", *about_classes(target)]))
         lines += self._declaration(task)
         lines += directives(f"weight(readout, [{size},{width}])", f"weight(offset, [{size}], [init(zeros)])")
@@ -57,6 +60,8 @@ class Readout:
 
     def labels(self) -> list[str]:
         target, row = self._target, self._row.values()
+        if target.several:
+            return several_labels(target, self._naming, self._head, self._row)
         name, lines = self._input("label", target.column, is_amount=target.task == "regression")
         if target.task == "binary" and self._classes not in PLAIN_LABELS:
             for label, cell in enumerate(self._classes):

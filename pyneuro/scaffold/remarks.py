@@ -82,6 +82,9 @@ def about_question(design: Design) -> list[str]:
 def about_classes(target: Target) -> list[str]:
     if target.task != "binary" or target.question:
         return []
+    if target.several:
+        positives = ", ".join(f"{each.column.name} = {constant(each.classes[1])}" for each in target.several)
+        return [f"The scores are the probabilities of {positives}."]
     negative, positive = map(constant, target.classes)
     return [f"Class 1 is {target.column.title} = {positive}, not {negative}: a score is its probability."]
 
@@ -107,6 +110,8 @@ def about_tables(design: Design) -> list[str]:
 
 
 def about_labels(design: Design) -> list[str]:
+    if design.walk.target.several:
+        return []
     unit = "such as 14d or 8h, or 0s for at once" if design.timing.dates else "in the unit of the times"
     remark = (
         "Earlier labels are not used, and they are often the best input. To use them, say how long after its "

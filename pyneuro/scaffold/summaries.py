@@ -74,7 +74,8 @@ def _sample_of_labels(target: Target, clocks: Clocks) -> Array:
     """Training rows, in the order of time. A rare class keeps more than its share."""
     rows = np.flatnonzero(target.training)
     if len(rows) > MOST_LABELS:
-        codes = np.zeros_like(rows) if target.task == "regression" else target.column.codes[rows]
+        has_classes = target.task != "regression" and not target.several
+        codes = target.column.codes[rows] if has_classes else np.zeros_like(rows)
         chances = np.bincount(codes)[codes] ** -0.5
         rows = np.random.default_rng(0).choice(rows, MOST_LABELS, replace=False, p=chances / chances.sum())
     return rows[np.lexsort((rows, clocks[target.table].times[rows]))]
@@ -217,6 +218,12 @@ def _flags(codes: Array) -> Array:
 
 def outputs_of(target: Target, labels: Array) -> Array:
     """[outputs, labels] the labels as standardised numbers."""
+    if target.several:  # a missing label reads as its column's mean
+        rows = np.zeros((len(target.several), len(labels)), np.float32)
+        for row, each in zip(rows, target.several, strict=True):
+            if (known := each.labelled[labels]).any():
+                row[known] = outputs_of(each, labels[known])[0]
+        return rows
     if target.task == "regression":
         numbers = target.column.numbers(labels)
         return _standardised(numbers.clip(*np.quantile(numbers, [0.005, 0.995]))[None])

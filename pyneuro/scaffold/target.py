@@ -1,6 +1,7 @@
 """What is predicted, and which of its labels may train the model."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,10 +30,12 @@ class Target:
     splits: Column | None
     cuts: tuple[float, float] | None  # the times at which the validation and the test part begin
     question: str | None = None  # whose answers the column holds
+    # If several binary columns are predicted, each by itself. `column` and `classes` are then the first's.
+    several: tuple["Target", ...] = ()
 
     @property
     def title(self) -> str:
-        return self.question or self.column.title
+        return self.question or ", ".join(each.title for each in self.several) or self.column.title
 
     @property
     def knows_training(self) -> bool:
@@ -62,13 +65,42 @@ def find_target(
         raise DataError(
             f"{count:,} rows with a label in {column.title} have no time, so nothing is before them"
         )
+    training, cuts = _training_and_cuts(labelled, splits, times)
+    return Target(table, column, task, classes, labelled, training, splits, cuts)
+
+
+def find_targets(
+    table: Table,
+    columns: Sequence[Column],
+    task: str | None,
+    positive: object,
+    splits: Column | None,
+    times: Array | None,
+) -> Target:
+    """Of several columns, a row is labelled if it has a cell in any."""
+    several = tuple(find_target(table, column, task, positive, splits, times) for column in columns)
+    if len(several) == 1:
+        return several[0]
+    for each in several:
+        if each.task != "binary":
+            raise DataError(
+                f"several targets must all be binary, and the task of {each.title} is {each.task}"
+            )
+    labelled = np.logical_or.reduce([each.labelled for each in several])
+    training, cuts = _training_and_cuts(labelled, splits, times)
+    return replace(several[0], labelled=labelled, training=training, cuts=cuts, several=several)
+
+
+def _training_and_cuts(
+    labelled: Array, splits: Column | None, times: Array | None
+) -> tuple[Array, tuple[float, float] | None]:
     training, cuts = labelled, None
     if splits is not None:
         training = labelled & _training_rows(splits, labelled)
     elif times is not None:
         cuts = _cuts(times[labelled])
         training = labelled if cuts is None else labelled & (times < cuts[0])
-    return Target(table, column, task, classes, labelled, training, splits, cuts)
+    return training, cuts
 
 
 def _task(column: Column, asked: str | None) -> str:

@@ -61,7 +61,7 @@ class Writer:
         # A table would give its rows to an input or an output of the same name.
         taken = [table.name.lower() for table in walk.features] + [str(name) for name, *_ in vocabulary()]
         naming = self._naming = Naming([*RESERVED, *taken], root)
-        plain = "_".join(words(walk.target.column.name))
+        plain = "targets" if walk.target.several else "_".join(words(walk.target.column.name))
         output = naming.predicates.predicate(
             root.name if plain in naming.predicates else "", plain or "target"
         )
