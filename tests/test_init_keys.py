@@ -163,6 +163,23 @@ def test_an_id_without_a_parent_groups_earlier_labels():
     assert keys_of({"events": events}, "events") == set()  # without a time there is nothing to group
 
 
+def test_columns_that_name_series_get_parents_and_amounts_do_not():
+    rng = random.Random(0)
+    sales = [
+        {"stock": rng.randrange(400), "promo": rng.randrange(2), "branch": k % 4, "dept": k // 4 % 3}
+        | {"day": day(k // 12)}
+        for k in range(240)
+    ]
+    found = keys_of({"sales": sales}, "sales", ["sales.day"])
+    assert found == {"sales.branch>*branch.branch", "sales.dept>*dept.dept"}
+
+
+def test_irregular_plurals_name_their_keys():
+    tables = {name: [{"id": k} for k in range(9)] for name in ("people", "movies", "warehouses")}
+    tables["loans"] = [{"person_id": k % 9, "movie_id": k % 4, "warehouse_id": k % 2} for k in range(20)]
+    assert {key.partition(">")[2] for key in keys_of(tables)} == {"people.id", "movies.id", "warehouses.id"}
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_pointers_agree_with_a_search_for_equal_cells(seed):
     rng = random.Random(seed)

@@ -82,7 +82,7 @@ def find_features(
         elif role == "category":
             features.categories.append(column)
             features.defaults[column] = min(0, *column.values) - 1 if column.kind == "integer" else ""
-        else:
+        elif column.name not in grouping:
             features.unused.setdefault(role, []).append(column.name)
         if role in ("number", "category", "id", "many values", "free text"):
             found = _tokens(column, role, seen)

@@ -112,6 +112,9 @@ def complete_identity(table: Table, time: str | None, barred: Collection[Column]
         return
     pointers = [name for key in table.keys if key.required for name in key.columns]
     timed = [time] if time is not None and table.columns[time].required else []
+    is_log = bool(timed) and 2 * len(table.columns[timed[0]].values) > table.rows
+    if is_log and not all(key.parent.is_stored for key in table.keys):
+        return  # its rows differ by chance, and later ones may not
     lines = [[c.name] for c in table.columns.values() if c not in barred and _is_line(c)]
     for more in ([], *lines) if pointers else ():
         if table.is_unique(names := tuple(dict.fromkeys([*pointers, *timed, *more]))):

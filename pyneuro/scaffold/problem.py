@@ -154,7 +154,7 @@ def _find_keys(
     infer_paired_keys(tables, barred, times, root)
     if root is not None:
         if times:
-            group_rows(tables, root, excluded)
+            group_rows(tables, root, times.get(root), excluded)
         complete_identity(root, times[root].name if root in times else None, barred)
 
 

@@ -3,7 +3,9 @@
 They point to a parent that `init` imagines: one row for each value, and no other column.
 """
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -14,6 +16,9 @@ from pyneuro.scaffold.names import Names, is_id, stem
 from pyneuro.scaffold.survey import Column, Key, Table
 
 REPEATS = 1.5  # rows for each value, on average, of a column that groups its table's rows
+SPARSEST = 2  # series have a row for at least one in this many of their possible values and times
+FEWEST_TIMES = 8
+MOST_TRIED = 8  # of the first columns, as names of series
 
 
 def link_shared_columns(tables: dict[str, Table], barred: Collection[Column]) -> None:
@@ -31,13 +36,33 @@ def link_shared_columns(tables: dict[str, Table], barred: Collection[Column]) ->
             _link(members, tables)
 
 
-def group_rows(tables: dict[str, Table], table: Table, barred: Collection[Column]) -> None:
+def group_rows(
+    tables: dict[str, Table], table: Table, time: Column | None, barred: Collection[Column]
+) -> None:
     """Give a parent to each column that names many things again and again, as `user_id` does in a log."""
     for column in list(_loose(table, barred)):
         is_large = column.kind == "text" and len(column.values) > MOST_CATEGORIES and is_short(column.values)
         names_things = is_id(column.name) or name_stem(column.name) in THINGS or is_large
         if names_things and 1 < len(column.values) <= (column.codes >= 0).sum() / REPEATS:
             imagine_parent([column], tables)
+    if time is not None:
+        _group_series(tables, table, time, barred)
+
+
+def _group_series(tables: dict[str, Table], table: Table, time: Column, barred: Collection[Column]) -> None:
+    """Give a parent to the columns that tell apart the rows of one time, as `store` and `dept` may."""
+    columns = [each for each in table.columns.values() if each not in barred and each.could_be_key]
+    columns = [each for each in columns if each.required and len(each.values) > 1]
+    if len(time.values) < FEWEST_TIMES or table.is_unique((time.name,)):
+        return
+    for some in (some for count in (1, 2, 3) for some in combinations(columns[:MOST_TRIED], count)):
+        # Amounts that told the rows apart would have many more values than that needs.
+        is_dense = math.prod(len(each.values) for each in (time, *some)) <= SPARSEST * table.rows
+        if is_dense and table.is_unique([each.name for each in (time, *some)]):
+            pointing = {key.columns for key in table.keys}
+            for column in (each for each in some if (each.name,) not in pointing):
+                imagine_parent([column], tables)
+            return
 
 
 def _loose(table: Table, barred: Collection[Column]) -> Iterator[Column]:
