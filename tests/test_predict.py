@@ -126,6 +126,7 @@ def test_python_takes_its_own_dates_and_gives_a_frame(at):
         ("--at soon", "'soon' is not a date"),
         ("--at 2024-01-15 --all", "not both"),
         ("--output stays", "no output stays: choose from left/2"),
+        ("--top 3", "only a ranking has best items"),
         ("--table t", "--table needs --out"),
     ],
 )
@@ -305,3 +306,42 @@ def test_a_model_of_init_scores_at_a_date_as_if_the_rows_were_there(has_ids):
 def test_mistakes_in_the_declaration(options, cause):
     with pytest.raises(pyneuro.ModelError, match=cause):
         pyneuro.Model.from_text(HEADER + FROM_CALLER.replace("OPTIONS", options))
+
+
+RANKING = """
+:- input(seen/3, []).  :- source(seen/3, views, [user, film, day], [value(minutes)]).
+:- input(user/1).      :- source(user/1, users, [user]).
+:- input(film/1).      :- source(film/1, films, [film]).
+:- output(likes/3, ranking(2), [candidates(film/1), top(2)OPTIONS]).
+likes(U, F, Now) <= sum(seen(U, F, T)), T < Now.
+1 :: likes(U, F, 5) :- seen(U, F, 5).
+"""
+VIEWS = {
+    "users": pandas.DataFrame({"user": [1, 3, 2]}),
+    "films": pandas.DataFrame({"film": ["a", "b", "c"]}),
+    "views": pandas.DataFrame(
+        {"user": [1, 1, 1, 3, 1], "film": list("abcaa"), "day": [1, 1, 1, 1, 5], "minutes": [1, 3, 2, 7, 9]}
+    ),
+}
+
+
+def test_a_ranking_gives_a_row_for_each_of_the_best_items(caplog):
+    rules = RANKING.replace("OPTIONS", ", columns([user, film, now]), time(now), entities(user(user))")
+    found = frame(rules, VIEWS, at=6)
+    assert list(found.columns) == ["user", "film", "now", "rank", "score"]
+    assert rows(found) == [(1, "a", 6, 1, 10), (1, "b", 6, 2, 3), (2, None, 6, None, None), (3, "a", 6, 1, 7)]
+    assert "1 of 3. The first is likes(2, _, 6)." in caplog.text
+    assert frame(rules, VIEWS, at=2, top=3).film.tolist()[:3] == ["b", "c", "a"]
+
+
+def test_without_entities_a_ranking_has_the_queries_of_its_labels():
+    assert [row[:2] for row in rows(frame(RANKING.replace("OPTIONS", ""), VIEWS))] == [(1, "b"), (1, "c")]
+
+
+def test_several_labels_have_a_column_each():
+    rules = ":- input(x/1, [2]). :- output(y/1, labels([sweet, sour])).\ny(A) <= x(A)."
+    assert frame(rules, "[0, 99] :: x(a).").to_dict("list") == {
+        "arg1": ["a"],
+        "score_sweet": [0.5],
+        "score_sour": [1],
+    }

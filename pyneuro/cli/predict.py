@@ -19,6 +19,7 @@ from pyneuro.console.printing import note, note_missing_members
 @click.option("--table", metavar="NAME", help="The table to write in that database.  [default: predictions]")
 @click.option("--all", "all_rows", is_flag=True, help="Score every row, also those that have a label.")
 @click.option("--at", metavar="DATE", help="Score every entity at this time.")
+@click.option("--top", type=click.IntRange(1), metavar="K", help="For a ranking, the items of each query.")
 @click.option("--output", metavar="NAME", help="The output to score, if the model has several.")
 @click.option("--verbatim", is_flag=True, help="In CSV, leave text as it is even if it looks like a formula.")
 @force_option
@@ -32,6 +33,7 @@ def predict(
     table: str | None,
     all_rows: bool,
     at: str | None,
+    top: int | None,
     output: str | None,
     verbatim: bool,
     force: bool,
@@ -59,7 +61,7 @@ def predict(
         read = Inputs(model.program, data, [file for file in inputs.files() if file])
         destination = Destination(out, table, read, force=force, force_option="--force")
     found = predictions.predict(
-        model, data, at=at, all_rows=all_rows, output=output, untrained=untrained, progress=progress
+        model, data, at=at, all_rows=all_rows, top=top, output=output, untrained=untrained, progress=progress
     )
     note_missing_members(found.missing_members)
     if destination is None:

@@ -5,6 +5,7 @@ from datetime import date
 
 import numpy as np
 
+from pyneuro.arrays import Array
 from pyneuro.data import Data
 from pyneuro.errors import DataError, ModelError, WeightsError
 from pyneuro.ir.program import Program
@@ -12,9 +13,11 @@ from pyneuro.language.goal_dates import GoalDates
 from pyneuro.model.model import Model
 from pyneuro.predictions.columns import with_distinct_names
 from pyneuro.predictions.destination import Inputs
+from pyneuro.predictions.naming import Named
+from pyneuro.predictions.ranking import ranked_columns
 from pyneuro.predictions.result import Predictions, score_columns
 from pyneuro.predictions.rows import RowFinder, Rows
-from pyneuro.predictions.scoring import Scores, goal_texts, score_atoms
+from pyneuro.predictions.scoring import goal_texts, score_atoms
 from pyneuro.runtime.untrained import are_random
 
 __all__ = ["Predictions", "predict"]
@@ -28,13 +31,15 @@ def predict(
     *,
     at: str | float | date | np.datetime64 | None = None,
     all_rows: bool = False,
+    top: int | None = None,
     output: str | None = None,
     untrained: bool = False,
     progress: bool = False,
 ) -> Predictions:
     """Score the rows that have no label; or `all_rows`; or each entity `at` a time.
 
-    `output` picks one of several outputs. With `untrained`, random weights will do.
+    A ranking gives each query's `top` items. `output` picks one of several outputs. With `untrained`,
+    random weights will do.
     """
     if not isinstance(data, Data | None):
         raise DataError(
@@ -45,13 +50,18 @@ def predict(
     key, data = _output_key(model.program, output), data or Data()
     if not untrained and are_random(model.program, model.weights):
         raise WeightsError("the weights are untrained: train or load them, or give untrained=True")
+    ranking = model.program.outputs[key].ranking
+    if top is not None and ranking is None:
+        raise ModelError(f"only a ranking has best items, and {key} is none: leave out --top")
     finder = RowFinder(model, data, key)
     rows = finder.every() if all_rows else finder.without_label() if at is None else finder.at(at)
-    scores = score_atoms(model, rows.bound, rows.atoms, progress=progress)
-    _remark_on_gaps(model, rows, scores)
-    columns = with_distinct_names([*rows.keys, *score_columns(model.program.outputs[key], scores.values)])
+    if ranking:
+        named, proved, missing = ranked_columns(model, rows, ranking.argument, top, progress=progress)
+        _remark(model, rows, "Queries without a candidate that has a proof, whose row is empty", ~proved)
+    else:
+        named, proved, missing = _scored_columns(model, rows, progress=progress)
     inputs = Inputs(model.program, data, [model.source.file])
-    return Predictions(columns, int((~scores.proved).sum()), scores.missing_members, inputs)
+    return Predictions(with_distinct_names(named), int((~proved).sum()), missing, inputs)
 
 
 def _output_key(program: Program, name: str | None) -> str:
@@ -66,15 +76,22 @@ def _output_key(program: Program, name: str | None) -> str:
     raise ModelError(f"{cause}: choose from {', '.join(keys or program.outputs)} with --output")
 
 
-def _remark_on_gaps(model: Model, rows: Rows, scores: Scores) -> None:
-    is_given = model.program.outputs[rows.atoms.key].unproved is not None
+def _scored_columns(model: Model, rows: Rows, *, progress: bool) -> tuple[list[Named], Array, list[str]]:
+    """Also a mask of the rows that have a proof, and the missing members."""
+    output, scores = (
+        model.program.outputs[rows.atoms.key],
+        score_atoms(model, rows.bound, rows.atoms, progress=progress),
+    )
+    given = "empty" if output.unproved is None else "the declared one"
+    _remark(model, rows, f"Rows without a proof, whose score is {given}", ~scores.proved)
     is_finite = np.isfinite(scores.values.reshape(len(rows.atoms), -1)).all(1)
-    for what, mask in (
-        (f"without a proof, whose score is {'the declared one' if is_given else 'empty'}", ~scores.proved),
-        ("whose score is not finite", scores.proved & ~is_finite),
-    ):
-        if count := int(mask.sum()):
-            [first] = GoalDates(model.source, rows.bound).with_dates(
-                goal_texts(rows.atoms.take(mask.nonzero()[0][:1]))
-            )
-            _log.warning("Rows %s: %s of %s. The first is %s.", what, f"{count:,}", f"{len(mask):,}", first)
+    _remark(model, rows, "Rows whose score is not finite", scores.proved & ~is_finite)
+    keys = rows.keys or rows.naming.of_atoms(rows.atoms)
+    return keys + score_columns(output, scores.values), scores.proved, scores.missing_members
+
+
+def _remark(model: Model, rows: Rows, what: str, mask: Array) -> None:
+    if count := int(mask.sum()):
+        first = goal_texts(rows.atoms.take(mask.nonzero()[0][:1]))
+        [shown] = GoalDates(model.source, rows.bound).with_dates(first)
+        _log.warning("%s: %s of %s. The first is %s.", what, f"{count:,}", f"{len(mask):,}", shown)

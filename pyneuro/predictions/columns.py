@@ -39,6 +39,15 @@ class Column:
             return Column(cells.astype(np.int64), null, "integer") if fits else Column(cells, null, "decimal")
         return Column(cells if types == {str} else objects(list(map(cell_text, cells))), null, "text")
 
+    @staticmethod
+    def of_scores(scores: Array) -> "Column":
+        return Column(scores, np.isnan(scores), "float")
+
+    def padded(self, count: int) -> "Column":
+        """With NULLs at its end, to make `count` rows."""
+        more = np.zeros(count - len(self), self.values.dtype)
+        return Column(np.append(self.values, more), np.append(self.null, np.ones(len(more), bool)), self.type)
+
     def __len__(self) -> int:
         return len(self.null)
 

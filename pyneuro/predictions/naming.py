@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from pyneuro.data.names import folded
 from pyneuro.data.relation import column_of
 from pyneuro.data.tables.table import ROWID, Table
 from pyneuro.data.tables.text import Texts
-from pyneuro.grounding.atom_columns import arity_of
+from pyneuro.grounding.atom_columns import AtomColumns, arity_of
 from pyneuro.ir import program as ir
 from pyneuro.language.arguments import TableColumn, columns_behind
 from pyneuro.language.source import Source
@@ -27,29 +28,28 @@ class Naming:
     def __init__(self, model: Source, bound: BoundData, key: str) -> None:
         self._program, self._bound = model.program, bound
         self._model, self._key = model, key
-        self.arguments = _told_apart([self._of_argument(k) for k in range(arity_of(key))])
+        self.arguments = _told_apart([self._origin_of(k) for k in range(arity_of(key))])
         self.names = [name for name, _ in self.arguments]
 
-    def _of_argument(self, position: int) -> TableColumn:
-        behind = self._behind(self._key, position)
-        nearest = behind[0] if behind else TableColumn(None, ir.Column(f"arg{position + 1}", "any"))
-        typed = next((each for each in behind if each.column.type != "any"), nearest)
-        return (
-            typed
-            if typed.column.name == nearest.column.name
-            else nearest._replace(column=ir.Column(nearest.column.name, typed.column.type))
-        )
+    def _origin_of(self, position: int) -> TableColumn:
+        """The nearest column behind an argument. Where that has no type, the next one that has gives it."""
+        behind = columns_behind(self._program, self._bound.sources, self._model.links, (self._key, position))
+        if not behind:
+            return TableColumn(None, ir.Column(f"arg{position + 1}", "any"))
+        source, nearest = behind[0]
+        typed = next((column for _, column in behind if column.type != "any"), nearest)
+        return TableColumn(source, replace(typed, name=nearest.name))
 
-    def _behind(self, key: str, position: int) -> list[TableColumn]:
-        return columns_behind(self._program, self._bound.sources, self._model.links, (key, position))
+    def of_atoms(self, atoms: AtomColumns) -> list[Named]:
+        arguments = (self.of_argument(k, cells) for k, cells in enumerate(atoms.columns))
+        return self.of_worlds(atoms.worlds) + [named for own in arguments for named in own]
 
-    def of_atoms(self, columns: Sequence[Array]) -> list[Named]:
+    def of_argument(self, position: int, cells: Array) -> list[Named]:
         """A `rowid` comes with the rest of its row, as it is not a column that a user can join by."""
-        named = []
-        for (name, origin), cells in zip(self.arguments, columns, strict=True):
-            named.append((name, self.typed(origin, cells)))
-            if origin.column.name == ROWID and origin.source and self._is_read(origin.source):
-                named += self._rest_of_rows(origin.source.name, cells)
+        name, origin = self.arguments[position]
+        named = [(name, self.typed(origin, cells))]
+        if origin.column.name == ROWID and origin.source and self._is_read(origin.source):
+            named += self._rest_of_rows(origin.source.name, cells)
         return named
 
     def typed(self, origin: TableColumn, cells: Array) -> Column:
@@ -81,12 +81,12 @@ class Naming:
             return [(each, _column_at(table, each, rows, own[rows] != rowids)) for each in names]
 
     def _label_columns(self, table: str) -> set[str]:
-        """The columns from which only labels and splits are read."""
-        sources, key = self._program.sources, self._program.outputs[self._key].rows
-        label_input = sources.get(key.label_input or "")
+        """The columns that give the output's labels."""
+        sources, rows = self._program.sources, self._program.outputs[self._key].rows
+        label_input = sources.get(rows.label_input or "")
         if label_input is None or folded(label_input.name) != folded(table):
             return set()
-        return {folded(c.name) for k, c in enumerate(label_input.columns) if k not in key.label_positions}
+        return {folded(c.name) for k, c in enumerate(label_input.columns) if k not in rows.label_positions}
 
     def of_worlds(self, worlds: Array) -> list[Named]:
         if not self._bound.examples:

@@ -64,7 +64,7 @@ def score_columns(output: Output, scores: Array) -> list[tuple[str, Column]]:
     """`score`; or one for each class, label or number, and after those of classes the likeliest."""
     flat = scores.reshape(len(scores), -1)
     titles = output.score_titles
-    named = [(title, Column(own, np.isnan(own), "float")) for title, own in zip(titles, flat.T, strict=True)]
+    named = [(title, Column.of_scores(own)) for title, own in zip(titles, flat.T, strict=True)]
     if output.classes:
         classes = Column.of_cells(column_of(output.classes))
         named.append(

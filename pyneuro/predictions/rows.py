@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,19 +23,23 @@ from pyneuro.predictions.times import Time, default_time, read_time
 
 _log = logging.getLogger(__name__)
 _COLUMNS_LISTED = 5
+_ANY_ITEM = ("_",)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Rows:
-    atoms: AtomColumns
-    keys: list[Named]  # what stands for each atom in the predictions
+    atoms: AtomColumns  # of a ranking, its queries: each has _ANY_ITEM for its item
     bound: BoundData  # to prove them on
+    naming: Naming
+    keys: list[Named] | None = None  # to be written in place of their arguments, if those are made up
 
 
 class RowFinder:
     def __init__(self, model: Model, data: Data, key: str) -> None:
         self._source, self._key, self._types = model.source, key, model.provenance.column_types
         self._declared = model.program.outputs[key].rows
+        ranking = model.program.outputs[key].ranking
+        self._item = ranking.argument if ranking else None
         self._table = table = LabelTable.find(model.source, key, data, self._types)
         self._reader, self._data = table.for_scoring() if table else (model.source, data)
         self._bound = bind_data(self._reader, self._data, self._types)
@@ -52,6 +56,8 @@ class RowFinder:
         if self._declared.default_time:
             return self.at(None)
         atoms, is_labelled = self._every_row()
+        if self._item is not None and len(atoms) and (is_labelled.all() or not self._table):
+            return self._rows(atoms)  # a query with relevant items may well have more
         if is_labelled.all():
             raise DataError(self._no_rows(len(atoms)))
         return self._rows(atoms.take(~is_labelled))
@@ -66,14 +72,21 @@ class RowFinder:
         return self._rows(atoms)
 
     def _rows(self, atoms: AtomColumns, bound: BoundData | None = None) -> Rows:
-        keys = self._naming.of_worlds(atoms.worlds) + self._naming.of_atoms(atoms.columns)
-        return Rows(atoms, keys, bound or self._bound)
+        if self._item is not None:
+            blank = objects([_ANY_ITEM]).repeat(len(atoms))
+            columns = tuple(blank if k == self._item else cells for k, cells in enumerate(atoms.columns))
+            atoms = replace(atoms, columns=columns)
+            atoms = atoms.take(atoms.first_rows())
+        return Rows(atoms, bound or self._bound, self._naming)
 
     def _no_rows(self, labelled: int) -> str:
         table = self._table.name if self._table and self._table.readers else None
         if labelled:
             cause = f"all {labelled:,} rows have a label"
             rows = f"rows to {table}, with the label left empty" if table else "rows without a label"
+        elif self._table and self._table.column_names and self._table.keyless_rows:
+            keys = " and ".join(column.name for column in self._table.keys)
+            cause, rows = f"no row of {self._table.name} has its {keys}", "them"
         else:
             cause = f"the data has no rows of {table}" if table else f"no atom of {self._key} has a proof"
             rows = "them" if table else "the facts that its rules need"
@@ -136,8 +149,10 @@ class RowFinder:
 
     def _listed_rows(self, labelled: AtomColumns) -> AtomColumns:
         """Without a table of rows: those that the model lists, or else all that it can prove."""
-        if self._declared.entities and self._covers(self._declared.entity_columns):
+        if self._declared.entities and not self._not_among(self._declared.entity_columns):
             return self._as_atoms(*self._entities(None))
+        if self._item is not None:
+            return self._ranked_before()
         try:
             return proved_atoms(self._source, self._bound, self._key)
         except LimitError:
@@ -151,14 +166,27 @@ class RowFinder:
                 f" entities(Goal) of its output. {error}"
             ) from None
 
-    def _covers(self, names: Iterable[str]) -> bool:
-        return set(map(folded, self._naming.names)) <= set(map(folded, names))
+    def _ranked_before(self) -> AtomColumns:
+        """A ranking has too many atoms to list, so its labels say which queries there are."""
+        if not len(labelled := self._labelled()):
+            raise self._no_entities()
+        return labelled
+
+    def _no_entities(self) -> DataError:
+        return DataError(
+            f"nothing lists the entities of {self._key}: give its output the option entities(Goal)"
+        )
+
+    def _not_among(self, names: Iterable[str]) -> list[str]:
+        """The output's columns, but for a ranking's item, that are not among these."""
+        given = set(map(folded, names))
+        return [n for k, n in enumerate(self._naming.names) if k != self._item and folded(n) not in given]
 
     def _as_atoms(self, cells: dict[str, Array], worlds: Array) -> AtomColumns:
-        if not self._covers(cells):
-            name = next(name for name in self._naming.names if folded(name) not in cells)
+        for name in self._not_among(cells):
             raise DataError(f"the option entities(...) of {self._key} does not give its column {name}")
-        return AtomColumns(self._key, tuple(cells[folded(name)] for name in self._naming.names), worlds)
+        blank = np.zeros(len(worlds), np.int64)
+        return AtomColumns(self._key, tuple(cells.get(folded(n), blank) for n in self._naming.names), worlds)
 
     def _entities(self, time: Time | None) -> tuple[dict[str, Array], Array]:
         """The cells that the option `entities` gives, by their columns' folded names; and their worlds."""
@@ -248,14 +276,13 @@ class RowFinder:
         table, names = self._table, self._naming.names
         if table and table.readers:
             atoms = None if position is None else self._table_rows(table)
+        elif self._item is not None:
+            atoms = self._ranked_before()
         else:
             given = [time if k == position else None for k in range(len(names))]
             atoms = proved_atoms(self._source, self._bound, self._key, given)
         if atoms is None:
-            raise DataError(
-                f"cannot score at a date: nothing lists the entities of {self._key}."
-                " Give its output the option entities(Goal)"
-            )
+            raise self._no_entities()
         cells = {folded(name): atoms.columns[k] for k, name in enumerate(names) if k != position}
         first = AtomColumns(self._key, tuple(cells.values()), atoms.worlds).first_rows()
         return {name: column[first] for name, column in cells.items()}, atoms.worlds[first]
@@ -284,7 +311,7 @@ class RowFinder:
         keys = [
             (origins[n].column.name, self._naming.typed(origins[n], cells[n])) for n in cells if n in origins
         ]
-        return Rows(atoms, keys, bound)
+        return Rows(atoms, bound, self._naming, keys)
 
 
 def _new_ids(table: LabelTable, position: int, count: int) -> Array:

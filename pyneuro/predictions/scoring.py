@@ -34,9 +34,12 @@ class Scores:
     missing_members: list[str]
 
 
+def score_type(model: Model) -> type[np.floating]:
+    return np.float64 if model.weights.place.dtype == torch.float64 else np.float32
+
+
 def score_atoms(model: Model, bound: BoundData, atoms: AtomColumns, *, progress: bool) -> Scores:
-    dtype = torch.promote_types(model.weights.place.dtype, torch.float32)
-    values = torch.empty((len(atoms), *model.program.outputs[atoms.key].shape), dtype=dtype)
+    values = np.empty((len(atoms), *model.program.outputs[atoms.key].shape), score_type(model))
     proved, missing = np.zeros(len(atoms), bool), dict[str, None]()
     start, size = 0, FIRST_BATCH
     room = max(GROUNDINGS_A_BATCH, bound.fact_count // _FACTS_A_GROUNDING)
@@ -45,7 +48,7 @@ def score_atoms(model: Model, bound: BoundData, atoms: AtomColumns, *, progress:
             batch, groundings = atoms.take(slice(start, start + size)), 0
             for rows, graph in _graphs(model, bound, batch):
                 with evaluating(model):
-                    values[start + rows] = model.scores(graph)[atoms.key].to("cpu", dtype)
+                    values[start + rows] = model.scores(graph)[atoms.key].cpu().double().numpy()
                 proved[start + rows] = graph.proved
                 missing |= dict.fromkeys(model.missing_members(graph))
                 groundings += sum(graph.report.groundings)
@@ -54,7 +57,7 @@ def score_atoms(model: Model, bound: BoundData, atoms: AtomColumns, *, progress:
             size = int(np.clip(size * room // max(groundings, 1), FIRST_BATCH, room))
             if start < len(atoms):
                 gc.collect()  # a prover's parts refer to each other, and hold its arrays
-    return Scores(values.numpy(), proved, list(missing))
+    return Scores(values, proved, list(missing))
 
 
 def _graphs(model: Model, bound: BoundData, atoms: AtomColumns) -> Iterator[tuple[Array, Graph]]:
