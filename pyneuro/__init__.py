@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pyneuro.explain.results import Explanation, Failure, RowExplanation
     from pyneuro.language.functions.registry import register_function
     from pyneuro.model.answers import Answer
+    from pyneuro.model.best import rank
     from pyneuro.model.graph import Graph
     from pyneuro.model.model import Model
     from pyneuro.model.stream import Stream
@@ -60,6 +61,7 @@ __all__ = [
     "evaluate",
     "importance",
     "predict",
+    "rank",
     "register_function",
     "train",
 ]
@@ -79,6 +81,7 @@ _HOMES = {
     "evaluate": "training",
     "importance": "explain.importance",
     "predict": "predictions",
+    "rank": "model.best",
     "register_function": "language.functions.registry",
     "train": "training",
 }

@@ -32,6 +32,7 @@ PAGES = [
     "docs/tables.md",
     "docs/files.md",
     "docs/discovery.md",
+    "docs/ranking.md",
 ]
 
 

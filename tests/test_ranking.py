@@ -10,10 +10,9 @@ import pytest
 import torch
 
 import pyneuro
-from pyneuro import Data, Model
+from pyneuro import Data, Model, rank
 from pyneuro.arrays import offsets_of
 from pyneuro.grounding.ranking import Candidates
-from pyneuro.model.best import rank
 from pyneuro.runtime.listwise import list_losses
 from pyneuro.training import ranking_draws, ranking_measuring
 from pyneuro.training.ranking_batches import RankingBatches

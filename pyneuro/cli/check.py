@@ -13,7 +13,11 @@ from pyneuro.console.printing import note, print_table
 from pyneuro.outputs import DIAGRAM
 
 if TYPE_CHECKING:
+    from pyneuro.data import Data
     from pyneuro.model.graph import Graph
+    from pyneuro.model.model import Model
+
+_SAMPLED_QUERIES = 500  # of a ranking
 
 
 @arguments.model_command
@@ -50,12 +54,38 @@ def check(
         print_table(heading, rows)
     if not (inputs.data_paths or goals or plan):
         return
-    graph = model.ground(inputs.data(), queries=list(goals) or None, progress=progress, fix_members=False)
-    _print_grounding(graph, "goals" if goals else "labelled atoms")
+    if model.program.ranked and not goals:
+        graph = _check_ranking(model, inputs.data())
+    else:
+        graph = model.ground(inputs.data(), queries=list(goals) or None, progress=progress, fix_members=False)
+        _print_grounding(graph, "goals" if goals else "labelled atoms")
     if plan:
         click.echo(f"Plan:\n{graph.plan}")
     if not goals:
         graph.require_proofs()
+
+
+def _check_ranking(model: Model, data: Data | None) -> Graph:
+    """One draw for a sample of the queries, since all the candidates may be millions."""
+    import numpy as np
+
+    from pyneuro.training.ranking_offers import Offers
+    from pyneuro.training.trainer import ranked_queries
+
+    labels, random = ranked_queries(model, data).all, np.random.default_rng(0)
+    totals, negatives = np.diff(labels.relevant.offsets), labels.prover.ranking.negatives
+    offers = Offers.joined(list(labels.offers(random.permutation(len(totals))[:_SAMPLED_QUERIES])))
+    lists = offers.drawn(negatives, negatives, random)
+    graph = labels.prove(lists)
+    _print_grounding(graph, "sampled candidates")
+    if not graph.proved.all():
+        click.echo(labels.why_unproved(lists, graph))
+    click.echo(
+        f"There are {len(totals):,} queries, with {totals.sum():,} relevant atoms. In a sample of"
+        f" {len(offers):,}, a query has {offers.candidates.sizes.mean():,.1f} candidates, and they hold"
+        f" {len(offers.hits) / totals[offers.queries].sum():.1%} of the relevant atoms."
+    )
+    return graph
 
 
 def _print_grounding(graph: Graph, asked: str) -> None:

@@ -6,6 +6,7 @@ nothing. A world is named as `writeq` prints its id, and the common facts by the
 
 import copy
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,10 +24,12 @@ from pyneuro.display.rule_text import spaced
 from pyneuro.errors import DataError, ModelError, PyneuroError
 from pyneuro.files import read_text
 from pyneuro.grounding.binding import bind_data
+from pyneuro.grounding.ranking import asks_for_items
 from pyneuro.grounding.sets.fetching import FactFetcher
 from pyneuro.ir.program import Cell, Member
 from pyneuro.language.equal_rows import check_equal_rows
 from pyneuro.language.source import Source
+from pyneuro.model.best import rank
 from pyneuro.model.model import Model
 from pyneuro.outputs import WEIGHTS
 from pyneuro.repl.facts import EditedFacts
@@ -93,7 +96,12 @@ class Workspace:
     def score(self, goal: str, world: str) -> list[list[Any]]:
         """[atom, value, world] for all the answers that have a value, from one run of the model."""
         model, example = self._state.model, world if self.has_world(world) else None
-        graph = model.ground(self._bound(), [goal], example=example, progress=True, fix_members=False)
+        bound = self._bound()
+        if asks_for_items(model.source, bound, goal):
+            best = rank(model, bound, goal, sys.maxsize, example=example, progress=True)
+            note_missing_members(best.missing_members)
+            return [[each.query, each.value, each.example or ""] for each in best]
+        graph = model.ground(bound, [goal], example=example, progress=True, fix_members=False)
         note_missing_members(model.missing_members(graph))
         answers = (answer for answer in model.predict(graph) if answer.value is not None)
         return [[each.query, each.value, each.example or ""] for each in answers]

@@ -132,7 +132,7 @@ def move(model: Model, device: str | torch.device | None) -> None:
 def sharded_graph(model: Model, data: Data | Splittable | None, settings: Settings) -> Splittable:
     """As `labelled_graph`; under torchrun, each rank has the proofs of its own share."""
     if model.program.ranked or isinstance(data, RankedQueries):
-        return _ranked_queries(model, data, settings)
+        return ranked_queries(model, data, settings.seed, progress=settings.progress)
     prover = prover_for(settings.checkpoint)
     if distributed.size() > 1 and not isinstance(data, ShardedGraph):
         data = distributed.ground(model, data, progress=settings.progress, fix_members=False, prover=prover)
@@ -144,7 +144,7 @@ def labelled_graph(
 ) -> Splittable:
     """Ground the labelled atoms, leaving the families open: only the training part may fix their members."""
     if model.program.ranked or isinstance(data, RankedQueries):
-        return _ranked_queries(model, data, Settings(progress=progress))
+        return ranked_queries(model, data, progress=progress)
     graph = (
         data
         if isinstance(data, AnyGraph)
@@ -155,7 +155,10 @@ def labelled_graph(
     return graph
 
 
-def _ranked_queries(model: Model, data: Data | Splittable | None, settings: Settings) -> RankedQueries:
+def ranked_queries(
+    model: Model, data: Data | Splittable | None, seed: int = 0, *, progress: bool = False
+) -> RankedQueries:
+    """A ranking's labels. The seed draws its pool and its validation sample."""
     if isinstance(data, RankedQueries):
         return data
     if isinstance(data, AnyGraph):
@@ -163,7 +166,7 @@ def _ranked_queries(model: Model, data: Data | Splittable | None, settings: Sett
     if distributed.size() > 1:
         raise TrainingError("a ranking draws its negatives in one process: run it without torchrun")
     prover = RankingProver(model.source, bind_data(model.source, data, model.provenance.column_types))
-    queries = RankedQueries.of(Labels(prover, settings.seed, progress=settings.progress))
+    queries = RankedQueries.of(Labels(prover, seed, progress=progress))
     require_labels(queries)
     return queries
 
