@@ -30,7 +30,7 @@ class Bundle:
 
 class Selection:
     def __init__(self, bundles: Sequence[Bundle], known: Array, outputs: Array) -> None:
-        """`known` are inputs that the model has anyway. They and `outputs` are rows like those of a bundle."""
+        """`known` are inputs that the model has anyway. They and `outputs` are rows like a bundle's."""
         self._count, self._outputs = outputs.shape[1], len(outputs)
         self._ridge = max(RIDGE * self._count, 10.0)
         inverse = np.linalg.inv(self._with_ridge(known @ known.T)).astype(np.float32)
@@ -115,7 +115,7 @@ class Selection:
         return [each for each in self._rows if each not in self.chosen and merit(each) > 0]
 
     def drop_least(self, groups: Sequence[Sequence[tuple[Bundle, int]]], tolerance: float) -> int | None:
-        """Drop the group of rows that would be missed least, if the error grows by no more than `tolerance`."""
+        """Drop the group of rows that is missed least, unless the error grows by over `tolerance`."""
         kept = self._rows_of(self.chosen)
         sets = [{self._rows[bundle][row] for bundle, row in each if bundle in self.chosen} for each in groups]
         errors = [self._errors([row for row in kept if row not in own]).sum() for own in sets]

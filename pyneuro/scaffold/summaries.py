@@ -160,13 +160,14 @@ def _fill(
     pairs = ((summary, each) for summary in summaries for each in summary.measures if is_plain(summary, each))
     for summary, measure in sorted(pairs, key=rank):
         size = sum(len(each.spans) * len(kept[each.history]) for each in summaries)
-        is_telling = (summary.history, measure) in nearly
+        # Labels of one time are alike, so what all of them share seems to tell more than it does.
+        is_telling = bool(summary.history.links) and (summary.history, measure) in nearly
         if size < max(FEWEST_KEPT, min(labels // LABELS_FOR_A_NUMBER, MOST_FILLED) * is_telling):
             kept[summary.history].update([summary.measures[0], measure])
 
 
 class _Chooser:
-    """Each measure is a bundle, with a row for each span. That of the count also says if there are any rows."""
+    """Each measure is a bundle, with a row for each span. The count's also says if there are any rows."""
 
     def __init__(self, trials: Sequence[Trial], known: Array, outputs: Array) -> None:
         self._bundles: dict[Bundle, tuple[History, Measure]] = {}
@@ -244,9 +245,9 @@ def _own_columns(
         own, rows = features[end_of(target.table, path)], rows_along(path, labels, now, clocks)
         for column in own.numbers:
             values = np.append(column.numbers(), np.nan)[rows]
-            numbers.append(np.sort(values).searchsorted(values))
+            numbers.append(np.sort(values).searchsorted(values).astype(np.float64))
         flags += [_flags(np.append(each.codes, -1)[rows]) for each in own.categories]
-    flags += [_flags(ranks * BANDS // len(labels)) for ranks in numbers[1:]]
+    flags += [_flags(ranks.astype(np.int64) * BANDS // len(labels)) for ranks in numbers[1:]]
     return _standardised(np.concatenate([np.stack(numbers), *flags])[: max(1, len(labels) // 50)])
 
 
