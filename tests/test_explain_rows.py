@@ -139,6 +139,46 @@ def test_a_number_is_followed_to_its_cells(rules, expected):
     assert why.rest == pytest.approx(0, abs=1e-5)
 
 
+def test_words_and_parts_of_a_date_that_choose_a_weight():
+    films = pd.DataFrame({"id": [1], "title": ["Red Sky"], "day": pd.to_datetime(["2024-05-04"])})
+    model = pyneuro.Model.from_text("""
+        :- input(word/2).  :- source(word/2, films, [id, words(title)]).
+        :- input(day/2).  :- source(day/2, films, [id, day]).
+        :- weight(w(red), [], [init(3)]).  :- weight(w(sky), [], [init(-1)]).
+        :- weight(d(2), [], [init(4)]).  :- weight(d(3), [], [init(0)]).  :- output(y/1, regression).
+        y(F) <= sum(w(Word)), word(F, Word).
+        y(F) <= d(Weekday), day(F, T), Weekday is T // 86400 mod 7.
+    """)
+    assert shares(model.why(pyneuro.Data.from_tables({"films": films}), "y(1)")) == {
+        "films row id = 1: title has red": 2,
+        "films row id = 1: title has sky": -2,
+        "films row id = 1: Weekday of day = 2024-05-04": 2,
+    }
+
+
+def test_a_count_of_filled_cells():
+    rules = """
+        y(Id) <= N, aggregate_all(sum(Has), (customer(C, _), C >= Id, ( age(C, _) -> Has = 1 ; Has = 0 )), N).
+    """
+    assert shares(model_of(rules).why(SHOP, "y(17)")) == {"customers: N: age is filled in 2 of 3 rows": 2}
+
+
+@pytest.mark.usefixtures("empty_folder")
+def test_a_ranking_explains_its_best_items_first():
+    save_table("shop/items.csv", "id,price", [("a", 1), ("b", 3), ("c", 2)])
+    save(
+        "m.pl",
+        """:- input(items/2).  :- output(buys/2, ranking(2), [candidates(item/1), top(2)]).
+        item(I) :- items(I, _).
+        buys(_, I) <= Price, items(I, Price).""",
+    )
+    found = succeeds("explain m.pl shop --json -q buys(ann,I)").json
+    assert [(each["query"], each["measure"], each["rows"][0]["parts"][0]["text"]) for each in found] == [
+        ("buys(ann,b)", "logit", "price = 3"),
+        ("buys(ann,c)", "logit", "price = 2"),
+    ]
+
+
 def test_a_summary_says_which_rows_it_took_and_what_they_come_to():
     why = model_of(HISTORY).why(SHOP, "y(17, 1706745600)")
     [rows] = why.rows
@@ -155,7 +195,10 @@ def test_a_summary_says_which_rows_it_took_and_what_they_come_to():
     }
     by_name = {part.name: part.share for part in rows.parts}
     assert (by_name["Rows"], by_name["Total"]) == pytest.approx((np.log(3), 3 * np.arcsinh(40)))
-    assert "orders with customer = 17, past_28d: 2 rows, 2024-01-20 to 2024-01-26 (row id = 3;" in str(why)
+    assert (
+        "orders with customer = 17, past_28d: 2 rows, 2024-01-20 to 2024-01-26 (latest: row id = 3, 2)"
+        in str(why)
+    )
 
 
 def test_a_window_of_many_rows_is_summed_up_without_listing_them():
@@ -166,6 +209,7 @@ def test_a_window_of_many_rows_is_summed_up_without_listing_them():
     why = model_of(HISTORY + "z(C) <= mean(A), order(_, C, _, A, _).").why
     [rows] = why(data, "y(17, 1706745600)").rows
     assert (rows.count, rows.latest[0]) == (count, "row id = 99999")
+    assert why(data, "y(17, 1706745600)", proof=True).proof.steps[0].text.startswith("recent(17,")
     each = why(data, "z(17)", steps=6)
     assert len(each.rows) == 3 and each.others == {"orders": pytest.approx(2 - 3 * 2 / count)}
 

@@ -229,3 +229,39 @@ def test_the_command_and_the_prompt():
     assert printed in subprocess.run(launch, input=typed, capture_output=True, text=True, check=True).stdout
     save("m.pl", rules.replace(", [init(1)]", ""))
     assert "the weights are untrained" in refusal("importance m.pl d")
+
+
+def test_a_ranking_is_measured_on_lists_of_its_candidates():
+    """Each person likes the items of their own aisle, and the model knows it."""
+    people = pd.DataFrame({"id": range(60), "aisle": np.arange(60) % 5, "size": np.arange(60) % 7})
+    items = pd.DataFrame({"id": range(20), "aisle": np.arange(20) % 5})
+    model = """
+        :- input(person/3).  :- source(person/3, people, [id, aisle, size]).
+        :- input(item/2).  :- source(item/2, items, [id, aisle]).
+        :- output(likes/2, ranking(2), [candidates(offered/1), top(4)]).
+        offered(I) :- item(I, _).
+        likes(P, I) <= Fit + Size, person(P, A, Size), item(I, B), Fit is 9 - 9 * min(abs(A - B), 1).
+        1 :: likes(P, I) :- person(P, A, _), item(I, C), A =:= C.
+    """
+    found = ranking(model, {"people": people, "items": items})
+    assert (found.count, found.unit, found.metric_name, found.metric) == (60, "queries", "map@4", 1)
+    changes = {each.name: each.metric for each in found.columns}
+    assert changes["people.size"] == 0 and max(changes["people.aisle"], changes["items.aisle"]) < -0.6
+
+
+def test_several_labels_with_gaps_and_proofs_that_are_lost():
+    """A shuffle empties the cell of some labelled rows, which then keep their scores."""
+    x = np.where(np.arange(400) < 200, np.arange(400) % 2, np.nan)
+    table = pd.DataFrame({"id": range(400), "x": x, "a": x, "b": np.where(np.arange(400) % 4 < 2, x, np.nan)})
+    model = """
+        :- input(x/2).  :- source(x/2, t, [id, x], [sparse]).
+        :- input(row/1).  :- source(row/1, t, [id]).
+        :- input(a/2).  :- source(a/2, t, [id, a], [sparse]).
+        :- input(b/2).  :- source(b/2, t, [id, b], [sparse]).
+        :- output(y/1, regression([a, b])).  :- weight(w, [2], [init(1)]).
+        y(Id) <= w * X, x(Id, X), row(Id).
+        [A, B] :: y(Id) :- a(Id, A), ( b(Id, B) -> true ; B = missing ).
+    """
+    found = ranking(model, {"t": table}, repeats=10)
+    assert (found.count, found.loss) == (200, 0)
+    assert losses(found.columns) == {"t.x": pytest.approx(0.5 * 0.5, abs=0.04)}

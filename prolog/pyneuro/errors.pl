@@ -51,7 +51,7 @@ at(Kind, Where, Goal) :-
 :- public locate/3.
 locate(Error, _, _) :-
     (   subsumes_term(error(pyneuro(_, _, _), _), Error)
-    ;   memberchk(Error, [pyneuro_cancelled, '$aborted', unwind(_)])
+    ;   memberchk(Error, [pyneuro_cancelled, '$aborted', unwind(_), inference_limit_exceeded])
     ),
     !,
     throw(Error).

@@ -48,7 +48,7 @@ def explain(
     outputs.reserve(dot, DIAGRAM)
     arguments.divert_prolog_output()
     arguments.import_engine()
-    from pyneuro.explain.answers import proved_answers
+    from pyneuro.explain.answers import best_answers
     from pyneuro.explain.why import explanations
     from pyneuro.explain.why_not import failure
     from pyneuro.grounding.binding import bind_data
@@ -59,7 +59,7 @@ def explain(
     found: list[Sequence[Shown]] = []  # each in the size for text, and last in that for HTML
     sizes = [steps] if steps else [_STEPS_IN_TEXT, _STEPS_IN_HTML] if html else [_STEPS_IN_TEXT]
     for goal in goals:
-        answers = proved_answers(model.source, bound, goal, example)
+        answers = best_answers(model, bound, goal, example)
         if hint := text.of_missing_quotes(goal, [each.atom for each in answers]):
             note(hint)
         if len(answers) > most:

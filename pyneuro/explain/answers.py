@@ -8,9 +8,12 @@ from pyneuro.errors import GroundingError
 from pyneuro.explain.text import in_world
 from pyneuro.grounding.binding import bind_data
 from pyneuro.grounding.ground import world_of
+from pyneuro.grounding.ranking import asks_for_items
 from pyneuro.ir.program import ColumnTypes
 from pyneuro.language.source import Source
+from pyneuro.model.best import rank
 from pyneuro.model.grounding import ground_and_compile
+from pyneuro.model.model import Model
 
 _LISTED = 3
 
@@ -39,6 +42,13 @@ def bound_question(
 def proved_answers(source: Source, bound: BoundData, goal: str, example: str | int | None) -> list[Proved]:
     graph = ground_and_compile(source, bound, [goal], world=world_of(bound, example))
     return [Proved(graph.queries[row], graph.examples[row]) for row in graph.proved.nonzero()[0]]
+
+
+def best_answers(model: Model, bound: BoundData, goal: str, example: str | int | None) -> list[Proved]:
+    """As `proved_answers`; but where the goal asks a ranking for items, its best ones in their order."""
+    if not asks_for_items(model.source, bound, goal):
+        return proved_answers(model.source, bound, goal, example)
+    return [Proved(each.query, each.example) for each in rank(model, bound, goal, example=example)]
 
 
 def listed(answers: list[Proved]) -> str:

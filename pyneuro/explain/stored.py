@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from pyneuro.arrays import Array
+from pyneuro.arrays import Array, starts_of_runs, take_rising
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.binding.facts import Facts, joined_cells
 from pyneuro.data.binding.layers import find_repeats
@@ -59,9 +59,17 @@ class Stored:
         own = first.lines if self.is_table and first.lines is not None else np.zeros(0, np.int64)
         return np.concatenate([own, own.max(initial=-1) + 1 + np.arange(self.facts.row_count - len(own))])
 
+    @cached_property
+    def firsts(self) -> Array:
+        """The first fact of each of the table's rows. A column that is cut into words gives several."""
+        return starts_of_runs(self.rows).nonzero()[0]
+
     def is_key(self, positions: Sequence[int]) -> bool:
-        """Whether no two rows of a world have the same cells in these columns."""
-        return not len(find_repeats([self.cells[k] for k in positions], self.worlds).rows)
+        """Whether no two of the table's rows in one world have the same cells in these columns."""
+        *columns, worlds = (
+            take_rising(each, self.firsts) for each in (*(self.cells[k] for k in positions), self.worlds)
+        )
+        return not len(find_repeats(columns, worlds).rows)
 
     def is_empty(self, column: Column, row: int) -> bool:
         """Whether the table has NULL where this row of the facts has the column's default."""
@@ -85,7 +93,7 @@ def stored_inputs(program: Program, bound: BoundData) -> dict[str, Stored]:
 
 def of_table(inputs: Iterable[AnyStored], table: str) -> list[AnyStored]:
     """The inputs that one table gives, the one with the most rows first."""
-    return sorted((each for each in inputs if each.table == table), key=lambda each: -each.facts.row_count)
+    return sorted((each for each in inputs if each.table == table), key=lambda each: -len(each.firsts))
 
 
 def _stored(program: Program, bound: BoundData, key: str) -> Stored:

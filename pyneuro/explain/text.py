@@ -99,8 +99,18 @@ def of_heading(rows: Rows) -> str:
     dates = list(dict.fromkeys(map(str, rows.dates)))
     days = list(dict.fromkeys(each.partition(" ")[0] for each in dates))
     when = " to ".join(days if len(days) == len(dates) > 1 else dates)
-    which = "; ".join(rows.latest) + "; ..." * (rows.count > len(rows.latest))
-    return f"{rows.text}: {count}" + f", {when}" * bool(when) + f" ({which})" * bool(rows.latest)
+    which = f" ({'latest: ' * (bool(dates) and rows.count > 1)}{_row_list(rows.latest, rows.count)})"
+    return f"{rows.text}: {count}" + f", {when}" * bool(when) + which * bool(rows.latest)
+
+
+def _row_list(names: Sequence[str], count: int) -> str:
+    """As in `row id = 3, 2, ...`. A key of several columns is written out for each row."""
+    more = ["..."] * (count > len(names))
+    if any(name.count(" = ") > 1 for name in names):
+        return "; ".join([*names, *more])
+    return ", ".join(
+        [*names[:1], *(name.split(" = " if " = " in name else " ")[-1] for name in names[1:]), *more]
+    )
 
 
 def listed_parts(rows: Rows) -> Sequence[Part]:

@@ -12,7 +12,7 @@ from torch import Tensor
 from pyneuro.data import Data
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.errors import GroundingError
-from pyneuro.explain.answers import Proved, bound_question, listed, proved_answers
+from pyneuro.explain.answers import Proved, best_answers, bound_question, listed
 from pyneuro.explain.flow import all_shares
 from pyneuro.explain.influence import ranked_facts
 from pyneuro.explain.results import Explanation, RowExplanation
@@ -53,7 +53,7 @@ def why(
     proof: bool,
 ) -> Explanation | RowExplanation:
     bound = bound_question(model.source, data, goal, model.provenance.column_types)
-    answers = proved_answers(model.source, bound, goal, example)
+    answers = best_answers(model, bound, goal, example)
     if not answers:
         raise GroundingError(str(failure(model.source, bound, goal, example)))
     if len(answers) > 1:
@@ -188,4 +188,4 @@ def _measure(output: Output | None, value: Tensor, component: Component) -> tupl
         return f"component {component}", picked.view_as(value)
     if len(flat) > 1:
         return "length", torch.nn.functional.normalize(flat, dim=0).view_as(value)
-    return "logit" if output is not None and output.task == "binary" else "value", torch.ones_like(value)
+    return "logit" if output and output.task in ("binary", "ranking") else "value", torch.ones_like(value)

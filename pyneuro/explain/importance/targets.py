@@ -83,7 +83,8 @@ class Targets:
         keys = [each for each in positions if self._is_joined(each)]
         if not keys:
             role = "earlier labels" if (table, column) in self._labels else "value"
-            return Target(table, column, role, tuple(positions))
+            is_also_time = any(self._name(self._inputs[key], k) == (table, column) for key, k in self._times)
+            return Target(table, column, "as a value" if is_also_time else role, tuple(positions))
         renamed = tuple(each for each in keys if self._is_renamed(each))
         shuffled = tuple(each for each in positions if each not in renamed)
         if shuffled and any(name[0] == table for own in self._naming for name in own):
@@ -130,7 +131,7 @@ class Targets:
         own = [each for each in partners if self._name(self._inputs[each[0]], each[1]) == (table, column)]
         widest = max(own, key=lambda each: len(self._distinct(each)))
         stored, count = self._inputs[widest[0]], len(self._distinct(widest))
-        is_unique = count == np.count_nonzero(np.diff(stored.rows)) + 1
+        is_unique = count == len(stored.firsts)
         others = (len(self._distinct(each)) for each in partners if each not in own)
         return is_unique and count >= _NEARLY_ALL * max(others, default=0)
 

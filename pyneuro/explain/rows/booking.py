@@ -150,7 +150,10 @@ class Booking:
         if is_plain or (len(cells) == 1 and not is_name and cells[0][0].type != "date"):
             return replace(parts[0], text=text)
         read = self._as_read(term, frame, at)
-        return replace(parts[0], text=f"{read.text}, from {text}", name=read.name)
+        text = (
+            f"{read.name} of {text}" if is_name else f"{read.text}, from {text}"
+        )  # a name may be a mere code
+        return replace(parts[0], text=text, name=read.name)
 
     def _as_read(self, term: Term, frame: Frame, at: int) -> Part:
         cells = {

@@ -85,8 +85,8 @@ class RowNames:
             return inputs[0], 0
         for size in range(1, _LONGEST_KEY + 1):
             for each in inputs:
-                has_floats = any(column.type == "float" for column in each.columns[:size])
-                is_large = 2 * each.facts.row_count >= inputs[0].facts.row_count
-                if size <= each.arity and is_large and not has_floats and each.is_key(range(size)):
+                are_names = all(own.type != "float" and own.separator is None for own in each.columns[:size])
+                is_large = 2 * len(each.firsts) >= len(inputs[0].firsts)
+                if size <= each.arity and is_large and are_names and each.is_key(range(size)):
                     return each, size
         return inputs[0], 0

@@ -29,7 +29,8 @@ class Effect:
 class Importance:
     """Tables and columns, each list with the greatest rise of the loss first."""
 
-    count: int  # of held-out labels
+    count: int
+    unit: str  # of the count: held-out labels, or the queries of a ranking
     repeats: int
     loss: float  # with nothing shuffled
     metric_name: str
@@ -44,7 +45,7 @@ class Importance:
     def __repr__(self) -> str:
         shuffles = "once" if self.repeats == 1 else f"{self.repeats} times"
         lines = [
-            f"On {self.count:,} held-out labels the loss is {self.loss:.3f}, and {self.metric_name} is"
+            f"On {self.count:,} held-out {self.unit} the loss is {self.loss:.3f}, and {self.metric_name} is"
             f" {self.metric:.3f}. Each line was shuffled {shuffles}.",
             self._table("Tables", self.tables),
             self._table("Columns", self.columns),
