@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import test_docs
 from sql_support import DIALECTS, connected
 from test_init import scores
 
@@ -226,3 +227,21 @@ def test_sql_scores_the_ids_of_a_parent_that_has_no_table(dialect, request):
         pyneuro.train(model := Model.from_text(text).double(), database.data, epochs=2)
         database.insert("t", [[300, 999, None], [301, None, None]])
         assert database.check(model, ["y/1"], only=["y"]) == 302
+
+
+def test_a_question_learns_from_the_weekday_of_its_cut_off():
+    rng, days = np.random.default_rng(0), pd.date_range("2022-01-01", periods=300)
+    visits = [(k, day + pd.Timedelta(hours=12)) for k in range(30) for day in days]
+    visits = [each for each in visits if rng.random() < (0.2, 0.8)[each[1].day_of_week >= 5]]
+    tables = {
+        "guests": pd.DataFrame({"id": range(30)}),
+        "visits": pd.DataFrame(visits, columns=["guest_id", "at"]),
+    }
+    data = Data.from_tables(tables)
+    text = first_model(data, for_="guests", predict="count(visits) = 0", within="1d", time="visits.at")
+    assert "Weekday is floor(Now / 86400) mod 7" in text
+    assert pyneuro.train(Model.from_text(text), data, epochs=10).metrics["roc_auc"] > 0.7
+
+
+def test_the_manual_runs_as_shown(tmp_path, monkeypatch):
+    test_docs.test_the_examples_run_as_shown("docs/columns.md", tmp_path, monkeypatch)

@@ -33,7 +33,7 @@ FAMILIES = {
     "first_bias": ("_Input", "[{H}], [init(zeros)]", "in the first layer: of an input's being there"),
     "first_slope": ("_Column", "[{H}], [init(normal(0.2))]", "of the predicted row's number"),
     "first_embed": ("_Column, _Value", "[{H}], [init(normal(0.1))]", "of its category"),
-    "first_lift": ("_Input", "[{H},{W}]", "for the vectors of its words, items or values"),
+    "first_lift": ("_Input", "[{H},{W}]", "for the vectors of its words or values"),
     "first_up": ("_Key", "[{H},{W}]", "for the row that it points to"),
     "first_down": ("_Key", "[{H},{DOWN}]", "for those that point to it: mean, max, count"),
 }
