@@ -22,6 +22,7 @@ PAGES = [
     "README.md",
     "docs/tutorial.md",
     "docs/predictions.md",
+    "docs/predict.md",
     "docs/commands.md",
     "docs/python.md",
     "docs/weights.md",
@@ -65,6 +66,7 @@ def run_command(command, shown):
 def test_the_examples_run_as_shown(page, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYNEURO_CACHE", str(tmp_path / ".cache"))
     models = "".join(path.read_text() for path in (ROOT / "examples").rglob("*.pl"))
     namespace = {}
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)

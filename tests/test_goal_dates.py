@@ -123,4 +123,6 @@ def test_the_prompt_takes_dates(shops, empty_folder):
         assert prompt.answers("S", f"score(seen(S, {day}), _)") == ["1"]
     assert "Shares of its value" in prompt.do("why(seen(_, 2017-11-01))")
     assert "has no proof" in prompt.do("why_not(seen(2, 2017-11-01))")
+    prompt.do("add_fact(visit(3, '2020-01-03', 2017-11-01)), remove_fact(visit(1, _, '01/11/2017'))")
+    assert prompt.answers("S-B", "visit(S, B, '2017-11-01')") == ["3-'2020-01-03'"]
     prompt.close()

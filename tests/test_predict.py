@@ -7,6 +7,7 @@ from datetime import date
 import numpy as np
 import pandas
 import pytest
+from repl_support import PYNEURO_REPL, Prompt
 from user_support import refusal, save, save_table, succeeds
 
 import pyneuro
@@ -345,3 +346,17 @@ def test_several_labels_have_a_column_each():
         "score_sweet": [0.5],
         "score_sour": [1],
     }
+
+
+def test_the_prompt_writes_predictions(empty_folder, monkeypatch):
+    monkeypatch.setenv("PYNEURO_CACHE", str(empty_folder / "cache"))
+    churn()
+    prompt = Prompt([*PYNEURO_REPL, "m.pl", "d"], empty_folder)
+    assert prompt.do("write_predictions('p.csv', [at(2024-01-05)])") == "Wrote 3 rows to p.csv.\n"
+    assert (empty_folder / "p.csv").read_text().splitlines() == lines("--at 2024-01-05")
+    assert "table scores" in prompt.do(
+        "write_predictions('p.db', [all(true), table(scores), output(left/2)])"
+    )
+    assert "files to read" in prompt.error("write_predictions('d/users.csv', [force(true)])")
+    assert "reset_facts" in prompt.error("add_fact(user(4)), write_predictions('p.csv')")
+    prompt.close()

@@ -1,6 +1,6 @@
 :- module(pyneuro_repl, [offer_commands/0, attach_workspace/1, toplevel/0]).
 :- use_module(internals).
-:- use_module([repl/asking, repl/editing, repl/listing, repl/python, repl/scope, repl/weights]).
+:- use_module([repl/asking, repl/editing, repl/listing, repl/predicting, repl/python, repl/scope, repl/weights]).
 
 /** <module> A model at SWI-Prolog's toplevel
 
@@ -14,6 +14,7 @@ command(best_score, [3, 4], 'best_score(K, Goal, Value)', 'the K highest').
 command(why, [1, 2], 'why(Goal)', 'print the proof, or the rows, behind each answer').
 command(why_not, [1, 2], 'why_not(Goal)', 'print where each rule fails').
 command(importance, [0, 1], importance, 'rank tables and columns on held-out labels').
+command(write_predictions, [1, 2], 'write_predictions(Out)', 'write the scores of the rows without a label').
 command(in_model, [1, 2], 'in_model(Goal)', 'call Goal as the model\'s own clauses would').
 command(current_fact, [1, 2], 'current_fact(Fact)', 'each fact or label: Atom, or Value :: Atom').
 command(add_fact, [1, 2], 'add_fact(Fact)', 'add a fact, or change its value').

@@ -67,5 +67,4 @@ def predict(
     if destination is None:
         write_stream(found.columns, sys.stdout.buffer, verbatim=verbatim)
     else:
-        destination.write(found.columns, verbatim=verbatim)
-        note(f"Wrote {len(found):,} row{'s' * (len(found) != 1)} to {destination.label}.")
+        note(destination.write(found.columns, verbatim=verbatim))

@@ -49,7 +49,7 @@ def predict(
         raise DataError("score either all the rows, or each entity at a date, and not both")
     key, data = _output_key(model.program, output), data or Data()
     if not untrained and are_random(model.program, model.weights):
-        raise WeightsError("the weights are untrained: train or load them, or give untrained=True")
+        raise WeightsError("the weights are untrained: train or load them, or set the option untrained")
     ranking = model.program.outputs[key].ranking
     if top is not None and ranking is None:
         raise ModelError(f"only a ranking has best items, and {key} is none: leave out --top")

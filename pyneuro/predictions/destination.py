@@ -20,7 +20,7 @@ from pyneuro.errors import DataError
 from pyneuro.files import AnyPath, is_special
 from pyneuro.ir.program import Program
 from pyneuro.predictions import files
-from pyneuro.predictions.columns import Columns
+from pyneuro.predictions.columns import Columns, row_count
 from pyneuro.predictions.databases import PredictionTable
 
 DEFAULT_TABLE = "predictions"
@@ -84,12 +84,15 @@ class Destination:
         self.label = self._place.label if isinstance(self._place, PredictionTable) else str(out)
         self._check()
 
-    def write(self, columns: Columns, *, verbatim: bool = False) -> None:
+    def write(self, columns: Columns, *, verbatim: bool = False) -> str:
+        """Returns a sentence that says so."""
         self._check()
         if isinstance(self._place, PredictionTable):
             self._place.write(columns)
         else:
             files.write_file(columns, self._place, verbatim=verbatim)
+        count = row_count(columns)
+        return f"Wrote {count:,} row{'s' * (count != 1)} to {self.label}."
 
     def _check(self) -> None:
         try:

@@ -28,6 +28,7 @@ from pyneuro.grounding.ranking import asks_for_items
 from pyneuro.grounding.sets.fetching import FactFetcher
 from pyneuro.ir.program import Cell, Member
 from pyneuro.language.equal_rows import check_equal_rows
+from pyneuro.language.goal_dates import GoalDates
 from pyneuro.language.source import Source
 from pyneuro.model.best import rank
 from pyneuro.model.model import Model
@@ -120,6 +121,20 @@ class Workspace:
         from pyneuro.explain.importance import importance
 
         return str(importance(self._state.model, self._bound(), progress=True, **options))
+
+    def seconds(self, key: str, position: int, text: str) -> int | float | None:
+        """A date's, if that argument holds dates."""
+        dates, argument = GoalDates(self._state.model.source, self._state.facts.bound), (key, position)
+        return dates.seconds(argument, text) if dates.holds_dates(argument) else None
+
+    def write_predictions(self, out: str, options: Mapping[str, Any]) -> None:
+        from pyneuro.repl.predicting import write_predictions
+
+        state = self._state
+        data = Data.join(state.written, *state.loaded.values())
+        if state.facts.edit_count and data.tables:
+            raise DataError("predictions are made from the tables, without the edits: call reset_facts first")
+        write_predictions(state.model, state.facts.data() if state.facts.edit_count else data, out, options)
 
     def rule_texts(self, key: str) -> list[str]:
         program = self._state.model.program

@@ -1,28 +1,31 @@
-:- module(pyneuro_goal_texts, [goal_cells/3, changed_goal/4]).
+:- module(pyneuro_goal_texts, [goal_cells/3, argument_cell/2, changed_goal/4]).
 :- use_module(['../errors', '../store']).
 :- use_module(source).
 
 /** <module> Reading and changing the arguments of a goal that is given as text */
 
 %!  goal_cells(+M, +Text, -Goal) is det.
-%   Goal is [Key, Cells]. A cell is an atom, a string or a number as itself. Whole numbers with - or / between
-%   them, which is how Prolog reads 2017-11-01, are the atom '2017-11-01'. Anything else is @(none).
+%   Goal is [Key, Cells].
 goal_cells(M, Text, [KeyText, Cells]) :-
     read_goal(M, Text, Goal),
     (   compound(Goal)
     ->  compound_name_arguments(Goal, Name, Arguments),
         length(Arguments, Arity),
         key_text(Name/Arity, KeyText),
-        maplist(cell, Arguments, Cells)
+        maplist(argument_cell, Arguments, Cells)
     ;   KeyText = '',
         Cells = []
     ).
 
-cell(Term, Cell) :-
+%!  argument_cell(+Term, -Cell) is det.
+%   An atom, a string or a number is itself. Whole numbers with - or / between them, which is how Prolog
+%   reads 2017-11-01, are the atom '2017-11-01'. Anything else is @(none).
+argument_cell(Term, Cell) :-
     (   ( atom(Term) ; string(Term) ; integer(Term) ; float(Term) )
     ->  Cell = Term
-    ;   ground(Term),
-        ( Term = A-B-C -> Mark = (-) ; Term = A/B/C, Mark = (/) ),
+    ;   member(Date-Mark, [(A-B-C)-(-), (A/B/C)-(/)]),
+        subsumes_term(Date, Term),
+        Date = Term,
         maplist(integer, [A, B, C])
     ->  format(atom(Cell), '~|~`0t~d~2+~w~|~`0t~d~2+~w~|~`0t~d~2+', [A, Mark, B, Mark, C])
     ;   Cell = @(none)

@@ -4,7 +4,7 @@
 :- use_module(['../../pyneuro', '../errors', '../messages', '../store']).
 :- use_module('../grounding/fetching').
 :- use_module('../language/facts').
-:- use_module([python, scope]).
+:- use_module([dates, python, scope]).
 
 /** <module> Listing and changing facts at the prompt
 
@@ -37,9 +37,10 @@ cell_term(Cell, Term) :-
 
 fact_parts(Fact, M, Value, Atom) :-
     expect(acyclic, Fact),
-    ( nonvar(Fact), Fact = (Value :: Atom) -> true ; Atom = Fact ),
-    expect(callable, Atom),
+    ( nonvar(Fact), Fact = (Value :: Typed) -> true ; Typed = Fact ),
+    expect(callable, Typed),
     model_module(M),
+    with_seconds(M, Typed, Atom),
     key(Atom, Key),
     (   ( input(M, Key, _, _) ; output(M, Key, _, _, _) )
     ->  true
@@ -60,8 +61,9 @@ add_fact(Fact, Example) :-
     world_name(Example, World),
     add_to_world(Fact, World).
 
-add_to_world(Fact, World) :-
-    fact_parts(Fact, _, _, _),
+add_to_world(Typed, World) :-
+    fact_parts(Typed, _, Given, Atom),
+    ( Typed = (_ :: _) -> Fact = (Given :: Atom) ; Fact = Atom ),
     catch(fact_row(Fact, place(add_fact:1, []), World, Name/_-[_, _, Value|Cells]),
           error(pyneuro(Kind, _, Cause), _),
           ( message_text(error(pyneuro(Kind, nowhere, Cause), _), Text), refuse_goal('~w', [Text]) )),

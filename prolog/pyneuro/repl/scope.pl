@@ -3,7 +3,7 @@
 :- use_module('../grounding/fetching').
 :- use_module('../language/goals').
 :- use_module('../store').
-:- use_module(python).
+:- use_module([dates, python]).
 
 /** <module> The model's predicates and facts, for ordinary goals at the prompt
 
@@ -55,7 +55,8 @@ candidate_worlds(Example, Names) :-
 translated(Goal, M, Translated) :-
     expect(callable, Goal),
     model_module(M),
-    translate_goal(M, Goal, Translated, _).
+    with_seconds(M, Goal, Plain),
+    translate_goal(M, Plain, Translated, _).
 
 show(M, World) :-
     get_flag(pyneuro_changes, Changes),
