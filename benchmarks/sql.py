@@ -45,18 +45,24 @@ def fetch(connection: Any, query: str) -> list[Any]:
 
 
 @contextmanager
+def new_database(dialect: str) -> Iterator[Any]:
+    """The engine of an empty database on the server, which is dropped afterwards."""
+    server, name = EXAMPLE["connect"](os.environ[SERVERS[dialect]]), f"pyneuro_{uuid.uuid4().hex}"
+    with server.execution_options(isolation_level="AUTOCOMMIT").connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+        try:
+            yield EXAMPLE["connect"](server.url.set(database=name))
+        finally:
+            connection.exec_driver_sql(f"DROP DATABASE {name}")
+
+
+@contextmanager
 def loaded(dialect: str, folder: Path) -> Iterator[Callable[[], Any]]:
     """A way to connect to a new database that holds the data."""
     if dialect in SERVERS:
-        server, name = EXAMPLE["connect"](os.environ[SERVERS[dialect]]), f"pyneuro_{uuid.uuid4().hex}"
-        with server.execution_options(isolation_level="AUTOCOMMIT").connect() as connection:
-            connection.exec_driver_sql(f"CREATE DATABASE {name}")
-            try:
-                engine = EXAMPLE["connect"](server.url.set(database=name))
-                EXAMPLE["load"](folder, engine)
-                yield lambda: detached(engine)
-            finally:
-                connection.exec_driver_sql(f"DROP DATABASE {name}")
+        with new_database(dialect) as engine:
+            EXAMPLE["load"](folder, engine)
+            yield lambda: detached(engine)
         return
     with tempfile.TemporaryDirectory() as scratch:
         engine = EXAMPLE["connect"](f"sqlite:///{scratch}/data.sqlite")
