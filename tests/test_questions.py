@@ -175,7 +175,7 @@ def test_windows_lie_inside_the_data_and_keep_the_parts_apart():
         span, entities = random.uniform(10, 3000), int(10 ** random.uniform(0, 6))
         horizon = random.choice([span / random.uniform(4, 200), max(1, span // random.uniform(4, 40))])
         times = np.append(random.uniform(0, span, 2000), 1e9)  # one stray time
-        grid = find_grid(times, np.zeros(entities), horizon, 60_000, dates=False)
+        grid = find_grid(times, lambda _, size=entities: size, horizon, 60_000, dates=False)
         train, valid, test = grid.parts.values()
         assert times.min() < train[0] and test[-1] + horizon <= span
         assert train[-1] + horizon <= valid[0] + 1e-6 and valid[-1] + horizon <= test[0] + 1e-6
@@ -233,8 +233,10 @@ def test_a_ranking_proposes_own_and_popular_items_from_earlier_rows_alone(monkey
                 (SELECT product_id FROM rows WHERE t >= {now - 14 * DAY}
                 GROUP BY product_id ORDER BY count(*) DESC, product_id LIMIT 2)""").fetchall()
         assert set(found) == set(expected)
-        sql.run(sql.export(model, Data.load(database), only=["next_product_now"]), database)
-        rows = database.execute("SELECT * FROM pyneuro_next_product_now").fetchall()
+        sql.run(sql.export(model, Data.load(database), only=["next_product"]), database)
+        rows = database.execute(
+            "SELECT id, product_id, epoch(as_of), score FROM pyneuro_next_product_predictions"
+        ).fetchall()
     now = int(rows[0][2])
     found = {
         pair: score for pair, score in scores(tables).items() if pair[0] in set(tables["orders"].customer_id)

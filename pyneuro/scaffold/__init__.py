@@ -24,8 +24,6 @@ from pyneuro.scaffold.writer import Writer
 
 __all__ = ["first_model"]
 
-MANY_CUTOFFS = 100  # with fewer, a summary of everyone's rows only tells the cut-offs apart
-
 _log = logging.getLogger(__name__)
 
 
@@ -104,8 +102,6 @@ def _design(problem: Problem, layers: int) -> Design:
     choose_tokens(target, clocks, features, layers, with_labels=timing.known_after is not None)
     walk = Walk(target, clocks, features, layers)
     histories = find_histories(table, clocks, features, layers, with_labels=timing.known_after is not None)
-    if problem.asking and len(problem.asking.grid.parts["train"]) < MANY_CUTOFFS:
-        histories = [each for each in histories if each.links]
     dated = find_dated(walk, histories, ages, problem.timeless, barred)
     doubtful = [each for each in dated if not each.harmless]
     passed = problem.known | {each.table for each in doubtful if not each.looked_up}  # a time may clear them

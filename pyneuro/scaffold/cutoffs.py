@@ -1,7 +1,7 @@
 """The times at which a question is asked of the past: an even grid, in three parts."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
@@ -16,6 +16,7 @@ HELD_OUT = 0.15  # of the cut-offs, for validation and again for the test
 WARM_UP = 0.1  # of the time that the rows span. The first cut-off has that much history, or one horizon
 FEWEST_TRAINING = 6  # cut-offs. With fewer, their windows may overlap
 PLENTY_TRAINING = 12  # cut-offs. Beyond these, the grid is thinned before the entities are sampled
+PROBES = 16  # times at which the labels are counted, to choose the step
 STRAY = 0.001  # this fraction of the rows may lie far from the others, as a date of 9999 does
 
 
@@ -33,12 +34,10 @@ class Grid:
     def is_whole(self) -> bool:
         return not (self.step % 1 or (self.times % 1).any())
 
-    def labels(self, firsts: Array) -> int:
-        """`firsts` are, in order, the times after which each entity counts."""
-        return int(firsts.searchsorted(self.times).sum())
 
-
-def find_grid(times: Array, firsts: Array, horizon: float, most_labels: int, *, dates: bool) -> Grid:
+def find_grid(
+    times: Array, labels_at: Callable[[float], int], horizon: float, most_labels: int, *, dates: bool
+) -> Grid:
     """`times` are those of the rows, and every window lies among them."""
     start, end = _extent(times)
     unit = whole_unit(np.array([horizon]), dates=dates)
@@ -49,10 +48,11 @@ def find_grid(times: Array, firsts: Array, horizon: float, most_labels: int, *, 
     def grid(step: float) -> Grid | None:
         return _grid(start, first, last, step, horizon) if spare > 0 else None
 
-    found = None
+    found, usual = None, np.mean([labels_at(each) for each in np.linspace(first, last, PROBES)])
+    most_cutoffs = most_labels / max(float(usual), 1)
     for step in (max(horizon / k // unit, 1) * unit if unit else horizon / k for k in (1, 2, 4)):
         found = grid(step) or found
-        if found and len(found.parts["train"]) >= FEWEST_TRAINING and 3 * found.labels(firsts) >= most_labels:
+        if found and len(found.parts["train"]) >= FEWEST_TRAINING and 3 * len(found.times) >= most_cutoffs:
             break
     if found is None:
         raise DataError(
@@ -61,7 +61,7 @@ def find_grid(times: Array, firsts: Array, horizon: float, most_labels: int, *, 
             f"Ask with a --within under a quarter of that time, not {duration_text(horizon, dates=dates)}"
         )
     for multiple in _multiples():
-        if found.labels(firsts) <= most_labels:
+        if len(found.times) <= most_cutoffs:
             break
         wider = grid(multiple * horizon)
         if wider is None or len(wider.parts["train"]) < PLENTY_TRAINING:

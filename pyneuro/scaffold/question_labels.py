@@ -23,6 +23,8 @@ from pyneuro.scaffold.target import Target
 from pyneuro.tables import Kind
 
 MOST_LABELS = 60_000
+RARE = 0.04  # of the labels. A rarer answer gets more labels in proportion
+MOST_GROWTH = 4
 LOTS = 1009  # a prime. A sample keeps the labels that draw one of the first so many lots
 STRIDE = 7919  # spreads neighbouring rows over the lots
 WIDER = 1.1  # another table says which entities exist if it knows this many times as many
@@ -77,12 +79,17 @@ def ask(
     order = np.argsort(times[rows], kind="stable")
     rows, owners = rows[order], owners[order]
     witnesses, firsts = _existence(tables, question, clocks)
-    most = MOST_QUERIES if question.is_ranking else MOST_LABELS
-    grid = find_grid(times[np.isfinite(times)], np.sort(firsts), horizon, most, dates=dates)
     codes = question.cell.codes(table)[rows] if question.cell else np.zeros_like(rows)
     windows = _Windows(question, times[rows], owners, codes, horizon)
 
-    asked = [np.flatnonzero((firsts < now) & ~np.isnan(windows.amounts(now))) for now in grid.times]
+    def labelled(now: float) -> Array:
+        return np.flatnonzero((firsts < now) & ~np.isnan(windows.amounts(now)))
+
+    times = times[np.isfinite(times)]
+    early = np.quantile(times, np.linspace(0.1, 0.6, 8))
+    most = _most_labels(question, np.concatenate([windows.amounts(now)[labelled(now)] for now in early]))
+    grid = find_grid(times, lambda now: len(labelled(now)), horizon, most, dates=dates)
+    asked = list(map(labelled, grid.times))
     lots = min(LOTS, -(-LOTS * most // max(sum(map(len, asked)), 1)))
     numbers = _first_rows(entity, witnesses)
     asked = [
@@ -105,6 +112,14 @@ def ask(
     sizes = np.abs(labels.amounts[target.training & (labels.amounts != 0)])
     usual = float(np.median(sizes)) if len(sizes) else 1.0
     return Asking(question, horizon, grid, witnesses, lots, target, usual, shortlist)
+
+
+def _most_labels(question: Question, amounts: Array) -> int:
+    """More for a rare answer. `amounts` are those of some early labels."""
+    if not (threshold := question.phrase.threshold) or not len(amounts):
+        return MOST_QUERIES if question.is_ranking else MOST_LABELS
+    share = COMPARISONS[threshold[0]](amounts, threshold[1]).mean()
+    return int(MOST_LABELS * RARE / np.clip(min(share, 1 - share), RARE / MOST_GROWTH, RARE))
 
 
 def _existence(tables: Tables, question: Question, clocks: Clocks) -> tuple[list[Events], Array]:

@@ -125,7 +125,6 @@ class QuestionReadout(Readout):
     def labels(self) -> list[str]:
         sections = [self._entities(), self._cutoffs(), self._sample(), self._labels(), self._default_time()]
         sections += [self._candidates(self._asking.shortlist)] if self._asking.shortlist else []
-        sections += [self._current()]
         return [line for lines in sections if lines for line in ("", *lines)]
 
     def _entities(self) -> list[str]:
@@ -219,14 +218,6 @@ class QuestionReadout(Readout):
             *self._inputs.new_lines(),
             *rule,
         ]
-
-    def _current(self) -> list[str]:
-        name, row = self._naming.predicates.predicate(self._name, "now"), self._row.values()
-        goals = [self._goal("after_last_row", NOW), self._goal("exists", *self._entity, NOW)]
-        goals += [self._goal("candidate", *row)] * self._question.is_ranking
-        score = term("sigmoid", self._head) if self._question.phrase.threshold else self._head
-        lines = comment("Everyone's score just after the last row. As a view in SQL, it follows the tables.")
-        return lines + clause(term(name, *row), "<=", [*goals, score])
 
     def _candidates(self, shortlist: Shortlist) -> list[str]:
         counted, item = self._counted, "Best"  # unbound, so that the limit holds for a given item too
