@@ -1,6 +1,7 @@
 """The ranking task, against a ranking by hand of scores that come from plain queries."""
 
 import itertools
+import json
 import logging
 import math
 from collections import Counter
@@ -8,10 +9,12 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
+from click.testing import CliRunner
 
 import pyneuro
 from pyneuro import Data, Model, rank
 from pyneuro.arrays import offsets_of
+from pyneuro.cli import main
 from pyneuro.grounding.ranking import Candidates
 from pyneuro.runtime.listwise import list_losses
 from pyneuro.training import ranking_draws, ranking_measuring
@@ -339,7 +342,33 @@ def test_what_cannot_work_is_refused_with_the_cause(trained, data):
         (lambda: rank(model, data, "buy(1,I)"), "unknown predicate or weight buy/2"),
         (lambda: rank(model, data, [[1], [2]]), "columns of one length"),
         (lambda: rank(model, data, [[None]]), "None cannot be the argument"),
+        (lambda: rank(model, data, [np.array(["2020-01-01"], "datetime64[ns]")]), "a date as seconds"),
+        (lambda: pyneuro.train(model_of(), data, class_weights="balanced"), "class"),
         (lambda: rank(model, data, "buys(1,I)", 0), "top"),
     ]:
         with pytest.raises(pyneuro.PyneuroError, match=message):
             call()
+
+
+def test_the_commands(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "m.pl").write_text(RULES % ("offered/2", "") + SPLITS)
+    (tmp_path / "d.pl").write_text(FACTS)
+
+    def run(command, *more):
+        return CliRunner().invoke(main, [command, "m.pl", "d.pl", *more])
+
+    trained = json.loads(run("train", "--epochs", "2", "--out", "w", "--json").stdout)
+    assert json.loads(run("test", "--weights", "w", "--json").stdout) == trained
+    goals = ["-q", "buys(1,I)", "-q", "buys(1,i1)", "-q", "buys(nobody,I)"]
+    answered = run("query", "--weights", "w", *goals, "--top", "2", "--json")
+    assert [json.loads(line).get("rank") for line in answered.stdout.splitlines()] == [1, 2, None]
+    assert "buys(nobody,I) has no candidate" in answered.stderr
+    assert "needs the data itself" in run("ground", "--out", "g").stderr
+    assert not (tmp_path / "g").exists()
+
+
+def test_torchrun_is_refused(data, monkeypatch):
+    monkeypatch.setattr(pyneuro.distributed, "size", lambda: 2)
+    with pytest.raises(pyneuro.TrainingError, match="without torchrun"):
+        pyneuro.train(model_of(), data)

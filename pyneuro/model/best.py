@@ -106,10 +106,12 @@ def _queries(prover: RankingProver, asked: str | Sequence[str] | Columns, world:
 def _column(cells: Any) -> Array:
     if isinstance(cells, np.ndarray) and cells.dtype in (np.int64, np.float64):
         return cells
-    plain = [each.item() if isinstance(each, np.generic) else exact_cell(each) for each in cells]
+    plain = [each.item() if isinstance(each, np.number | np.str_) else exact_cell(each) for each in cells]
     for cell in plain:
         if type(cell) not in (str, int, float, tuple):
-            raise GroundingError(f"{cell!r} cannot be the argument of a query: give a text or a number")
+            raise GroundingError(
+                f"{cell!r} cannot be the argument of a query: give a text, a number, or a date as seconds"
+            )
     return column_of(plain)
 
 

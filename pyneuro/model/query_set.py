@@ -64,6 +64,8 @@ class QuerySet(ABC):
             if self.program.outputs[key].names:
                 known = ~np.isnan(labels[self.proved[self.rows(key)]])
                 count += int(known.sum()) - len(known)
+            elif self.program.outputs[key].ranking and labels.ndim == 2:  # one for each list
+                count = len(np.unique(labels[self.proved, 0]))
         return count
 
     @property

@@ -144,7 +144,7 @@ class Prepared:
         if not self.labels:
             raise TrainingError("there are no labelled queries to compute a loss on")
         # A ranking's negatives are drawn anew, and may meet a member that no earlier draw did.
-        if run.training and self.missing and not self.program.ranked:
+        if run.training and not self.program.ranked and self.missing:
             more = f" and {len(self.missing) - 1:,} more" if len(self.missing) > 1 else ""
             raise TrainingError(
                 f"cannot train on proofs that use the weight {self.missing[0]}{more}, which the model does"

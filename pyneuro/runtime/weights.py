@@ -185,11 +185,11 @@ class Weights(nn.Module):
 
     def reader(self, members: Sequence[Member], shape: Shape, place: Place) -> Callable[[], Tensor]:
         """A function that gives these members' values as one tensor. A missing member reads as zeros."""
-        homes, rows = zip(*map(self._home, members), strict=True)
+        homes, rows = self._homes(members)
         pieces = {home: self._piece(home, shape, place) for home in dict.fromkeys(homes)}
         reads, sizes = zip(*pieces.values(), strict=True)
         starts = dict(zip(pieces, accumulate(sizes, initial=0), strict=False))
-        index = np.array([starts[home] for home in homes]) + rows
+        index = np.array([starts[home] for home in homes]) + np.array(rows)
         table = reads[0] if len(reads) == 1 else lambda: torch.cat([read() for read in reads])
         if is_identity(index, sum(sizes)):
             return table
@@ -206,6 +206,16 @@ class Weights(nn.Module):
     def parameter_reader(self, key: str) -> Callable[[], Any]:
         """It looks the parameter up at each call, as torch.func may have replaced it."""
         return partial(self._parameters.__getitem__, key)
+
+    def _homes(self, members: Sequence[Member]) -> tuple[Sequence[int | Member | None], Sequence[Any]]:
+        """Each one's home and row. Thousands of one family are common, and then the home is listed once."""
+        family = members[0].declaration
+        known = (self._rows or {}).get(family, {})
+        rows = [known.get(member.name) for member in members if member.declaration == family]
+        if len(rows) == len(members) and None not in rows:
+            return [family], rows
+        homes, own_rows = zip(*map(self._home, members), strict=True)
+        return homes, own_rows
 
     def _home(self, member: Member) -> tuple[int | Member | None, int]:
         """Its declaration and row. Until members are fixed, it is its own piece; a missing one has None."""

@@ -40,7 +40,7 @@ class Batches:
     """
 
     def __init__(self, graph: AnyGraph, settings: Settings, size: int) -> None:
-        self.size = int(size)
+        self.size, self.label_count = int(size), len(graph)
         self.graph, self._settings = graph, settings
         self._positions = graph.batch_positions(size, random_generator(settings.seed))
         self._kept: dict[int, AnyGraph] = {0: graph} if size >= len(graph) else {}

@@ -109,7 +109,7 @@ def _scheduled(
         schedule = choose_schedule(settings, batches)
         if checkpoint is not None:
             checkpoint.keep_schedule(title, schedule)
-    if batches is not None and len(batches.graph) > FULL_BATCH_LIMIT and distributed.rank() == 0:
+    if batches is not None and batches.label_count > FULL_BATCH_LIMIT and distributed.rank() == 0:
         _log.info("%s", describe(schedule, settings, batches))
     return epochs, schedule
 

@@ -21,11 +21,12 @@ class RankingBatches:
     def __init__(self, queries: RankedQueries, settings: Settings, size: int | None) -> None:
         self._queries, self._draws, self._settings = queries, queries.draws, settings
         self.graph = self._draws.graph  # one that shows what the batches compute
-        usual = math.ceil(self._draws.atom_count / BATCHES_AN_EPOCH)
+        self.label_count = self._draws.atom_count  # in an epoch, with the negatives
+        usual = math.ceil(self.label_count / BATCHES_AN_EPOCH)
         self.size = settings.batch_size or size or min(_LARGEST_BATCH, max(FULL_BATCH_LIMIT, usual))
 
     def __len__(self) -> int:
-        return math.ceil(self._draws.atom_count / self.size)
+        return math.ceil(self.label_count / self.size)
 
     def __iter__(self) -> Iterator[Iterator[Graph]]:
         return map(self._epoch, itertools.count())

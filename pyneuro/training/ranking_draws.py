@@ -82,12 +82,12 @@ def draws_for(labels: Labels, positions: Array) -> Draws:
     pieces = labels.offers(random.permutation(positions))
     first = next(pieces)
     pieces, most = itertools.chain([first], pieces), ranking.pool or POOL_ATOMS
-    offered = first.candidates.sizes.mean() * len(positions)
+    offered = first.candidates.sizes.mean() * len(positions)  # an estimate
     may_be_listed = labels.prover.offers_all or offered <= _MOST_LISTED
     if ranking.pool is None and offered > most and may_be_listed and _is_cheap(labels, first, random):
         _log.info("Each epoch proves %d new negatives for each query.", ranking.negatives)
         return Fresh(labels, Offers.joined(list(pieces)).contested())
-    share = most // len(positions)
+    share = _ALL if offered <= most else most // len(positions)
     hits, negatives = max(ranking.negatives, share), max(_POOLED_DRAWS * ranking.negatives, share)
     drawn = _filled(pieces, hits, negatives, most, random)
     if not len(drawn.items):
@@ -101,7 +101,7 @@ def draws_for(labels: Labels, positions: Array) -> Draws:
             f"{labels.prover.output.where}: no query of the training part has proofs for both a relevant"
             f" candidate and another one. {labels.why_unproved(drawn, graph)}"
         )
-    if offered > most:
+    if offered > most or len(drawn.items) >= most:
         _log.info(
             "Negatives are drawn from a pool of %s atoms, for %s of the %s training queries."
             " The output's option pool(Atoms) sets its size.",

@@ -34,7 +34,7 @@ class Schedule:
 
 def choose_schedule(settings: Settings, batches: AnyBatches | None) -> Schedule:
     """`batches` is None for a stream, whose length is not known."""
-    if batches is None or len(batches.graph) <= FULL_BATCH_LIMIT:
+    if batches is None or batches.label_count <= FULL_BATCH_LIMIT:
         return plain_schedule(settings, None if batches is None else batches.size)
     steps = len(batches)
     patience = min(MOST_PATIENCE, max(_LEAST_PATIENCE, math.ceil(_PATIENCE_STEPS / steps)))
@@ -44,7 +44,7 @@ def choose_schedule(settings: Settings, batches: AnyBatches | None) -> Schedule:
         patience=_given(settings.patience, patience),
         average=_given(settings.average, _AVERAGED_STEPS if steps > 1 else 0),
         embeddings=large_embeddings(batches.graph) if settings.weight_decay is None else (),
-        embedding_penalty=_EMBEDDING_PRECISION / len(batches.graph),
+        embedding_penalty=_EMBEDDING_PRECISION / batches.label_count,
         fused=True,
     )
 
@@ -60,7 +60,7 @@ def _given(option: int | None, default: int) -> int:
 
 
 def describe(schedule: Schedule, settings: Settings, batches: AnyBatches) -> str:
-    size, epochs = min(batches.size, len(batches.graph)), settings.epochs or schedule.epochs
+    size, epochs = min(batches.size, batches.label_count), settings.epochs or schedule.epochs
     parts = [
         f"batches of {size:,}",
         f"at most {epochs} epoch{'s' * (epochs > 1)}",
@@ -70,4 +70,4 @@ def describe(schedule: Schedule, settings: Settings, batches: AnyBatches) -> str
         parts.append(f"weights averaged over {schedule.average} steps")
     if schedule.embeddings:
         parts.append(f"an L2 penalty of {schedule.embedding_penalty:.2g} on {', '.join(schedule.embeddings)}")
-    return f"Training on {len(batches.graph):,} labels: {', '.join(parts)}."
+    return f"Training on {batches.label_count:,} labels: {', '.join(parts)}."
