@@ -105,3 +105,11 @@ def test_a_ranking_whose_queries_have_no_types_is_refused(sqlite):
             sqlite,
             ":- output(buys/2, ranking(2), [candidates(item/1)]).\nbuys(C, I) <= size(I), customer(C).",
         )
+
+
+def test_with_queries_a_view_scores_only_the_rows_of_a_table(database):
+    rules = """:- output(h/1, regression).
+    h(C) <= C + 1, customer(C)."""
+    database.deploy(shop(database, rules), only=["h"], queries=True)
+    database.insert("pyneuro_h_queries", [(1,), (3,), (9,)])
+    assert database.view("h/1") == {(1,): [2], (3,): [4]}

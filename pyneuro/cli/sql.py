@@ -13,6 +13,7 @@ from pyneuro.cli import arguments
 @arguments.untrained_option
 @click.option("--only", multiple=True, metavar="NAME", help="Make a view of this predicate only. May repeat.")
 @click.option("--prefix", default="pyneuro", help="Starts each view's name, and names PostgreSQL's schema.")
+@click.option("--queries", is_flag=True, help="Score only the rows that you insert in PREFIX_NAME_queries.")
 @click.option(
     "--run", "running", is_flag=True, help="Run the script on DATA's database instead of printing it."
 )
@@ -22,6 +23,7 @@ def sql(
     untrained: bool,
     only: tuple[str, ...],
     prefix: str,
+    queries: bool,
     running: bool,
 ) -> None:
     """Print a script that makes the model's predicates views of DATA's tables."""
@@ -31,7 +33,7 @@ def sql(
     arguments.divert_prolog_output()
     model, data = inputs.model(), inputs.data() or Data()
     inputs.require_weights(model, untrained=untrained or not running)
-    script = export(model, data, dialect, only=only, prefix=prefix)
+    script = export(model, data, dialect, only=only, prefix=prefix, queries=queries)
     if running:
         run(script, data)
     else:

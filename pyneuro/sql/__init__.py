@@ -39,11 +39,13 @@ def export(
     *,
     only: Sequence[str] = (),
     prefix: str = "pyneuro",
+    queries: bool = False,
 ) -> str:
     """A script that makes a view PREFIX_NAME for each neural predicate, or for those named in `only`.
 
     `data` says which tables and columns there are. `dialect` is postgres, mysql, sqlite or duckdb; by
-    default it is that of the data's database.
+    default it is that of the data's database. With `queries`, an output's view scores only the rows of the
+    table PREFIX_NAME_queries.
     """
     if dialect is None:
         if (database := only_database(data)) is None:
@@ -66,7 +68,7 @@ def export(
             model.source.remark(remark, "export")
         maker = Views(Logic(program, Bodies(model.module), inputs, stages), weights, prefix)
         try:
-            views = maker.make(keys, required=bool(only))
+            views = maker.make(keys, required=bool(only), queries=queries)
             script = _SCRIPTS[stages.dialect.name](stages.dialect, views, inputs.sources, prefix)
         except RecursionError:
             raise ExportError(

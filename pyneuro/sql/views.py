@@ -49,8 +49,11 @@ class Views:
         self._computed: dict[str, dict[Node, Relation]] = {}  # for any view so far, by their stage
         self._shown: dict[str, list[Relation]] = {}  # by each predicate's own view
 
-    def make(self, keys: Sequence[str], *, required: bool) -> list[View]:
-        """Unless all are `required`, an inner predicate with compound arguments gets no view."""
+    def make(self, keys: Sequence[str], *, required: bool, queries: bool) -> list[View]:
+        """Unless all are `required`, an inner predicate with compound arguments gets no view.
+
+        With `queries`, an output gets a table of them even if the rules can list its atoms.
+        """
         views, stuck = {}, {}
         for key in keys:
             with located(self._where(key)):
@@ -58,10 +61,17 @@ class Views:
                     views[key] = self._listed(key, required=required)
                 except NeedsArguments as error:
                     stuck[key] = error
+                    continue
+                if queries and key in self.program.outputs and (view := views[key]) and view.asked:
+                    if not set(view.types).isdisjoint(_MIXED):
+                        raise Refusal(
+                            f"an argument of {key} has several types, and a column of queries has one"
+                        )
+                    views[key] = self._asked(key, view.types, eager=False)
         for key in sorted(stuck, key=lambda key: key not in self.program.outputs):
             with located(self._where(key)):
                 if key in self.program.outputs and (types := self._label_types(key)):
-                    views[key] = self._asked(key, types)
+                    views[key] = self._asked(key, types, eager=True)
                 elif key in self._computed and key not in self.program.outputs:
                     views[key] = self._view(key, list(self._computed[key].values()), required=required)
                     _drop_repeats(views[key])
@@ -103,8 +113,8 @@ class Views:
         found = (_types_of(label.resolve(bundle(free))) for label in labels)
         return next((types for types in found if "other" not in types), None)
 
-    def _asked(self, key: str, types: list[str]) -> View | None:
-        atoms, table = self._atoms(key, eager=True), self._name(key, "_queries")
+    def _asked(self, key: str, types: list[str], *, eager: bool) -> View | None:
+        atoms, table = self._atoms(key, eager=eager), self._name(key, "_queries")
         source = named(verbatim(self.dialect.identifier(table)), "t")
         relations = atoms.in_table(source, self._asking(key, types))
         self._remember(atoms, relations)
