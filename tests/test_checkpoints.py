@@ -212,8 +212,8 @@ def test_the_layout_of_version_2(saved):
 
     contents = json.loads(raw["contents"])
     assert " ".join(contents["made_for"]) == (
-        "rules directives or modules lr weight_decay batch_size patience average holdout seed sample folds "
-        "Model.seed device ranks data validation data held-out labels schedules"
+        "rules directives or modules lr weight_decay batch_size patience average holdout seed sample "
+        "class_weights folds Model.seed device ranks data validation data held-out labels schedules"
     )
     losses = [[epoch.train_loss, epoch.valid_loss] for epoch in result.history]
     assert contents["runs"] == [
