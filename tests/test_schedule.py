@@ -76,7 +76,7 @@ def test_the_weights_are_the_average_of_those_of_torchs_adam():
 
     other = pyneuro.Model.from_graph(graph)
     a, c, e = (other.weights[name] for name in ("a", "c", "e(_)"))
-    optimizer = torch.optim.Adam([{"params": [a, c]}, {"params": [e], "weight_decay": 30 / 1200}], lr=0.01)
+    optimizer = torch.optim.Adam([{"params": [a, c]}, {"params": [e], "weight_decay": 100 / 1200}], lr=0.01)
     epochs, mean, steps = iter(batches_for(graph, Settings())), torch.zeros_like(a), 0
     for _ in range(20):
         for batch in next(epochs):
@@ -146,5 +146,5 @@ def test_the_command_says_what_it_chose(tmp_path):
     result = CliRunner().invoke(main, ["train", str(tmp_path / "graph"), *options])
     assert result.stderr.splitlines()[0] == (
         "Training on 1,800 labels: batches of 128, at most 1 epoch, patience 27,"
-        " weights averaged over 50 steps, an L2 penalty of 0.017 on e(_)."
+        " weights averaged over 50 steps, an L2 penalty of 0.056 on e(_)."
     )

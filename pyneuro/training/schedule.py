@@ -16,7 +16,7 @@ AnyBatches = Batches | RankingBatches
 MOST_EPOCHS, _FEWEST_EPOCHS, _STEPS = 200, 10, 10_000
 MOST_PATIENCE, _LEAST_PATIENCE, _PATIENCE_STEPS = 30, 2, 400
 _AVERAGED_STEPS = 50
-_EMBEDDING_PRECISION = 30  # of a normal prior on each number, whose share of the mean loss is 1 / labels
+_EMBEDDING_PRECISION = 100  # of a normal prior on each number, whose share of the mean loss is 1 / labels
 
 
 @dataclass(frozen=True, slots=True)
