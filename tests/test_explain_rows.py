@@ -156,6 +156,15 @@ def test_words_and_parts_of_a_date_that_choose_a_weight():
     }
 
 
+def test_a_vector_for_each_id_is_booked_to_the_row_that_it_names():
+    rules = """
+        :- weight(own(17), [], [init(5)]).  :- weight(own(18), [], [init(1)]).  :- activation(h/1, identity).
+        h(C) <= own(C).
+        y(O) <= h(C), order(O, C, _, _, _), customer(C, _).
+    """
+    assert shares(model_of(rules).why(SHOP, "y(1)")) == {"customers row id = 17: id = 17": 2}
+
+
 def test_a_count_of_filled_cells():
     rules = """
         y(Id) <= N, aggregate_all(sum(Has), (customer(C, _), C >= Id, ( age(C, _) -> Has = 1 ; Has = 0 )), N).

@@ -265,3 +265,16 @@ def test_several_labels_with_gaps_and_proofs_that_are_lost():
     found = ranking(model, {"t": table}, repeats=10)
     assert (found.count, found.loss) == (200, 0)
     assert losses(found.columns) == {"t.x": pytest.approx(0.5 * 0.5, abs=0.04)}
+
+
+def test_the_ids_of_a_factorisation_are_ranked():
+    pairs = pd.DataFrame([(u, m, u % 2) for u in range(20) for m in range(20)], columns=["user", "film", "r"])
+    model = """
+        :- input(rated/3).  :- source(rated/3, ratings, [user, film, r]).  :- output(y/2, regression).
+        :- weight(f(_), [], [init(0)]).
+        y(User, Film) <= u(User), f(Film).
+        R :: y(U, F) :- rated(U, F, R).
+    """
+    model += "".join(f":- weight(u({user}), [], [init({user % 2})]).\n" for user in range(20))
+    found = ranking(model, {"ratings": pairs})
+    assert losses(found.columns) == {"ratings.user": pytest.approx(0.5, abs=0.06), "ratings.film": 0}

@@ -31,7 +31,7 @@ class Target:
 
     table: str
     column: str
-    role: str  # value, key or earlier labels; for what is worked out from a time, "as" and its variable
+    role: str  # value, key or earlier labels; for a slot, "as" and its variable
     shuffled: tuple[Position, ...]  # where its cells change rows
     renamed: tuple[Position, ...] = ()  # where all the rows of one key go to another
     domain: Domain | None = None
@@ -44,11 +44,13 @@ class Targets:
         self._inputs = {key: own for key, own in inputs.items() if key in uses.reached}
         self._distinct = cache(self._distinct_rows)
         self._labels = {self._name(inputs[k], n - 1) for k, n in self._program.label_columns if k in inputs}
-        self._naming = [
-            {self._name(inputs[key], k) for k in positions}
-            for key, positions in naming_arguments(source)
-            if key in inputs
+        naming = [
+            {argument: self._name(inputs[key], k) for argument, (key, k) in own.items()}
+            for own in naming_arguments(source)
+            if all(key in inputs for key, _ in own.values())
         ]
+        self._naming = [set(own.values()) for own in naming]
+        self._named_by = {argument: name for own in naming for argument, name in own.items()}
         self._times = self._find_times()
 
     def found(self) -> tuple[list[Target], list[str]]:
@@ -61,23 +63,30 @@ class Targets:
                     times[".".join(self._name(stored, k)) if stored.is_table else f"{key} {k + 1}"] = None
                 elif self._can_move(stored, k):
                     by_column[self._name(stored, k)].append((key, k))
-        return [*(self._target(*name, own) for name, own in by_column.items()), *self._of_times()], list(
+        return [*(self._target(*name, own) for name, own in by_column.items()), *self._of_slots()], list(
             times
         )
 
-    def _of_times(self) -> list[Target]:
-        """A time stays, but what a rule works out from times alone, such as the hour, can be shuffled."""
+    def _of_slots(self) -> list[Target]:
+        """Times and the output's arguments stay. What a rule makes of them alone can still be shuffled."""
         found: dict[tuple[str, str, str], list[tuple[int, int]]] = defaultdict(list)
         for slot, variables, origins in self._uses.slot_origins():
             stored = [each for each in origins if each[0] in self._inputs]
+            arguments = [each for each in origins if each[0] in self._program.outputs]
             if stored and self._times.issuperset(stored):
-                key, k = stored[0]
-                found[*self._name(self._inputs[key], k), f"as {variables}"].append(slot)
-            elif origins and not stored and (rows := self._program.outputs.get(origins[0][0])):
-                name, k = origins[0][0].rpartition("/")[0], origins[0][1]
-                if rows.rows.columns:
-                    found[name, rows.rows.columns[k].name, f"as {variables}"].append(slot)
+                found[*self._name(self._inputs[stored[0][0]], stored[0][1]), f"as {variables}"].append(slot)
+            elif arguments and {*stored} <= {*self._uses.joined_with(arguments[0])}:
+                found[*self._argument_name(arguments[0], stored), f"as {variables}"].append(slot)
         return [Target(*name, shuffled=(), slots=tuple(slots)) for name, slots in found.items()]
+
+    def _argument_name(self, argument: Position, joined: list[Position]) -> tuple[str, str]:
+        """The table and column of an output's argument."""
+        if parent := next(filter(self._is_parent, joined), None):
+            return self._name(self._inputs[parent[0]], parent[1])
+        key, k = argument
+        columns = self._program.outputs[key].rows.columns
+        own = (key.rpartition("/")[0], columns[k].name) if columns else (key, f"argument {k + 1}")
+        return self._named_by.get(argument, own)
 
     def _target(self, table: str, column: str, positions: list[Position]) -> Target:
         keys = [each for each in positions if self._is_joined(each)]

@@ -237,13 +237,15 @@ def _arguments(atom: Term) -> tuple[Term, ...]:
     return atom.arguments if isinstance(atom, Compound) else ()
 
 
-def naming_arguments(source: Source) -> list[tuple[str, list[int]]]:
-    """The inputs whose facts are the labelled atoms, each with the arguments that name such an atom."""
+def naming_arguments(source: Source) -> list[dict[Position, Position]]:
+    """For each input whose facts are labelled atoms: the argument that gives each of the output's."""
     found = []
     for key in source.program.outputs:
         for body in source.bodies.clauses(key, (False,) * int(key.rpartition("/")[2])):
-            head = set(variables_in(*body.head))
+            head = {k: each for k, each in enumerate(body.head) if isinstance(each, Variable)}
             for step in inlined(body.steps):
-                if isinstance(step, Scan) and head and head <= set(step.arguments):
-                    found.append((step.key, [k for k, each in enumerate(step.arguments) if each in head]))
+                if isinstance(step, Scan) and head and set(head.values()) <= set(step.arguments):
+                    found.append(
+                        {(key, k): (step.key, step.arguments.index(each)) for k, each in head.items()}
+                    )
     return found

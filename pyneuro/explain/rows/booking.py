@@ -28,6 +28,8 @@ from pyneuro.language.arguments import columns_behind
 from pyneuro.language.goal_dates import GoalDates
 from pyneuro.language.source import Source
 
+_UNUSED = 1 << 20  # no body has so many variables
+
 
 class Booking:
     def __init__(self, source: Source, prover: BindingProver, values: Values) -> None:
@@ -109,6 +111,8 @@ class Booking:
                 yield self._of_atom(key, body, own, shares[rows], partial(self._as_read, term, own))
             elif origins.cells:
                 yield self._of_cells(term, origins.cells, own, shares[rows], is_name=is_name)
+            elif (scan := self._row_named(key, body, origins.arguments, own)) is not None:
+                yield self._of_cells(term, [(scan, 0)], own, shares[rows], is_name=is_name)
             elif cells := self._behind_head(key, body, origins.arguments):
                 part = partial(self._argument_part, term, cells, own, is_name)
                 yield self._of_atom(key, body, own, shares[rows], part)
@@ -161,6 +165,18 @@ class Booking:
         }
         text = ", ".join(f"{name} = {shown(cell)}" for name, cell in cells.items())
         return Part(text, value=next(iter(cells.values())), name=", ".join(cells))
+
+    def _row_named(self, key: str, body: Body, variables: Sequence[Variable], frame: Frame) -> Scan | None:
+        """The row whose key is the head's argument, as in `user(U) <= vector(U)`."""
+        if len(variables) != 1 or variables[0] not in body.head:
+            return None
+        for other, k in self._source.links.nearest_first((key, body.head.index(variables[0]))):
+            if k == 0 and (stored := self._names.inputs.get(other)) and self._names.is_named_by_first(stored):
+                rest = (Variable(_UNUSED + position) for position in range(1, stored.arity))
+                scan = Scan(other, (variables[0], *rest), None)
+                if (scanned_rows(self._prover, scan, frame) >= 0).all():
+                    return scan
+        return None
 
     def _behind_head(self, key: str, body: Body, variables: Sequence[Variable]) -> list[tuple[Column, Term]]:
         """The columns from which callers take these arguments."""

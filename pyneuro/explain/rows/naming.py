@@ -68,6 +68,11 @@ class RowNames:
             return []
         return [(keyed.columns[k], keyed.cells[k][at]) for k in range(size)]
 
+    def is_named_by_first(self, stored: Stored) -> bool:
+        """Whether the input's first argument is its table's key."""
+        keyed, size = self._key_of(stored.table)
+        return size == 1 and keyed.columns[0] == stored.columns[0]
+
     def name(self, stored: Stored, row: int) -> str:
         """`id = 17`; or else the number that its place ends in, which in a file of text is its line."""
         if key := self.key(stored, row):
