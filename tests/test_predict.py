@@ -360,3 +360,36 @@ def test_the_prompt_writes_predictions(empty_folder, monkeypatch):
     assert "files to read" in prompt.error("write_predictions('d/users.csv', [force(true)])")
     assert "reset_facts" in prompt.error("add_fact(user(4)), write_predictions('p.csv')")
     prompt.close()
+
+
+def test_a_table_that_rules_read_only_for_earlier_labels_does_not_limit_the_rows():
+    rules = """
+    :- input(link/2).   :- source(link/2, links, [a, b]).
+    :- input(known/2).  :- source(known/2, labels, [node, y], [earlier_outcomes]).
+    :- input(label/2).  :- source(label/2, labels, [node, y]).
+    :- output(y/1, regression).
+    y(A) <= mean(Y for (link(A, B), known(B, Y))), link(A, _).
+    Y :: y(A) :- label(A, Y).
+    """
+    links, labels = pandas.DataFrame({"a": [1, 2], "b": [2, 1]}), pandas.DataFrame({"node": [1], "y": [5]})
+    assert rows(frame(rules, {"links": links, "labels": labels})) == [(2, 5)]
+
+
+def test_a_ranking_is_for_all_its_entities_whatever_their_labels():
+    rules = """
+    :- input(rated/3).  :- source(rated/3, views, [user, film, minutes]).
+    :- input(user/1).   :- source(user/1, users, [user]).
+    :- input(film/1).   :- source(film/1, films, [film]).
+    :- output(likes/2, ranking(2), [candidates(film/1), top(1)OPTIONS]).
+    likes(U, F) <= sum(1 for rated(_, F, _)), film(F), user(U).
+    1 :: likes(U, F) :- rated(U, F, Minutes), Minutes > 5.
+    """
+    assert frame(rules.replace("OPTIONS", ""), VIEWS).user.tolist() == [1, 3]
+    assert frame(rules.replace("OPTIONS", ", entities(user(user))"), VIEWS).user.tolist() == [1, 2, 3]
+
+
+def test_a_saved_grounding_keeps_the_declaration():
+    churn()
+    succeeds("ground m.pl d --out g")
+    declared = pyneuro.Model("m.pl").program.outputs["left/2"].rows
+    assert pyneuro.Graph.load("g").program.outputs["left/2"].rows == declared and declared.time == "t"

@@ -55,6 +55,9 @@ class AtomColumns:
         """Where each distinct atom first stands, in order."""
         return np.sort(np.unique(self.kinds(), return_index=True)[1])
 
+    def distinct(self) -> "AtomColumns":
+        return self.take(self.first_rows())
+
     def among(self, others: "AtomColumns") -> Array:
         """A mask."""
         kinds = (self + others).kinds()

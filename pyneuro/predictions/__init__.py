@@ -16,8 +16,10 @@ from pyneuro.predictions.destination import Inputs
 from pyneuro.predictions.naming import Named
 from pyneuro.predictions.ranking import ranked_columns
 from pyneuro.predictions.result import Predictions, score_columns
-from pyneuro.predictions.rows import RowFinder, Rows
+from pyneuro.predictions.rows import all_rows_of, rows_without_label
+from pyneuro.predictions.rows_at import rows_at
 from pyneuro.predictions.scoring import goal_texts, score_atoms
+from pyneuro.predictions.subject import Rows, Subject
 from pyneuro.runtime.untrained import are_random
 
 __all__ = ["Predictions", "predict"]
@@ -53,8 +55,11 @@ def predict(
     ranking = model.program.outputs[key].ranking
     if top is not None and ranking is None:
         raise ModelError(f"only a ranking has best items, and {key} is none: leave out --top")
-    finder = RowFinder(model, data, key)
-    rows = finder.every() if all_rows else finder.without_label() if at is None else finder.at(at)
+    subject = Subject(model, data, key)
+    if at is not None:
+        rows = rows_at(subject, at)
+    else:
+        rows = all_rows_of(subject) if all_rows else rows_without_label(subject)
     if ranking:
         named, proved, missing = ranked_columns(model, rows, ranking.argument, top, progress=progress)
         _remark(model, rows, "Queries without a candidate that has a proof, whose row is empty", ~proved)

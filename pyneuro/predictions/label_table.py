@@ -59,6 +59,16 @@ class LabelTable:
             if self._is_own(source) and self._program.inputs[key].read_by_rules
         }
 
+    @property
+    def gives_rows(self) -> bool:
+        """Whether rules read more of it than earlier labels, so that what is scored must be among its rows."""
+        return len(self.readers) > len(self.earlier_outcomes)
+
+    @property
+    def has_label_column(self) -> bool:
+        """Whether labels are copied from one of its columns, so that an empty cell asks for a prediction."""
+        return any(key == self._input for key, _ in self._program.label_columns)
+
     def _is_own(self, source: TableSource) -> bool:
         return source.kind == "table" and folded(source.name) == folded(self.name)
 

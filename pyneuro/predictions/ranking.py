@@ -8,8 +8,8 @@ from pyneuro.model.best import rank
 from pyneuro.model.model import Model
 from pyneuro.predictions.columns import Column
 from pyneuro.predictions.naming import Named
-from pyneuro.predictions.rows import Rows
 from pyneuro.predictions.scoring import score_type
+from pyneuro.predictions.subject import Rows
 
 
 def ranked_columns(
