@@ -9,6 +9,7 @@ import pytest
 from user_support import run, save
 
 from pyneuro import Model
+from pyneuro.bridge import locate
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -33,7 +34,7 @@ j(Quiet).
 def test_the_warnings_are_those_of_swipl(caplog):
     save("m.pl", CLAUSES)
     printed = subprocess.run(
-        ["swipl", "-g", "halt", "m.pl"], capture_output=True, text=True, check=False
+        [locate.prepare().executable, "-g", "halt", "m.pl"], capture_output=True, text=True, check=False
     ).stderr
     wanted = re.findall(r"m\.pl:(\d+):\s+Warning:\s+(.*)", printed)
     Model("m.pl")
