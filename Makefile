@@ -22,7 +22,7 @@ demo: setup
 
 # For one part: make bench ARGS="--only NCI1/gin/64"
 bench: setup
-	@$(BIN)/python -c 'import matplotlib, neuralogic' 2>/dev/null || $(BIN)/python -m pip install -q -e '.[bench]'
+	@$(BIN)/python -c 'import lightgbm, matplotlib, neuralogic' 2>/dev/null || $(BIN)/python -m pip install -q -e '.[bench]'
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 lint: setup

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 WIDTH = 110
 INDENT = "    "
@@ -45,10 +46,14 @@ def comment(text: str, indent: str = "") -> list[str]:
 
 
 def clause(head: str, neck: str, *groups: Sequence[str]) -> list[str]:
-    """On one line if it fits. Otherwise each group of items starts a line."""
-    body = ", ".join(item for group in groups for item in group)
-    head = _without_singletons(head, body)
-    line = f"{head} {neck} {body}."
+    """On one line if it fits. Otherwise each group of items starts a line. A singleton is written `_`."""
+    counts = Counter(_VARIABLE_OR_QUOTED.findall(" ".join([head, *chain(*groups)])))
+
+    def blanked(text: str) -> str:
+        return _VARIABLE_OR_QUOTED.sub(lambda m: "_" if m[0][0] != "'" and counts[m[0]] == 1 else m[0], text)
+
+    head, groups = blanked(head), tuple([blanked(item) for item in group] for group in groups)
+    line = f"{head} {neck} {', '.join(chain(*groups))}."
     if len(line) <= WIDTH:
         return [line]
     lines = [f"{head} {neck}"]
@@ -60,12 +65,6 @@ def clause(head: str, neck: str, *groups: Sequence[str]) -> list[str]:
                 unclosed = sum(line.count("(") - line.count(")") for line in lines) > 0
                 lines.append(f"{INDENT * 2 if unclosed else INDENT}{item},")
     return [*lines[:-1], f"{lines[-1][:-1]}."]
-
-
-def _without_singletons(head: str, body: str) -> str:
-    """The head, with `_` for each variable that comes nowhere else."""
-    counts = Counter(_VARIABLE_OR_QUOTED.findall(f"{head} {body}"))
-    return _VARIABLE_OR_QUOTED.sub(lambda m: "_" if m[0][0] != "'" and counts[m[0]] == 1 else m[0], head)
 
 
 def filled(pieces: Iterable[str], gap: str = " ", indent: str = "", width: int = WIDTH) -> list[str]:

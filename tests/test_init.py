@@ -17,10 +17,16 @@ import pyneuro
 from pyneuro import Data, DataError, Model, sql
 from pyneuro.cli import main
 from pyneuro.prolog_text import constant
-from pyneuro.scaffold import first_model, walk
+from pyneuro.scaffold import first_model, summaries
 
 NOW = "2021-01-01"
 TIMES = ["trips.day", "reviews.day", "repairs.day", "churn.day"]
+
+
+@pytest.fixture
+def every_history(monkeypatch):
+    """On so few labels, only the nearest would be kept."""
+    monkeypatch.setattr(summaries, "FEWEST_KEPT", 400)
 
 
 def day(number):
@@ -161,7 +167,7 @@ def test_ids_texts_and_labels_change_no_score():
 
 
 @pytest.mark.parametrize("layers", [3, 5])
-def test_later_rows_change_no_score(layers):
+def test_later_rows_change_no_score(layers, every_history):
     rng = random.Random(layers)
     tables = rentals(rng)
     data = frames(**tables)
@@ -181,7 +187,7 @@ def test_later_rows_change_no_score(layers):
 
 
 @pytest.mark.parametrize(("target", "row"), [("trips.fare", 300), ("legs.km", 600), ("claims.amount", 300)])
-def test_later_rows_change_no_score_of_an_event(target, row):
+def test_later_rows_change_no_score_of_an_event(target, row, every_history):
     rng = random.Random(1)
     tables = rentals(rng)
     del tables["churn"]
@@ -206,15 +212,15 @@ def test_later_rows_change_no_score_of_an_event(target, row):
     assert score(lambda time: day(250) < time < day(290)) != pytest.approx(before, abs=1e-12)
 
 
-def test_an_early_row_cannot_show_a_later_one_that_it_points_to():
+def test_an_early_row_cannot_show_a_later_one_that_it_points_to(every_history):
     tables = rentals(random.Random(0))
     for trip in tables["trips"]:  # nearly all point back, which is tested once for all predictions
         trip["parent_id"] = 498 if trip["trip_id"] == 360 else max(trip["trip_id"] - 6, 0)
     data = frames(**tables)
     text = first_model(data, "churn.left", time=TIMES, width=4)
-    assert "Then =< OwnTime" in text
+    assert "TripTime =< Then" in text
     tables["trips"][-1]["fare"] = 50
-    for rules, safe in ((text, True), (text.replace("Then =< OwnTime", "Then > 0, OwnTime > 0"), False)):
+    for rules, safe in ((text, True), (text.replace("TripTime =< Then", "TripTime > 0"), False)):
         model = trained(rules, data)
         assert (scores(model, frames(**tables)) == pytest.approx(scores(model, data), abs=1e-12)) == safe
 
@@ -224,17 +230,6 @@ def test_without_splits_the_test_part_is_the_latest():
     graph = Model.from_text(first_model(data, "trips.fare", time=TIMES, width=2)).ground(data)
     parts = sorted((int(query[5:-1]), part) for query, part in zip(graph.queries, graph.parts, strict=True))
     assert [part for _, part in parts] == ["train"] * 59 + ["valid"] * 12 + ["test"] * 13
-
-
-def test_a_step_that_costs_too_much_is_left_out(monkeypatch):
-    data = frames(**rentals(random.Random(0)))
-    monkeypatch.setattr(walk, "BUDGET", 0)
-    monkeypatch.setattr(walk, "BUDGET_PER_ROW", 5)
-    text = first_model(data, "trips.fare", time=TIMES)
-    assert re.search(
-        r"Left out of layer 2, as it would look at [\d,]+ rows: trips.car_id -> cars", said(text)
-    )
-    assert "past(trips_car_id" not in text
 
 
 ODD = [
@@ -312,7 +307,7 @@ def test_times_may_be_numbers_and_unlabelled_rows_are_scored():
     ]
     data = frames(farms=farms, harvests=harvests) + Data.from_tables({"empty": pd.DataFrame({"farm_id": []})})
     text = first_model(data, "harvests.good", time="harvests.year")
-    assert "past(harvests_farm_id, 2)" in text and "late_harvests ->" not in text
+    assert "Earlier rows of harvests with the same farm_id" in text and "late_harvests ->" not in text
     model = trained(text, data)
     assert len(model.ground(data)) == 36
     assert 0 < model(model.ground(data, "good(39)")).item() < 1

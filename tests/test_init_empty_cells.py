@@ -85,9 +85,10 @@ def model():
 def test_each_empty_cell_leaves_a_score_that_the_other_cells_make(model, empty_folder, caplog):
     rows = new_rows()
     scores = values(model, as_files(rows), "gone(P)")
-    assert len(scores) == 15 and len(set(scores.values())) == 14
+    assert len(scores) == 15 and len(set(scores.values())) == 13
+    assert scores["gone(100)"] == scores["gone(114)"]  # of two kinds of order, only one's share is read
     assert scores["gone(101)"] == scores["gone(108)"]  # a plan that is unseen, and one that is empty
-    assert caplog.text.count("give no fact") == 1 and ": 1 for orders_row/" in caplog.text  # it has no time
+    assert caplog.text.count("give no fact") == 1 and ": 1 for orders_by" in caplog.text  # it has no time
     assert values(model, Data.from_tables(frames(rows)), "gone(P)") == pytest.approx(scores)
     for person in rows["people"]:
         person[5] = 0.1 if person[5] else None

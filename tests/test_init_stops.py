@@ -211,7 +211,7 @@ def test_a_dated_table_without_a_time_is_named_with_options_that_settle_it(empty
     command = "init db.sqlite --target task.y --time task.asof --out -"
     options = re.findall(r": (--.*)", refusal(command))
     assert options == ["--time orders.day", "--timeless orders.day", "--ignore orders"]
-    assert "past(orders_people_id" in succeeds(f"{command} --time orders.day").stdout
+    assert "Earlier rows of orders" in succeeds(f"{command} --time orders.day").stdout
     assert "orders" not in succeeds(f"{command} --ignore orders").stdout
     assert "--time orders.day" in refusal(f"{command} --ignore orders.day")  # the later rows would stay
     assert "the number of its rows" in refusal(f"{command} --timeless orders.day")

@@ -61,7 +61,7 @@ class LabelTable:
 
     @property
     def gives_rows(self) -> bool:
-        """Whether rules read more of it than earlier labels, so that what is scored must be among its rows."""
+        """Whether rules read more of it than earlier labels. Then only its rows can be scored."""
         return len(self.readers) > len(self.earlier_outcomes)
 
     @property

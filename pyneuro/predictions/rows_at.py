@@ -37,7 +37,7 @@ def obstacle_to_dates(subject: Subject) -> str:
     """Why the output cannot be scored at a time of the caller's choice; empty if it can."""
     table, declared, has_time = subject.row_table, subject.declared, _time_position(subject) is not None
     if table is None:
-        remedy = "If an argument is the time, name it with the options columns([...]) and time(Column) of its output"
+        remedy = "If an argument is the time, give its output the options columns([...]) and time(Column)"
         return "" if has_time else f"{subject.key} has no time. {remedy}"
     keys, entity = {folded(column.name) for column in table.keys}, set(map(folded, declared.entity_columns))
     known = {*keys, *entity, *map(folded, [_time_name(subject), *subject.naming.names])}

@@ -80,7 +80,7 @@ class Subject:
         )
 
     def table_rows(self) -> AtomColumns | None:
-        """One for each row of the labels' table. None without one, or if its rows are not in the data's worlds."""
+        """One for each row of the labels' table. None if there is none, or it lacks the data's worlds."""
         table, known = self.label_table, self.bound.examples
         if table is None or table.column_names is None:
             return None

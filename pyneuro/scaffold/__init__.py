@@ -97,7 +97,7 @@ def _design(problem: Problem, layers: int) -> Design:
         each: find_features(each, seen[each], barred, times.get(each), _uses(each, tables))
         for each in tables.values()
     }
-    ages = find_ages(target, clocks, offered, layers) if timing.dates else []
+    ages = find_ages(target, clocks, offered, layers, problem.known) if timing.dates else []
     features = without_clocks(offered, ages, clocks, seen)
     choose_tokens(target, clocks, features, layers, with_labels=timing.known_after is not None)
     walk = Walk(target, clocks, features, layers)

@@ -3,13 +3,14 @@
 A date of the predicted row, or of a row that it points to, is read as an age. The others are left out.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.prolog_text import clause, comment, constant, directives, term
+from pyneuro.scaffold.encoder import bounded
 from pyneuro.scaffold.features import Features
 from pyneuro.scaffold.inputs import Taken
 from pyneuro.scaffold.joins import Join
@@ -35,8 +36,14 @@ class Age:
         return now - np.append(self.column.numbers(), np.nan)[rows_along(self.path, rows, now, clocks)]
 
 
-def find_ages(target: Target, clocks: Clocks, features: Mapping[Table, Features], layers: int) -> list[Age]:
-    """Only of dates that have passed by each prediction: a later one may tell how things turned out."""
+def find_ages(
+    target: Target,
+    clocks: Clocks,
+    features: Mapping[Table, Features],
+    layers: int,
+    known: Collection[Column | Table],
+) -> list[Age]:
+    """Of dates that have passed by each prediction. A later one may tell the outcome, unless `known`."""
     found = []
     for path in paths_from(target.table, min(layers, 1)) if clocks else ():
         table = end_of(target.table, path)
@@ -45,8 +52,9 @@ def find_ages(target: Target, clocks: Clocks, features: Mapping[Table, Features]
             dates += filter(None, [clocks[table].column])
         for column in dates:
             ages = Age(path, column).values(target, clocks, np.flatnonzero(target.training))
-            if (ages > 0).any() and not (ages < 0).any():
-                found.append(Age(path, column, float(f"{np.median(ages[ages > 0]) / 4:.1g}")))
+            lengths = np.abs(ages[np.abs(ages) > 0])
+            if len(lengths) and (column in known or table in known or not (ages < 0).any()):
+                found.append(Age(path, column, float(f"{np.median(lengths) / 4:.1g}")))
     return found
 
 
@@ -83,7 +91,7 @@ def age_rules(
     tests = [*join.tests(f"< {now}"), f"Age is asinh(({now} - {date}) / {constant(age.unit)})"]
     own, key = term(name, *row.values()), f"{name}/{len(row)}"
     rules = clause(f"Age :: {own}", ":-", join.goals(naming.inputs), tests)
-    rules += clause(head, "<=", [f"first_slope({name}) * {own}", f"first_bias({name})"])
+    rules += clause(head, "<=", [f"first_slope({name}) * {bounded(own)}", f"first_bias({name})"])
     declared = directives(term("input", key, "[]"), term("standardize", key))
     return [
         *comment(f"The time since {shown(age.column.name)}."),

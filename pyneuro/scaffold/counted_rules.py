@@ -78,8 +78,7 @@ class CountedRules:
             )
             cells = {own.variable(path, Taken(name)): wanted for name, wanted in columns.items()}
             tests = [f"{found} == {wanted}" for found, wanted in cells.items() if wanted != "_"]
-            unread = {found for found, wanted in cells.items() if wanted == "_"}
-            return enclosed("\\+ (", own.goals(self._inputs, unread=unread) + tests, ")")
+            return enclosed("\\+ (", own.goals(self._inputs) + tests, ")")
 
         tests = []
         for test in self._question.tests:

@@ -7,6 +7,7 @@ import numpy as np
 
 from pyneuro.prolog_text import atom, clause, comment, constant, directives, enclosed, filled, listed, term
 from pyneuro.scaffold.design import Design
+from pyneuro.scaffold.encoder import bounded
 from pyneuro.scaffold.inputs import Taken
 from pyneuro.scaffold.joins import Join
 from pyneuro.scaffold.measures import Measure
@@ -68,7 +69,6 @@ class HistoryRules:
         )
         self._sums: dict[str, str] = {}  # each term of the aggregate, and its result
         self._cells: dict[str, str] = {}  # each goal that works out a cell, and its variable
-        self._read: set[str] = set()  # the variables that only measures need
         self._after: list[str] = []
 
     def _subject(self, place: Place) -> str:
@@ -97,7 +97,11 @@ class HistoryRules:
     def _description(self) -> str:
         history, table = self._history, self._history.table
         rows = "Earlier labels" if history.of_labels else f"Earlier rows of {shown(table.name)}"
-        same = " and ".join(shown(name) for link in history.links for name in link.theirs.columns)
+        same = " and ".join(
+            f"{shown(end_of(table, place.path).name)}." * bool(place.path) + shown(name)
+            for place in (link.theirs for link in history.links)
+            for name in place.columns
+        )
         text = f"{rows} with the same {same}" if same else f"{rows}, of all rows"
         if history.lookup:
             text += f", by their row in {shown(history.described.name)}"
@@ -105,11 +109,11 @@ class HistoryRules:
             text += f", once they are {duration_text(self._timing.known_after, dates=self._timing.dates)} old"
         return f"{text}."
 
-    def _rows(self, unread: set[str] | None = None) -> list[str]:
+    def _rows(self) -> list[str]:
         history = self._history
         first = history.links[0].theirs.path if history.links else ()
         tests = self._join.tests(f"=< {self._then}")
-        return self._join.goals(self._inputs, first, unread or (), of_labels=history.of_labels) + tests
+        return self._join.goals(self._inputs, first, of_labels=history.of_labels) + tests
 
     def _moments(self, then: str) -> list[str]:
         """A goal with one solution for each different time."""
@@ -126,7 +130,7 @@ class HistoryRules:
             head = term(self._since, *["_"] * len(self._keys), NOW, SPAN, SINCE)
             lines += clause(head, ":-", [term("window", SPAN, "Length"), f"{SINCE} is {NOW} - Length"])
         if "last" in kinds:
-            rows = self._moments(self._then) if self._summary.counts_moments else self._rows(self._read)
+            rows = self._moments(self._then) if self._summary.counts_moments else self._rows()
             opening = f"limit(Last, order_by([desc({self._then})], ("
             lines += clause(
                 term(self._since, *self._keys, NOW, SPAN, SINCE),
@@ -175,18 +179,14 @@ class HistoryRules:
             value = constant(column.values[measure.code]).replace("{", "{{").replace("}", "}}")
             return f"{self._column(Taken(column.name, default=default))} == {value}"
         table = self._history.described
-        known = self._join.used() - self._read
         row = self._join.identity(self._history.lookup)
-        self._read.update(set(row) - known)
         columns = [*map(Taken, table.naming_columns), Taken(column.name, is_amount=True)]
         return term(self._inputs.named(table, columns), *row, "_")
 
     def _column(self, column: Taken) -> str:
         if self._history.of_labels:  # a row without a label must give no fact
             column = Taken(column.name, column.is_amount)
-        variable = self._join.variable(self._history.lookup, column)
-        self._read.add(variable)
-        return variable
+        return self._join.variable(self._history.lookup, column)
 
     def _cell(self, goal: str, about: str) -> str:
         """The variable of a goal in which `{0}` stands for it."""
@@ -213,11 +213,8 @@ class HistoryRules:
         elif timing.stale and not history.of_labels:
             tests, until = [*tests, f"{KNOWN} is {now} - {staleness(now, timing.stale)}"], KNOWN
         reads = [term(self.name, *keys, until, span_name(span, timing)) for span in self._summary.spans]
-        value = (
-            enclosed(f"{self._weight} * concat(", reads, ")")
-            if reads[1:]
-            else [f"{self._weight} * {reads[0]}"]
-        )
+        opening, closing = bounded("concat(|)" if reads[1:] else "|").split("|")
+        value = enclosed(f"{self._weight} * {opening}", reads, closing)
         return clause(head, "<=", [*value, term("first_bias", self.name)], join.goals(self._inputs) + tests)
 
 

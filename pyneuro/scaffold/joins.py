@@ -1,6 +1,6 @@
 """Goals that start at a table's row and go up its keys. Each table is one input, of just the columns used."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 
 from pyneuro.prolog_text import term
@@ -60,18 +60,13 @@ class Join:
                 self._times[path] = wanted
         return self._times[path]
 
-    def used(self) -> set[str]:
-        return {variable for row in self._rows.values() for variable in row.values()}
-
     def tests(self, comparison: str) -> list[str]:
         """That each row on the way is early enough. `comparison` is what follows its time, as in `< Now`."""
         later = [path for path in self._rows if path and may_be_later(path[-1], self._clocks)]
         return [f"{self.time(path)} {comparison}" for path in later]
 
-    def goals(
-        self, inputs: Inputs, first: Path = (), unread: Collection[str] = (), *, of_labels: bool = False
-    ) -> list[str]:
-        """From the row at `first` down, and then up to the others. Variables in `unread` are left blank."""
+    def goals(self, inputs: Inputs, first: Path = (), *, of_labels: bool = False) -> list[str]:
+        """From the row at `first` down, and then up to the others."""
         down: Sequence[Path] = [first[:length] for length in range(len(first), -1, -1)]
         goals = []
         for path in dict.fromkeys([*down, *sorted(self._rows, key=len)]):
@@ -80,6 +75,5 @@ class Join:
             only_names = bool(path) and len(columns) == len(path[-1].references) == len(table.naming_columns)
             if table.is_stored and not only_names:
                 name = inputs.named(table, columns, of_labels=of_labels and not path)
-                cells = [row.get(each, "_") for each in columns]
-                goals.append(term(name, *("_" if each in unread else each for each in cells)))
+                goals.append(term(name, *(row.get(each, "_") for each in columns)))
         return goals + self._computed

@@ -1,8 +1,8 @@
 """How long DuckDB and PostgreSQL take to score each task's test rows, and how far they are from torch.
 
-    sh scripts/databases.sh run .venv/bin/python -m benchmarks.tasks_sql FOLDER [--task NAME] [--only DIALECT]
+    sh scripts/databases.sh run .venv/bin/python -m benchmarks.tasks.sql [--task NAME] [--only DIALECT]
 
-FOLDER has a folder of Parquet files for each task. The model is the one that `init` writes, after one epoch.
+The model is the one that `init` writes, after one epoch.
 The tables get no keys and no indexes. DuckDB computes the whole view, and PostgreSQL calls NAME_many.
 """
 
@@ -20,32 +20,15 @@ import numpy as np
 
 import pyneuro
 from benchmarks.sql import SERVERS, detached, new_database, timed
+from benchmarks.tasks import trained
+from benchmarks.tasks.catalogue import TASKS
+from benchmarks.tasks.tables import task_folder
 from pyneuro import sql
 from pyneuro.data.relation import COMMON
 from pyneuro.grounding.atom_columns import AtomColumns
 from pyneuro.grounding.binding import bind_data
 from pyneuro.predictions.scoring import score_atoms
-from pyneuro.scaffold import first_model
 
-TASKS: dict[str, dict[str, Any]] = {
-    "churn": {
-        "target": "churn.churned",
-        "time": [
-            "churn.t",
-            "transactions.transaction_timestamp",
-            "coupon_redemptions.redemption_date",
-            "campaign_descriptions.start_date",
-        ],
-        "known_after": "14d",
-    },
-    "purchases": {"target": "buys.bought", "time": ["buys.t", "transactions.ts"], "known_after": "28d"},
-    "flights": {
-        "target": "flights.late",
-        "time": ["flights.time_hour", "weather.time_hour"],
-        "known_after": "8h",
-    },
-    "ratings": {"target": "ratings.rating", "time": ["ratings.ts", "tags.ts"], "known_after": "0s"},
-}
 POSTGRES_TYPES = {
     "DOUBLE": "DOUBLE PRECISION",
     "FLOAT": "REAL",
@@ -53,14 +36,6 @@ POSTGRES_TYPES = {
     "TINYINT": "SMALLINT",
 }
 Scores = dict[tuple[Any, ...], float]
-
-
-def trained(folder: Path) -> pyneuro.Model:
-    data, options = pyneuro.Data.load(folder), TASKS[folder.name]
-    splits = f"{options['target'].partition('.')[0]}.split"
-    model = pyneuro.Model.from_text(first_model(data, splits=splits, **options))
-    pyneuro.train(model, data, epochs=1)
-    return model
 
 
 @contextmanager
@@ -139,15 +114,15 @@ def measure(dialect: str, folder: Path, model: pyneuro.Model) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
     parser.add_argument("--task", action="append", choices=list(TASKS))
     parser.add_argument("--only", action="append", choices=["duckdb", "postgres"])
     given = parser.parse_args()
     dialects = ["duckdb", "postgres"] if os.environ.get(SERVERS["postgres"]) else ["duckdb"]
     for task in given.task or TASKS:
-        model = trained(given.folder / task)
+        folder = task_folder(task)
+        model = trained(TASKS[task], folder, seed=0, epochs=1)
         for dialect in given.only or dialects:
-            print(measure(dialect, given.folder / task, model), flush=True)
+            print(measure(dialect, folder, model), flush=True)
 
 
 if __name__ == "__main__":

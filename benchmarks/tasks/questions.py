@@ -1,6 +1,6 @@
 """Questions to Complete Journey: the untouched `init` model with default training, beside a simple heuristic.
 
-python -m benchmarks.questions FOLDER, where the folder has the data's Parquet files.
+python -m benchmarks.tasks.questions
 """
 
 import argparse
@@ -17,40 +17,37 @@ import pandas as pd
 import torch
 
 import pyneuro
+from benchmarks.tasks.catalogue import METRICS, TOP
+from benchmarks.tasks.tables import task_folder
 from pyneuro import Data, Model
 from pyneuro.scaffold import first_model
 
 DAY = 86400
-TOP = 10
 
 
-def area_under_roc(frame: pd.DataFrame, column: str) -> float:
-    ranks, positives = frame[column].rank(), int(frame.label.sum())
-    return (ranks[frame.label == 1].mean() - (positives + 1) / 2) / (len(frame) - positives)
-
-
-def root_mean_square(frame: pd.DataFrame, column: str) -> float:
-    return ((frame[column] - frame.label) ** 2).mean() ** 0.5
+def both(metric: str, frame: pd.DataFrame) -> tuple[float, float]:
+    ours, theirs = (METRICS[metric](frame.assign(score=frame[each])) for each in ("model", "heuristic"))
+    return ours, theirs
 
 
 def against_a_rate(database: duckdb.DuckDBPyConnection, label: str, heuristic: str) -> pd.DataFrame:
     """The label is of the next 14 days, and the heuristic of the last 91."""
     rows = "FROM lines WHERE lines.who = asked.who AND t >= now"
     return database.sql(f"""
-        SELECT score AS model, (SELECT {label} {rows} AND t < now + {14 * DAY}) AS label,
+        SELECT score AS model, (SELECT {label} {rows} AND t < now + {14 * DAY}) AS y,
             (SELECT {heuristic} {rows} - {91 * DAY} AND t < now) AS heuristic
         FROM asked""").df()
 
 
 def churn(database: duckdb.DuckDBPyConnection) -> tuple[float, float]:
     frame = against_a_rate(database, "(count(*) = 0)::INTEGER", "-count(DISTINCT basket_id)")
-    return area_under_roc(frame, "model"), area_under_roc(frame, "heuristic")
+    return both("AUC", frame)
 
 
 def spending(database: duckdb.DuckDBPyConnection) -> tuple[float, float]:
     total = "coalesce(sum(sales_value), 0)"
     frame = against_a_rate(database, total, f"{total} * 14 / 91")
-    return root_mean_square(frame, "model"), root_mean_square(frame, "heuristic")
+    return both("RMSE", frame)
 
 
 def purchases(database: duckdb.DuckDBPyConnection) -> tuple[float, float]:
@@ -129,7 +126,6 @@ def run(question: Question, folder: Path, part: str, seeds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=QUESTIONS)
     parser.add_argument("--part", choices=("valid", "test"), default="test")
     parser.add_argument("--seeds", type=int, default=3)
@@ -137,7 +133,7 @@ def main() -> None:
     torch.set_num_threads(1)
     logging.getLogger("pyneuro").setLevel(logging.ERROR)
     for name in [options.only] if options.only else QUESTIONS:
-        run(QUESTIONS[name], options.folder, options.part, options.seeds)
+        run(QUESTIONS[name], task_folder("journey"), options.part, options.seeds)
 
 
 if __name__ == "__main__":
