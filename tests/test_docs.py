@@ -59,7 +59,9 @@ def run_command(command, shown):
         re.sub(r"^.*%\|.*$", "", text, flags=re.M) for text in (printed, shown)
     )  # progress bars
     pattern = "".join(r"(.*\n)*" if line == "..." else re.escape(line) + "\n" for line in comparable(shown))
-    assert re.fullmatch(pattern, "\n".join(comparable(printed)) + "\n"), f"$ {command}\n{printed}"
+    assert re.fullmatch(pattern, "".join(f"{line}\n" for line in comparable(printed))), (
+        f"$ {command}\n{printed}"
+    )
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -26,7 +26,7 @@ TIMES = ["trips.day", "reviews.day", "repairs.day", "churn.day"]
 @pytest.fixture
 def every_history(monkeypatch):
     """On so few labels, only the nearest would be kept."""
-    monkeypatch.setattr(summaries, "FEWEST_KEPT", 400)
+    monkeypatch.setattr(summaries, "FEWEST_KEPT", 200)
 
 
 def day(number):

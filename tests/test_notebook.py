@@ -27,11 +27,12 @@ class Kernel:
         """As `run`, for an endless cell, which is interrupted once it has made the file `self.started`."""
         self.started.unlink(missing_ok=True)
         request, deadline = self.client.execute(code, stop_on_error=False), time.monotonic() + PATIENCE
-        while not self.started.exists():
-            assert time.monotonic() < deadline, self._printed(request)
+        while not self.started.exists() and time.monotonic() < deadline:
             time.sleep(0.01)
         self.manager.interrupt_kernel()
-        return self._printed(request)
+        printed = self._printed(request)
+        assert self.started.exists(), printed
+        return printed
 
     def _printed(self, request):
         printed = ""
@@ -88,7 +89,7 @@ def test_the_notebook_runs(notebook, kernel):
     }
     remarks = "".join(output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", ()))
     assert "training: 100%" in remarks and "Warning" not in remarks
-    assert "on 60 held-out atoms accuracy 1.000" in shown["train"]
+    assert "on 60 held-out atoms model baseline accuracy 1.000" in shown["train"]
     assert base64.b64decode(results["plot"]["image/png"]).startswith(b"\x89PNG")
     assert "a family of 2: roof(closed), roof(open)" in shown["model"]
     scores = r"eastbound\(express\) 0\.9\d* eastbound\(local\) 0\.0\d* eastbound\(shunter\) no proof"
@@ -119,7 +120,6 @@ def test_interrupting_a_grounding_leaves_the_kernel_usable(kernel):
 def test_interrupting_training_keeps_the_best_weights(kernel):
     printed = kernel.interrupt(f"""
 import torch
-from torch.optim.optimizer import register_optimizer_step_post_hook
 model = pyneuro.Model({str(ROOT / "examples/trains/trains.pl")!r})
 data = pyneuro.Data.load({str(ROOT / "examples/trains/data.pl")!r})
 steps = []
@@ -129,7 +129,7 @@ def count(*_):
     if len(steps) == 5:
         open({str(kernel.started)!r}, "w").close()
 
-register_optimizer_step_post_hook(count)
+model.weights["bias"].register_hook(count)
 pyneuro.train(model, data, epochs=10**9, patience=0, progress=True)""")
     epoch = re.fullmatch(
         r"TrainingInterrupted: the model holds the weights of epoch (\d+)", printed.splitlines()[-1]

@@ -200,7 +200,7 @@ def test_the_way_is_chosen_for_each_job():
         report = Model.from_text(f":- input(next/2).\n{rules}").ground(chain, goal).report
         return report.ways, report.why_by_goals
 
-    awkward = "g(X) <= next(X, _).\nh(X) <= N * g(X), aggregate_all(count, next(_, X), N), next(X, _)."
+    awkward = "g(X) <= next(X, _).\nh(X) <= N * g(X), findall(Y, next(Y, X), Ys), length(Ys, N), next(X, _)."
     assert ways(awkward, 100, "h(X)") == (("goals", "goals"), "")
     assert ways(awkward, 3000, "h(X)") == (("sets", "sets+calls"), "")
     assert ways("h(0) <= 1.\nh(Y) <= h(X), next(X, Y).", 3000, "h(3000)")[1].endswith("long and thin")

@@ -74,11 +74,14 @@ class RowNames:
         return size == 1 and keyed.columns[0] == stored.columns[0]
 
     def name(self, stored: Stored, row: int) -> str:
-        """`id = 17`; or else the number that its place ends in, which in a file of text is its line."""
+        """`id = 17`; or else its row or line. A fact that did not come from the table has its whole place."""
         if key := self.key(stored, row):
             return f"row {equations(key)}"
         place = stored.facts.locate(row)[0]
-        return f"line {place.rpartition(':')[2]}" if ", row " not in place else place.rpartition(", ")[2]
+        if ", row " in place:
+            return place.rpartition(", ")[2]
+        file, _, line = place.rpartition(":")
+        return f"line {line}" if stored.table.lower() in file.lower() else place
 
     def title(self, stored: Stored, row: int) -> str:
         return f"{stored.table} {self.name(stored, row)}" if stored.is_table else stored.facts.locate(row)[1]
