@@ -10,6 +10,7 @@ from reference import Expected, Features, generate, model_text, open_queries
 from sql_support import database, sqlite  # noqa: F401
 
 import pyneuro
+from pyneuro import Model
 from pyneuro.errors import ExportError
 from pyneuro.language.bodies import Bodies
 from pyneuro.sql import sums
@@ -85,3 +86,16 @@ def test_recursion_over_the_data_is_refused(sqlite):
     )
     with pytest.raises(ExportError, match=r"<model>:\d+: cannot export to SQL: the recursion of h\d/\d"):
         sqlite.check(deployed(program, 0, sqlite))
+
+
+@pytest.mark.parametrize("database", ["duckdb", "postgres"], indirect=True)
+def test_a_wide_sum_of_rules_may_take_several_steps_after_its_joins(database):
+    database.table("a", "k INTEGER, v DOUBLE", [[1, 0.5], [2, 9.0]])
+    database.table("b", "k INTEGER, v DOUBLE", [[2, -9.0], [3, 0.25]])
+    model = """
+        :- input(a/1, []).  :- source(a/1, a, [k], [value(v)]).
+        :- input(b/1, []).  :- source(b/1, b, [k], [value(v)]).
+        :- weight(u, [100]).  :- weight(w, [100]).
+        h(K) <= u * max(-6, min(6, a(K))).
+        h(K) <= w * max(-6, min(6, b(K)))."""
+    assert database.check(Model.from_text(model).double(), ["h/1"]) == 3

@@ -52,8 +52,8 @@ def joined_sum(stages: Stages, values: Sequence[Valued], shape: Shape) -> Valued
         alias = branch.next_alias
         (branch,) = branch.join(head.row("t0"), Relation(table, pattern), optional=True)
         columns = {number: Scalar(f"{alias}.v{n}") for n, number in enumerate(numbers)}
-        template = f"CASE WHEN {alias}.one IS NULL THEN 0e0 ELSE {{0}} END"
-        terms.append(tensors.template(template, array(rebuilt(own, columns), shape)))
+        value, is_there = array(rebuilt(own, columns), shape), array([Scalar(f"{alias}.one")], ())
+        terms.append(tensors.template("CASE WHEN {1} IS NULL THEN 0e0 ELSE {0} END", value, is_there))
     return Valued(branch, keys, tensors.add(terms), group=False)
 
 
