@@ -137,7 +137,8 @@ def test_a_pair_has_a_history_of_its_own():
     task["buys"] = likes[task.home_id, task.item_id] ^ (random.random(len(task)) < 0.1)
     tables = {"sales": sales[likes[who, what]], "task": task}
     text = first_model(Data.from_tables(tables), "task.buys", time=["task.day", "sales.day"])
-    assert "Earlier rows of sales with the same home_id and item_id" in text
+    assert "Earlier rows of sales with the same home_id and item_id.\n" in text
+    assert "Earlier rows of sales with the same item_id. Many labels share them" in text
     assert fitted(text, tables, epochs=20)[1]["roc_auc"] > 0.8
 
 
@@ -157,9 +158,17 @@ def test_records_that_end_early_are_read_as_stale_in_training_too(shop_tables, c
     orders, task = shop_tables["orders"], shop_tables["task"]
     part = np.select([task.day < days(220), task.day < days(240)], ["train", "valid"], "test")
     tables = shop_tables | {"task": task.assign(part=part)}
-    assert " mod " not in "".join(re.findall(r"Known is .*", shop_model(tables, splits="task.part")))
+    assert "Known is" not in shop_model(tables, splits="task.part")
     stale = shop_model(tables | {"orders": orders[orders.day < days(240)]}, splits="task.part")
-    assert re.search(r"Known is Now - \(floor\(Now\) - \d+\) mod \d+", stale)
+    reads = re.search(r"Since is floor\(Now\) - \d+,\s+Known is .*\.", stale)[0]
+    probe = Model.from_text(f":- activation(known/1, identity). known(Now) <= Known, {reads}").double()
+    end = seconds(orders.day[orders.day < days(240)].max()) + 1
+    lags = {}
+    for now in seconds(task.day.drop_duplicates()):
+        lags[now] = now - values(probe, None, f"known({now})")[f"known({now})"]
+    assert all(lag == now - end for now, lag in lags.items() if now > end)
+    assert len({lag for now, lag in lags.items() if now < end}) > 5
+    assert 0 <= min(lags.values()) and max(lags.values()) <= max(lags) - end + DAY
     assert "The records end up to" in caplog.text
 
 

@@ -17,7 +17,7 @@ from pyneuro.scaffold.paths import Clocks, Place, end_of
 from pyneuro.scaffold.summaries import Summary
 from pyneuro.scaffold.survey import Column
 from pyneuro.scaffold.timeline import Span
-from pyneuro.scaffold.timing import Timing, duration_text, time_constant
+from pyneuro.scaffold.timing import SCATTER, Timing, duration_text, time_constant
 
 SPAN, SINCE, COUNT, KNOWN = "Span", "Since", "Count", "Known"
 
@@ -57,6 +57,7 @@ class HistoryRules:
         about = "labels" if history.of_labels else history.table.name
         self.name = names.predicate(*subjects or ["all"], about, *(key.parent.name for key in history.lookup))
         self._since, self._weight = names.predicate(self.name, "since"), names.predicate("by", self.name)
+        self._spread = names.predicate("from", self.name)
 
         self._names = Names([NOW, THEN, SPAN, SINCE, COUNT, KNOWN, "Length", "Last", "Moment", "Moments"])
         self._join = Join(history.table, self._names, walk.clocks)
@@ -88,7 +89,9 @@ class HistoryRules:
         valued = f"{listed(outputs)} :: {term(self.name, *arguments)}"
         rules = self._starts()
         rules += clause(valued, ":-", [term(self._since, *arguments, SINCE)], *aggregate, self._after)
-        rules += directives(term("weight", self._weight, f"[{width},{summary.size}]"))
+        shapes = {self._weight: f"[{1 if summary.is_shared else width},{summary.size}]"}
+        shapes |= {self._spread: f"[{width},1]"} if summary.is_shared else {}
+        rules += directives(*(term("weight", name, shape) for name, shape in shapes.items()))
         rules += self._use(head, row)
         key = f"{self.name}/{arity}"
         own = directives(term("input", key, f"[{len(outputs)}]"), term("standardize", key))
@@ -107,7 +110,7 @@ class HistoryRules:
             text += f", by their row in {shown(history.described.name)}"
         if history.of_labels and self._timing.known_after:
             text += f", once they are {duration_text(self._timing.known_after, dates=self._timing.dates)} old"
-        return f"{text}."
+        return f"{text}." + " Many labels share them, so they give just one number." * self._summary.is_shared
 
     def _rows(self) -> list[str]:
         history = self._history
@@ -204,20 +207,20 @@ class HistoryRules:
 
     def _use(self, head: str, row: Mapping[str, str]) -> list[str]:
         history, timing = self._history, self._timing
-        join = Join(self._root, Names([NOW, KNOWN, *row.values()]), self._clocks, row)
+        join = Join(self._root, Names([NOW, KNOWN, SINCE, *row.values()]), self._clocks, row)
         keys = [each for link in history.links for each in join.variables(link.ours)]
         now = join.time(wanted=NOW)
         tests, until = join.tests(f"< {now}"), now
         if history.of_labels and timing.known_after:
             tests, until = [*tests, f"{KNOWN} is {now} - {time_constant(timing.known_after)}"], KNOWN
         elif timing.stale and not history.of_labels:
-            tests, until = [*tests, f"{KNOWN} is {now} - {staleness(now, timing.stale)}"], KNOWN
+            end, period = timing.stale
+            lag = f"min({SINCE}, {SCATTER} * {SINCE}) mod {period}"
+            tests += [f"{SINCE} is floor({now}) - {constant(end)}", f"{KNOWN} is {now} - {lag}"]
+            until = KNOWN
         reads = [term(self.name, *keys, until, span_name(span, timing)) for span in self._summary.spans]
         opening, closing = bounded("concat(|)" if reads[1:] else "|").split("|")
         value = enclosed(f"{self._weight} * {opening}", reads, closing)
+        if self._summary.is_shared:
+            value = enclosed(f"{self._spread} * (", value, ")")
         return clause(head, "<=", [*value, term("first_bias", self.name)], join.goals(self._inputs) + tests)
-
-
-def staleness(now: str, stale: tuple[int, int]) -> str:
-    """How long ago the records last arrived."""
-    return f"(floor({now}) - {constant(stale[0])}) mod {stale[1]}"

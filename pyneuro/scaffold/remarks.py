@@ -104,7 +104,7 @@ def about_tables(design: Design) -> list[str]:
         period = duration_text(design.timing.stale[1], dates=design.timing.dates)
         said.append(
             f"The records end up to {period} before the held-out predictions. So that training is like that, "
-            "the model reads them as if they came only once in such a period."
+            "the model reads them with a lag of up to that long."
         )
     return said
 

@@ -14,6 +14,7 @@ import numpy as np
 from pyneuro.arrays import Array
 
 FOLDS = 5
+PERIODS = 200  # within which labels may err alike
 RIDGE = 0.003  # times the number of labels, for rows of variance 1
 MOST_ROWS = 900  # of the bundles that tell most alone. The others are not tried together
 RIVALS = 8  # in each round, so many that fit best are tried on the other blocks
@@ -39,10 +40,10 @@ class Selection:
             return np.asarray(rows - (rows @ known.T) @ inverse @ known)
 
         outputs = unexplained(outputs)
-        noise = float(outputs.var())
+        noise, self._likeness = float(outputs.var()), _likeness(outputs)
         self.merits = {
             each: self._merit(self._with_ridge(each.values @ each.values.T), each.values @ outputs.T, noise)
-            - each.doubt
+            - each.doubt * self._likeness
             for each in bundles
         }
         self._rows: dict[Bundle, range] = {}  # in the products below, which end with the outputs
@@ -96,7 +97,7 @@ class Selection:
             rows, noise = self._rows_of(with_needs(bundle)), errors.sum() / self._count / self._outputs
             return (
                 self._merit(remains[np.ix_(rows, rows)], remains[np.ix_(rows, self._labels)], noise)
-                - bundle.doubt
+                - bundle.doubt * self._likeness
             )
 
         while refusals < 3 and len(self._rows_of(self.chosen)) < most_rows:
@@ -123,6 +124,14 @@ class Selection:
             return None
         self._dropped |= sets[least]
         return least
+
+
+def _likeness(errors: Array) -> float:
+    """How many times larger chance gains are, since labels that are near in time err alike."""
+    if (size := errors.shape[1] // PERIODS) < 2:
+        return 1.0
+    sums = errors[:, : size * PERIODS].reshape(len(errors), PERIODS, size).sum(axis=2)
+    return max(1.0, float(sums.var() / max(size * errors.var(), 1e-9)))
 
 
 def _sure_gain(before: Array, after: Array) -> float:

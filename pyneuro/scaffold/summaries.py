@@ -31,6 +31,8 @@ MANY_LABELS = 50_000  # from here on, time counts for more than a summary that t
 COMMONEST = 20  # of a category's values, or of the classes
 DOUBTS = {"spread": 15, "total": 8}
 DOUBT_OF_A_KEY = 10  # for each beyond the two that lead to a parent's rows
+DOUBT_OF_ALL = 30  # for what all the labels of a time share
+SHARED = 8  # other labels, on average, that see the same rows at the same time
 BANDS = 8  # of each of the row's own numbers, so that no summary is chosen only for bending one of them
 NEGLIGIBLE = 0.0002  # of the error
 
@@ -41,6 +43,7 @@ class Summary:
     spans: Sequence[Span]
     measures: Sequence[Measure]
     counts_moments: bool
+    is_shared: bool  # by many labels. A whole layer would learn those labels by heart from it
 
     @property
     def size(self) -> int:
@@ -99,7 +102,10 @@ def _tried(
         if len(measures) > bool(history.lookup):
             starts = np.stack([timeline.starts(span) for span in spans])
             values = np.stack([each.values(timeline, starts).astype(np.float32) for each in measures])
-            yield Trial(Summary(history, spans, measures, timeline.counts_moments), timeline.has_rows, values)
+            sharing = timeline.sharing * target.training.sum() / len(labels)
+            is_shared = sharing >= SHARED and not history.of_labels
+            summary = Summary(history, spans, measures, timeline.counts_moments, bool(is_shared))
+            yield Trial(summary, timeline.has_rows, values)
             room -= len(spans) * len(measures)
 
 
@@ -173,7 +179,7 @@ class _Chooser:
         self._bundles: dict[Bundle, tuple[History, Measure]] = {}
         for trial in trials:
             history, measures = trial.summary.history, trial.summary.measures
-            doubt = DOUBT_OF_A_KEY * max(history.length - 2, 0)
+            doubt = DOUBT_OF_A_KEY * max(history.length - 2, 0) + DOUBT_OF_ALL * (not history.links)
             first = Bundle(_standardised(np.vstack([trial.values[0], trial.has_rows])), None, doubt)
             self._bundles[first] = history, measures[0]
             for values, measure in zip(trial.values[1:], measures[1:], strict=True):

@@ -67,6 +67,14 @@ class Timeline:
     def has_rows(self) -> Array:
         return self.stops > self.firsts
 
+    @property
+    def sharing(self) -> float:
+        """How many other labels, on average, see the very rows that a label sees, at the same time."""
+        seen = self.has_rows
+        times = np.unique(self.until[seen], return_inverse=True)[1]
+        sizes = np.bincount(distinct_rows([self.stops[seen], times])[1])
+        return float((sizes * (sizes - 1)).sum() / sizes.sum())
+
     def _places(self, ordered: Array, wanted: Array) -> Array:
         """For each label. Searching is several times faster in order."""
         places = np.empty(len(wanted), np.int64)

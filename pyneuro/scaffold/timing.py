@@ -15,7 +15,8 @@ from pyneuro.scaffold.target import Target
 
 UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "min": 60, "s": 1}
 _SPELLINGS = {"week": "w", "day": "d", "hour": "h", "hr": "h", "minute": "min", "second": "s", "sec": "s"}
-STALE = 5  # records are stale if most held-out predictions wait this many times as long for them as usual
+STALE = 5  # records are stale if a tenth of the held-out predictions wait this many times as long for them as usual
+SCATTER = 7919  # a prime, which gives predictions that are near in time very different lags
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +24,8 @@ class Timing:
     dates: bool
     known_after: float | None = None  # None: earlier labels are not read
     horizon: float | None = None  # how far ahead a label looks, if that is known
-    # If the records stop long before the held-out predictions: where they stop, and for how long. Then all
-    # predictions read as if records arrived only once in that period.
+    # If the records stop long before the held-out predictions: where they stop, and for how long. Then each
+    # earlier prediction reads only records that are older than some lag up to that long.
     stale: tuple[int, int] | None = None
 
     def until(self, now: Array, *, of_labels: bool) -> Array:
@@ -32,7 +33,8 @@ class Timing:
         if of_labels and self.known_after:
             return now - self.known_after
         if self.stale and not of_labels:
-            now = now - (np.floor(now) - self.stale[0]) % self.stale[1]
+            since_end = np.floor(now).astype(np.int64) - self.stale[0]
+            now = now - np.minimum(since_end, SCATTER * since_end) % self.stale[1]
         return np.nextafter(now, -np.inf)
 
 
@@ -96,7 +98,7 @@ def _find_stale(target: Target, clocks: Clocks) -> tuple[int, int] | None:
     waits = training - moments[(moments.searchsorted(training) - 1).clip(min=0)]
     usual = max(np.quantile(waits, 0.95), np.median(np.diff(moments)))
     late = held_out - moments[-1]
-    if (late > STALE * usual).mean() < 0.25 or late.max() > np.ptp(training) / 3:
+    if (late > STALE * usual).mean() < 0.1 or late.max() > np.ptp(training):
         return None
     unit = DAY if late.max() > 100 * DAY else 1
     return int(moments[-1]) + 1, int(late.max() // unit + 1) * unit
