@@ -1,10 +1,9 @@
 % A driver's form at the time of a prediction, for dnf.pl, top3.pl and position.pl.
 %
-% This began as what `pyneuro init` writes for these tasks. The edits:
+% Where `pyneuro init` sums up the past, this passes learnt messages from each earlier result:
 %   - A result is described by ranks and flags. Points and lap times change their meaning with the rules.
 %   - A result also says how the team's other cars did, and the whole field.
 %   - The past has no window, and is averaged at three rates of forgetting.
-%   - Names, nationalities, standings and the year are gone.
 %   - The records may end before the prediction, at Known. The model is told how stale they are.
 
 :- input(task_row/2).          :- source(task_row/2, task, [driverId, date]).
