@@ -168,7 +168,8 @@ def test_records_that_end_early_are_read_as_stale_in_training_too(shop_tables, c
         lags[now] = now - values(probe, None, f"known({now})")[f"known({now})"]
     assert all(lag == now - end for now, lag in lags.items() if now > end)
     assert len({lag for now, lag in lags.items() if now < end}) > 5
-    assert 0 <= min(lags.values()) and max(lags.values()) <= max(lags) - end + DAY
+    assert min(lags.values()) >= 0
+    assert max(lags.values()) <= max(lags) - end + DAY
     assert "The records end up to" in caplog.text
 
 

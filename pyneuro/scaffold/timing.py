@@ -15,7 +15,7 @@ from pyneuro.scaffold.target import Target
 
 UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "min": 60, "s": 1}
 _SPELLINGS = {"week": "w", "day": "d", "hour": "h", "hr": "h", "minute": "min", "second": "s", "sec": "s"}
-STALE = 5  # records are stale if a tenth of the held-out predictions wait this many times as long for them as usual
+STALE = 5  # records are stale if a tenth of the held-out predictions wait this many times as long as usual
 SCATTER = 7919  # a prime, which gives predictions that are near in time very different lags
 
 
