@@ -22,7 +22,8 @@ demo: setup
 
 # For one part: make bench ARGS="--only NCI1/gin/64"
 bench: setup
-	@$(BIN)/python -c 'import lightgbm, matplotlib, neuralogic' 2>/dev/null || $(BIN)/python -m pip install -q -e '.[bench]'
+	@$(BIN)/python -c 'import lightgbm, matplotlib, neuralogic, problog' 2>/dev/null || $(BIN)/python -m pip install -q -e '.[bench]'
+	@$(BIN)/python -m pip install -q --no-deps 'deepproblog>=2.1'  # only its examples need torchvision
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 lint: setup

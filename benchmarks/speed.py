@@ -1,8 +1,8 @@
-"""Rules beside PyTorch Geometric, LightGBM and neuralogic, and how they scale.
+"""Rules beside PyTorch Geometric, LightGBM, ProbLog and neuralogic, and how they scale.
 
 python -m benchmarks.speed                           everything
 python -m benchmarks.speed --quick                   the main cells, in CPU seconds; some minutes
-python -m benchmarks.speed --only pyg                a part: pyg, tasks, neuralogic, edges, startup ...
+python -m benchmarks.speed --only pyg                a part: pyg, tasks, probabilities, edges ...
 python -m benchmarks.speed --only NCI1/gin/64 Cora   cells, by their first segments; see --list
 python -m benchmarks.speed --only '*/gcn/*/full'
 python -m benchmarks.speed --redraw A.json B.json    one table and plot from saved runs
@@ -46,6 +46,9 @@ def jobs() -> Iterator[Job]:
     for kind in ("gcn", "sage"):
         yield Job("pyg", f"random/{kind}/64", "epochs", ("random", kind, 64), ("all-nodes",))
     yield Job("tasks", "tasks", "tasks", cases=("churn", "purchases", "flights", "ratings"))
+    for kind, sizes in ("directed", (7, 8, 10)), ("undirected", (4, 5)), ("smokers", (10, 12, 14)):
+        yield Job("probabilities", kind, "inference", (kind,), sizes)
+    yield Job("probabilities", "addition", "addition", cases=("deepproblog", "4", "15", "100"))
     yield Job("startup", "startup", "startup")
     yield Job("mutagenesis", "mutagenesis", "scale", ("mutagenesis",), (10, 100))
     yield Job("neuralogic", "neuralogic", "lifted")

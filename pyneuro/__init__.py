@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from pyneuro.data import Data
     from pyneuro.discovery import discover
     from pyneuro.explain.importance import importance
-    from pyneuro.explain.results import Explanation, Failure, RowExplanation
+    from pyneuro.explain.probabilities import most_probable
+    from pyneuro.explain.results import Explanation, Failure, ProbabilityExplanation, RowExplanation
     from pyneuro.language.functions.registry import register_function
     from pyneuro.model.answers import Answer
     from pyneuro.model.best import rank
@@ -48,6 +49,7 @@ __all__ = [
     "LimitError",
     "Model",
     "ModelError",
+    "ProbabilityExplanation",
     "PrologMissing",
     "PyneuroError",
     "RowExplanation",
@@ -60,6 +62,7 @@ __all__ = [
     "distributed",
     "evaluate",
     "importance",
+    "most_probable",
     "predict",
     "rank",
     "register_function",
@@ -74,12 +77,14 @@ _HOMES = {
     "Failure": "explain.results",
     "Graph": "model.graph",
     "Model": "model.model",
+    "ProbabilityExplanation": "explain.results",
     "RowExplanation": "explain.results",
     "Stream": "model.stream",
     "cross_validate": "training",
     "discover": "discovery",
     "evaluate": "training",
     "importance": "explain.importance",
+    "most_probable": "explain.probabilities",
     "predict": "predictions",
     "rank": "model.best",
     "register_function": "language.functions.registry",

@@ -34,6 +34,7 @@ PAGES = [
     "docs/files.md",
     "docs/discovery.md",
     "docs/ranking.md",
+    "docs/probabilities.md",
 ]
 
 

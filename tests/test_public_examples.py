@@ -33,8 +33,8 @@ def run(script, tmp_path, monkeypatch):
     """`run(example, options)` gives what the command prints."""
     monkeypatch.chdir(tmp_path)
 
-    def invoke(example, options):
-        result = CliRunner().invoke(script(example)["main"], options, catch_exceptions=False)
+    def invoke(example, options, file="run.py"):
+        result = CliRunner().invoke(script(example, file)["main"], options, catch_exceptions=False)
         assert result.exit_code == 0, result.output
         for plot in re.findall(r"Wrote (\S+)", result.stdout):
             assert Path(plot).read_bytes().startswith(b"\x89PNG")
@@ -142,3 +142,24 @@ def test_addition_is_the_convolution_of_two_readings(script):
 @needs_data
 def test_mnist_addition(run):
     assert accuracy(run("mnist_addition", "--pairs 1000 --epochs 4")) > 0.5  # chance is 0.1
+
+
+@needs_data
+def test_addition_with_carries_has_the_probabilities_of_addition_by_numbers(script):
+    example, mnist = script("probabilities", "addition.py"), datasets.images("mnist")
+    data, cnn = example["sums"](mnist, np.arange(24).reshape(6, 2, 2)), example["lenet"]()
+    models = [
+        pyneuro.Model(EXAMPLES / "probabilities" / name, networks={"cnn": cnn})
+        for name in ("addition.pl", "carries.pl")
+    ]
+    torch.testing.assert_close(*(model(model.ground(data)).log() for model in models))
+    assert example["accuracy"]("carries.pl", digits=1, count=2000, epochs=8, seed=0) > 0.5  # chance is 0.1
+
+
+def test_roads_are_learnt_from_journeys(run):
+    assert accuracy(run("probabilities", "--regions 60 --epochs 60", "paths.py")) > 0.75
+
+
+def test_smokers_probabilities_are_learnt_from_partly_observed_worlds(script):
+    example = script("probabilities", "smokers.py")
+    assert example["learnt"](400, seed=0) == pytest.approx(example["TRUTH"], abs=0.1)

@@ -1,5 +1,5 @@
 :- module(pyneuro_errors,
-          [ refuse/3, refuse/4, at/3, guarded/2, term_text/2, name_variable/1, shown/3, where_text/2 ]).
+          [ refuse/3, refuse/4, at/3, guarded/2, term_text/2, name_options/2, name_variable/1, shown/3, where_text/2 ]).
 :- use_module(messages).
 
 /** <module> Throwing errors, and handing them to Python
@@ -82,14 +82,21 @@ guarded(Goal, Error) :-
         Error = [Kind, Text]
     ).
 
+%!  name_options(+More, -Options) is det.
+%   For writing the names of atoms and weights, which must not change where the prompt gives `user` our operators.
+name_options(More, [quoted(true), module('names in pyneuro')|More]).
+
+:- op(0, xfx, 'names in pyneuro':[<=, for]).
+
 %!  term_text(+Term, -Text) is det.
 %   Term as writeq/1 prints it, with _ for a variable that occurs once.
 term_text(Term, Text) :-
+    name_options([], Options),
     (   ground(Term)
-    ->  format(string(Text), '~W', [Term, [quoted(true)]])
+    ->  format(string(Text), '~W', [Term, Options])
     ;   copy_term_nat(Term, Copy),
         numbervars(Copy, 0, _, [singletons(true)]),
-        format(string(Text), '~q', [Copy])
+        format(string(Text), '~W', [Copy, [numbervars(true)|Options]])
     ).
 
 %!  shown(+Term, +Names, -Text) is det.

@@ -3,7 +3,11 @@
 
 /** <module> The wording of every refusal and warning */
 
-:- multifile prolog:message//1.
+:- multifile prolog:message//1, prolog:error_message//1.
+
+prolog:error_message(uncertain_goal) -->
+    [ 'this meets a probabilistic clause where only true or false will do, as in findall/3 or before a cut. \c
+       Ask for a probability with prob' ].
 
 prolog:message(error(pyneuro(_, Where, Cause), _)) -->
     { cause_text(Cause, Text) },
@@ -146,6 +150,33 @@ wording(negation_cycle(Caller, Callee),
         [Caller, Callee]).
 wording(reads_labels(Key, Column),
         "this rule reads column ~w of ~w, from which labels are copied", [Column, Key]).
+
+% Probabilities
+wording(lacking(Name, Advice), "ProbLog's ~w is not supported: ~w", [Name, Advice]).
+wording(bad_alternative(Head), "cannot read the head ~w: write Probability :: Atom", [Head]).
+wording(declared_in_choice(Key), "~w is an input or a neural predicate, so it cannot be uncertain too", [Key]).
+wording(probability_outside(Number),
+        "the probability ~w is outside 0 to 1. If it is a value, declare its predicate: input(Name/Arity, Shape)",
+        [Number]).
+wording(sum_above_one(Sum), "the probabilities of this disjunction add up to ~w, which is above 1", [Text]) :-
+    format(string(Text), '~10g', [Sum]).
+wording(not_a_probability(Term),
+        "~w is not a probability. If it is a value or a label, declare its predicate as an input or an output", [Term]).
+wording(not_probabilities(Term), "~w is not a list of probabilities", [Term]).
+wording(choice_not_ground(Clause),
+        "the choice ~w is not ground: bind each variable in the body or in the call", [Clause]).
+wording(uncertain_condition(Key),
+        "~w is uncertain, so it is no condition: ask for prob(Goal). If :: was to give values, declare input(~w, Shape)",
+        [Key, Key]).
+wording(needs_certain(Construct, Key), "~w is not supported over ~w, which is uncertain", [Construct, Key]).
+wording(cut_after_uncertain(Key),
+        "a cut (!) cannot follow ~w, which is uncertain: say with \\+ when the later clauses apply", [Key]).
+wording(cut_in_choice, "a probabilistic clause cannot have a cut (!): put it in an ordinary predicate", []).
+wording(uncertain_first(Goal),
+        "~w is uncertain and not ground, so it has no first answer to commit to: use , and \\+ instead", [Goal]).
+wording(bad_evidence(Evidence), "cannot use ~w: evidence is certain, and says that a ground goal is true or false",
+        [Evidence]).
+wording(no_queries, "the model has no query/1 clause: give a goal", []).
 
 % Data
 wording(data_directive(Goal), "a data file holds facts only, not the directive ~w", [Goal]).

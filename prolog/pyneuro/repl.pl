@@ -1,6 +1,7 @@
 :- module(pyneuro_repl, [offer_commands/0, attach_workspace/1, toplevel/0]).
 :- use_module(internals).
-:- use_module([repl/asking, repl/editing, repl/listing, repl/predicting, repl/python, repl/scope, repl/weights]).
+:- use_module([ repl/asking, repl/editing, repl/listing, repl/predicting, repl/probable, repl/python, repl/rewriting,
+                repl/scope, repl/weights ]).
 
 /** <module> A model at SWI-Prolog's toplevel
 
@@ -11,6 +12,8 @@ the work, in pyneuro/repl/.
 % Each with its arities, and how the help shows it.
 command(score, [2, 3], 'score(Goal, Value)', 'each answer of Goal, with its value').
 command(best_score, [3, 4], 'best_score(K, Goal, Value)', 'the K highest').
+command(prob, [2, 3, 4], 'prob(Goal, Evidence, P)', 'each answer of Goal, with its probability').
+command(most_probable, [2, 3, 4], 'most_probable(Facts, P)', 'the likeliest world, given the evidence').
 command(why, [1, 2], 'why(Goal)', 'print the proof, or the rows, behind each answer').
 command(why_not, [1, 2], 'why_not(Goal)', 'print where each rule fails').
 command(importance, [0, 1], importance, 'rank tables and columns on held-out labels').
@@ -19,7 +22,9 @@ command(in_model, [1, 2], 'in_model(Goal)', 'call Goal as the model\'s own claus
 command(current_fact, [1, 2], 'current_fact(Fact)', 'each fact or label: Atom, or Value :: Atom').
 command(add_fact, [1, 2], 'add_fact(Fact)', 'add a fact, or change its value').
 command(remove_fact, [1, 2], 'remove_fact(Fact)', 'remove the facts that match').
-command(reset_facts, [0], reset_facts, 'undo all adding and removing').
+command(add_rule, [1], 'add_rule(Rule)', 'add a clause of any kind to the model').
+command(remove_rule, [1], 'remove_rule(Rule)', 'remove the clauses that match').
+command(reset_facts, [0], reset_facts, 'undo all adding and removing of facts').
 command(load_data, [1], 'load_data(File)', 'add a file, a folder or a database').
 command(current_weight, [2], 'current_weight(Name, Value)', 'each weight and family member').
 command(train_model, [0, 1], 'train_model(Options)', 'train, as with [epochs(50), lr(0.001)]').
@@ -35,11 +40,10 @@ pyneuro_help :-
     format('With worlds, give an id as one more argument, or to why and why_not as [example(Id)].~n').
 
 %!  offer_commands is det.
-%   Bring the commands and the operator of values into `user`.
+%   Bring the commands and the language's operators into `user`.
 offer_commands :-
-    op(700, xfx, user:(::)),
-    % Atoms and weights are named as `user` writes them, and must have the names that they have elsewhere.
-    op(0, xfx, user:[<=, for]),
+    forall(( module_property(pyneuro, exported_operators(Operators)), member(op(Priority, Type, Name), Operators) ),
+           op(Priority, Type, user:Name)),
     forall(( command(Name, Arities, _, _), member(Arity, Arities) ),
            ( export(pyneuro_repl:Name/Arity), user:import(pyneuro_repl:Name/Arity) )),
     set_prolog_flag(debug_on_error, false).  % or a mistake may end at the tracer's prompt

@@ -1,6 +1,6 @@
 :- module(pyneuro_store,
           [ input/4, output/5, weight/6, setting/4, neural/2, rule/5,
-            helper/4, computed/4, tabled/2, calls/5, rule_clause/3, memo/3,
+            helper/4, computed/4, tabled/2, calls/5, rule_clause/3, site/3, written_choice/3, memo/3,
             key/2, key_text/2, declared/2, defined/2, derived/2, valued/2,
             shown_key/3, member_declaration/3, argument_mode/2, given_arguments/3,
             stored_goal/5, atom_goal/4, fact_goal/4, memoized/4, next_number/3, forget_model/1
@@ -37,6 +37,14 @@ Where is File:Line, and Names are the variable names of a clause.
 %!  rule_clause(?Reference, ?M, ?Origin) is nondet.
 %   A generated clause's Origin is the index of its rule, or computed(Key, Where).
 :- dynamic rule_clause/3.
+
+%!  site(?M, ?Number, ?Where) is nondet.
+%   A clause that takes part in a probability.
+:- dynamic site/3.
+
+%!  written_choice(?M, ?Site, ?Choice) is nondet.
+%   Choice is choice(Variables, Heads, Body). Heads is a list, or each(Head, Goal) for a `for`.
+:- dynamic written_choice/3.
 
 %!  memo(?M, ?Question, ?Answer) is nondet.
 :- dynamic memo/3.
@@ -151,5 +159,6 @@ next_number(M, Counter, Number) :-
 %!  forget_model(+M) is det.
 forget_model(M) :-
     retractall(rule_clause(_, M, _)),
-    Keys = [input/4, output/5, weight/6, setting/4, neural/2, rule/5, helper/4, computed/4, tabled/2, calls/5, memo/3],
+    Keys = [ input/4, output/5, weight/6, setting/4, neural/2, rule/5, helper/4, computed/4, tabled/2, calls/5,
+             site/3, written_choice/3, memo/3 ],
     forall(( member(Key, Keys), key(Fact, Key), arg(1, Fact, M) ), retractall(Fact)).

@@ -16,7 +16,7 @@ import click
 from pyneuro.console.loading import ONLY_TRAIN_AND_TEST, load_data, load_weights
 from pyneuro.console.printing import note
 from pyneuro.errors import DataError, ModelError, WeightsError
-from pyneuro.files import is_tensor_file
+from pyneuro.files import is_tensor_file, read_text
 
 if TYPE_CHECKING:
     from pyneuro.data import Data
@@ -106,13 +106,16 @@ class Inputs:
     def files(self) -> list[str | Path | None]:
         return [self.model_path, *self.data_paths, self.weights]
 
-    def model(self) -> Model:
+    def model(self, added: str = "") -> Model:
+        """`added` is read after the file's own text."""
         from pyneuro.cli.networks import given_networks
+        from pyneuro.language.source import Source
         from pyneuro.model.model import Model
 
         if is_tensor_file(path := self.model_path):
             raise ModelError(f"{path}: this is not a model file, and {ONLY_TRAIN_AND_TEST}")
-        return Model(path, self.seed, given_networks(self.networks, self.seed))
+        source = Source(str(path), read_text(path, ModelError) + added)
+        return Model(source, self.seed, given_networks(self.networks, self.seed))
 
     def data(self) -> Data | None:
         return load_data(self.data_paths)

@@ -10,6 +10,7 @@ import click
 from pyneuro.cli import arguments
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
 from pyneuro.console.printing import note, print_table
+from pyneuro.ir.program import CIRCUIT
 from pyneuro.outputs import DIAGRAM
 
 if TYPE_CHECKING:
@@ -101,6 +102,9 @@ def _print_grounding(graph: Graph, asked: str) -> None:
     print_table("Groundings", [("rule", "head", "groundings", "atoms", "rows", "seconds", "by"), *lines])
     if report.why_by_goals:
         click.echo(f"Proved a goal at a time, as {report.why_by_goals}.")
+    if program.has_probabilities:
+        edges = report.groundings[program.predicates[CIRCUIT].rules[1]]
+        click.echo(f"Edges of circuits with learnt probabilities: {edges:,}.")
     click.echo(f"Proved {int(graph.proved.sum())} of {len(graph)} {asked}.")
 
 
@@ -123,6 +127,6 @@ def _rule_lines(graph: Graph, number: int, depth: int = 0) -> Iterator[tuple[obj
             report.ways[number],
         )
     for key in dict.fromkeys(slot.key for slot in rule.slots):
-        if key in program.predicates and program.predicates[key].hidden:
+        if key in program.predicates and program.predicates[key].hidden and not program.role_of(key):
             for inner in program.predicates[key].rules:
                 yield from _rule_lines(graph, inner, depth + 1)

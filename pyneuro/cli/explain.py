@@ -7,7 +7,7 @@ from pyneuro.cli import arguments
 from pyneuro.cli.writing import NEW_FILE, Outputs, force_option
 from pyneuro.console.printing import note, note_missing_members, print_json
 from pyneuro.explain import text
-from pyneuro.explain.results import Explanation, Failure, Shown
+from pyneuro.explain.results import Explanation, Failure, ProbabilityExplanation, Shown
 from pyneuro.outputs import DIAGRAM, PAGE
 
 _STEPS_IN_TEXT, _STEPS_IN_HTML = 20, 300
@@ -88,5 +88,8 @@ def _print(items: Sequence[Shown], facts: int, as_json: bool) -> None:
         if as_json:
             print_json({"proved": not isinstance(item, Failure), **item.to_dict()})
             continue
-        shown = text.of_explanation(item, facts) if isinstance(item, Explanation) else str(item)
+        if isinstance(item, ProbabilityExplanation):
+            shown = text.of_probabilities(item, facts)
+        else:
+            shown = text.of_explanation(item, facts) if isinstance(item, Explanation) else str(item)
         click.echo(f"\n{shown}" if position else shown)

@@ -8,8 +8,9 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.compiler.builder import Builder
-from pyneuro.compiler.sums import Sum, added
+from pyneuro.compiler.sums import Sum, Term, added
 from pyneuro.errors import GroundingError
+from pyneuro.ir.plan import Apply
 from pyneuro.ir.program import SCALARS, CallConstant, Shape
 from pyneuro.language.functions.definition import broadcast
 from pyneuro.language.functions.registry import find_function
@@ -70,6 +71,8 @@ def call(
             return scaled or builder.apply("multiply", arguments)
         case "/", [left, right] if quotient := _scaled(builder, left, right, -1):
             return quotient
+        case "log outcomes", [value] if exact := _from_logits(builder, value):
+            return exact
     if index_range := find_function(name, len(arguments) + len(constants)).index_range:
         if (index := builder.known(arguments[-1])) is None:
             raise GroundingError(f"{where}: the index of {name} cannot depend on a weight or a tensor")
@@ -78,6 +81,16 @@ def call(
         ):
             raise GroundingError(f"{where}: {problem}")
     return builder.apply(name, arguments, constants)
+
+
+def _from_logits(builder: Builder, chances: Sum) -> Sum | None:
+    """The logarithms of a sigmoid or a softmax come from its argument, as its result may round to 0 or 1."""
+    term = builder.computed(chances)
+    match builder.nodes[term.node].operation:
+        case Apply(name, (logits,)) if name == ("sigmoid" if chances.shape in SCALARS else "softmax"):
+            rows = Term(logits.node, logits.rows(builder.nodes)[term.index])
+            return builder.apply(f"log outcomes of {name}", [Sum(chances.count, chances.shape, (rows,))])
+    return None
 
 
 def _scaled(builder: Builder, value: Sum, scalar: Sum, power: int) -> Sum | None:

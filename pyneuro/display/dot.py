@@ -11,7 +11,7 @@ from pyneuro.display import proofs
 from pyneuro.display.rule_text import packed
 from pyneuro.explain import text
 from pyneuro.explain.places import short_places
-from pyneuro.explain.results import Explanation, Failure
+from pyneuro.explain.results import Explanation, Failure, ProbabilityExplanation
 from pyneuro.ir.program import Call, Member, Program, parts, shape_text
 from pyneuro.language.source import Source
 from pyneuro.outputs import MARK
@@ -105,11 +105,24 @@ def _reads(
         if slot.kind == "weight":
             yield from ((("weight", declaration), "weight") for declaration in slot.weights)
         elif slot.key in program.predicates and program.predicates[slot.key].hidden:
-            for inner in program.predicates[slot.key].rules:
+            # Of a probability's rules, only the first has what the model says.
+            for inner in program.predicates[slot.key].rules[: 1 if program.role_of(slot.key) else None]:
                 yield from _reads(program, conditions, inner)
         elif slot.kind != "number":
             yield ("predicate", slot.key), "value"
     yield from ((("predicate", key), use) for key, use in conditions[number])
+
+
+def of_probabilities(explanation: ProbabilityExplanation) -> str:
+    """The facts that change each probability most."""
+    query = text.in_world(explanation.query, explanation.example)
+    graph = _digraph("probabilities", label=_label(f"{query} = {text.of_value(explanation.score, 10)}"))
+    for number, probability in enumerate(explanation.probabilities):
+        graph.node(f"p{number}", _label(text.of_value(probability.value), probability.where))
+        for place, each in enumerate(probability.facts[: text.FACTS_LISTED]):
+            graph.node(name := f"p{number}f{place}", _label(each.fact, text.of_effect(each)))
+            graph.edge(name, f"p{number}", text.of_share(each.effect), color=DOWN if each.effect < 0 else UP)
+    return str(graph.source)
 
 
 def of_explanation(explanation: Explanation) -> str:

@@ -10,7 +10,7 @@ import jinja2
 from pyneuro.display import proofs, rule_text, summary
 from pyneuro.explain import text
 from pyneuro.explain.places import short_places
-from pyneuro.explain.results import Failure, RowExplanation, Shown
+from pyneuro.explain.results import Failure, ProbabilityExplanation, RowExplanation, Shown
 from pyneuro.outputs import MARK
 
 if TYPE_CHECKING:
@@ -65,6 +65,15 @@ def of_answers(answers: Answers) -> str:
 
 def _section(item: Shown) -> dict[str, object]:
     title = text.in_world(item.query, item.example)
+    if isinstance(item, ProbabilityExplanation):
+        return {
+            "kind": "probabilities",
+            "title": title,
+            "outcome": f"= {text.of_value(item.score, 10)}",
+            "probabilities": item.probabilities,
+            "places": short_places(each.where for each in item.facts),
+            "most": summary.ROWS_LISTED,
+        }
     if isinstance(item, Failure):
         walked = list(text.failed_rules(item.rules))
         return {

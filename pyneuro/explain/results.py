@@ -143,6 +143,59 @@ class RowExplanation(_Shown):
 
 
 @dataclass(frozen=True, slots=True)
+class Effect:
+    """What a probability would be, were a choice known to pick this fact, or known not to."""
+
+    fact: str
+    where: str
+    chance: float  # the fact's own
+    if_true: float
+    if_false: float
+
+    @property
+    def effect(self) -> float:
+        return self.if_true - self.if_false
+
+
+@dataclass(frozen=True, slots=True)
+class Probability:
+    where: str  # of the rule that asks for it
+    value: float
+    facts: tuple[Effect, ...]  # the largest effect first
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class ProbabilityExplanation(_Shown):
+    """The probabilities that an atom's proof asks for. Mostly there is one, which is the score."""
+
+    query: str
+    example: str | None
+    score: Any
+    probabilities: tuple[Probability, ...]
+    missing_members: tuple[str, ...]
+
+    @property
+    def facts(self) -> tuple[Effect, ...]:
+        return tuple(fact for each in self.probabilities for fact in each.facts)
+
+    def to_dot(self) -> str:
+        from pyneuro.display import dot
+
+        return dot.of_probabilities(self)
+
+    def __repr__(self) -> str:
+        from pyneuro.explain import text
+
+        return text.of_probabilities(self)
+
+
+@dataclass(frozen=True, slots=True)
+class MostProbable:
+    facts: tuple[str, ...]  # an outcome of each choice, as Prolog writes it; with \+ if it picks none
+    probability: float  # of them all, given the evidence
+
+
+@dataclass(frozen=True, slots=True)
 class FailedRule:
     where: str
     rule: str
@@ -177,4 +230,5 @@ class Failure(_Shown):
         return text.of_failure(self)
 
 
-Shown = Explanation | RowExplanation | Failure
+Reasons = Explanation | RowExplanation | ProbabilityExplanation
+Shown = Reasons | Failure

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,18 @@ from pyneuro.explain.places import whole_once
 from pyneuro.ir.program import MISSING
 
 if TYPE_CHECKING:
-    from pyneuro.explain.results import Explanation, FailedRule, Failure, Part, RowExplanation, Rows, Step
+    from pyneuro.explain.results import (
+        Effect,
+        Explanation,
+        FailedRule,
+        Failure,
+        Part,
+        Probability,
+        ProbabilityExplanation,
+        RowExplanation,
+        Rows,
+        Step,
+    )
 
 FACTS_LISTED = 10
 COMPONENTS_LISTED = 3
@@ -76,6 +88,30 @@ def of_explanation(explanation: Explanation, facts: int = FACTS_LISTED) -> str:
     return "\n".join(lines)
 
 
+def of_probabilities(explanation: ProbabilityExplanation, facts: int = FACTS_LISTED) -> str:
+    every = explanation.probabilities
+    place = whole_once(fact.where for each in every[:FACTS_LISTED] for fact in each.facts[:facts])
+    lines = [f"{in_world(explanation.query, explanation.example)} = {of_value(explanation.score, 10)}"]
+    for each in every[:FACTS_LISTED]:
+        lines.append(of_probability_heading(each, len(every), facts))
+        listed = each.facts[:facts]
+        lines += _aligned([(f.effect, f"{f.fact}  {of_effect(f)}  {place(f.where)}") for f in listed])
+    return "\n".join(lines + [f"... and {len(every) - FACTS_LISTED:,} more"] * (len(every) > FACTS_LISTED))
+
+
+def of_probability_heading(probability: Probability, count: int, listed: int = sys.maxsize) -> str:
+    """It is one of `count` probabilities."""
+    subject = "it" if count == 1 else f"the probability {of_value(probability.value)} at {probability.where}"
+    if not probability.facts:
+        return f"No fact changes {subject}."
+    cut = f" ({listed} of {len(probability.facts):,})" * (listed < len(probability.facts))
+    return f"Facts by how much they change {subject}{cut}:"
+
+
+def of_effect(effect: Effect) -> str:
+    return f"{of_value(effect.if_true)} if true, {of_value(effect.if_false)} if not"
+
+
 def of_rows(explanation: RowExplanation) -> str:
     lines = []
     for rows in explanation.rows:
@@ -129,12 +165,12 @@ def remainders(explanation: RowExplanation) -> list[tuple[float, str]]:
 
 def _aligned(rows: Sequence[tuple[float, str]]) -> list[str]:
     """With as many decimals as give the largest share three digits."""
-    largest = max(abs(share) for share, _ in rows)
+    largest = max((abs(share) for share, _ in rows), default=0)
     decimals = 2 - math.floor(math.log10(largest)) if 0 < largest < math.inf else 0
     shares = [
         f"{share:+z.{max(decimals, 0)}f}" if abs(decimals) < 7 else of_share(share) for share, _ in rows
     ]
-    width = max(map(len, shares))
+    width = max(map(len, shares), default=0)
     return [f"  {share:>{width}}  {text}".rstrip() for share, (_, text) in zip(shares, rows, strict=True)]
 
 

@@ -15,7 +15,7 @@ from pyneuro.errors import GroundingError
 from pyneuro.explain.answers import Proved, best_answers, bound_question, listed
 from pyneuro.explain.flow import all_shares
 from pyneuro.explain.influence import ranked_facts
-from pyneuro.explain.results import Explanation, RowExplanation
+from pyneuro.explain.results import Explanation, Reasons, RowExplanation
 from pyneuro.explain.rows.bindings import BindingProver
 from pyneuro.explain.rows.booking import Booking
 from pyneuro.explain.rows.ledger import largest
@@ -51,7 +51,7 @@ def why(
     steps: int,
     *,
     proof: bool,
-) -> Explanation | RowExplanation:
+) -> Reasons:
     bound = bound_question(model.source, data, goal, model.provenance.column_types)
     answers = best_answers(model, bound, goal, example)
     if not answers:
@@ -77,10 +77,15 @@ def explanations(
     sizes: Sequence[int],
     *,
     proof: bool,
-) -> Sequence[Explanation | RowExplanation]:
+) -> Sequence[Reasons]:
     """The same explanation, cut to each number of steps. For tables it has rows, unless `proof` is set."""
     if (steps := min(sizes)) < 1:
         raise GroundingError(f"a proof needs at least one step, not {steps}")
+    if model.program.has_probabilities:
+        from pyneuro.explain.probabilities import by_facts
+
+        if facts := by_facts(model, bound, answer):
+            return [facts] * len(sizes)
     if not proof and reads_tables(model.program, bound):
         with suppress(Unsuitable):  # only the prover of sets keeps its bindings
             job = partial(_by_rows, model, bound, answer, component, sizes)

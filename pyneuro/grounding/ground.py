@@ -54,9 +54,13 @@ def ground(
             progress=progress
         )
         found = collect(source.program, bound, proofs, labelled=goals is None)
+        if source.program.has_probabilities:
+            from pyneuro.grounding.linking import with_circuits  # other models need not wait for OxiDD
+
+            found = with_circuits(source, found, proofs)
         return replace(found, report=replace(found.report, why_by_goals=why))
 
-    if prover == "goals":
+    if prover == "goals" or source.program.has_probabilities:
         return by_goals("")
     if prover == "auto" and bound.fact_count < FEWEST_FACTS_FOR_SETS:
         with suppress(GaveUp):

@@ -9,6 +9,7 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.bridge import engine
+from pyneuro.circuits.formulas import Formulas
 from pyneuro.cores import core_count
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.binding.slips import require_tables
@@ -24,7 +25,7 @@ _FACTS_A_THREAD = 5_000  # with fewer, a second thread costs more than it gains
 
 
 class ProvedQuery(NamedTuple):
-    goal: int  # which of the goals it answers
+    goal: int  # which of the goals it answers; or minus the choice whose probabilities it gives
     key: str
     text: str
     atom: int  # or ABSENT
@@ -53,6 +54,7 @@ class Proofs:
     notes: list[Any] = field(default_factory=list)  # what `after_world` said of each world
     symbols: list[Any] = field(default_factory=list)
     seconds: dict[int, float] = field(default_factory=dict)  # by rule
+    formulas: Formulas = field(default_factory=Formulas)
     atom_count: int = 0
     groundings: int = 0
 
@@ -136,8 +138,11 @@ class Prover:
                 raise GaveUp
             rows = np.fromiter(piece["Rows"], np.int32, len(piece["Rows"]))
             proofs.rows.append(rows)
-            proofs.queries += map(ProvedQuery._make, piece["Answers"])
-            proofs.worlds += [world] * len(piece["Answers"])
+            answers = list(map(ProvedQuery._make, piece["Answers"]))
+            if self.source.program.has_probabilities:
+                answers = _take_formulas(proofs.formulas, answers)
+            proofs.queries += answers
+            proofs.worlds += [world] * len(answers)
             proofs.computed += map(ComputedAtom._make, piece["Computed"])
             proofs.groundings += int(np.count_nonzero(rows < ABSENT))
             if self._groundings() > most:
@@ -151,3 +156,12 @@ class Prover:
             np.bincount(-2 - rows[rows < ABSENT], minlength=len(program.rules)) for rows in proofs.rows
         )
         return too_many_groundings(program, counts, most)
+
+
+def _take_formulas(formulas: Formulas, answers: list[ProvedQuery]) -> list[ProvedQuery]:
+    """Returns the answers that are not for its choices."""
+    formulas.take(engine.call("pyneuro_formulas:take_formulas(Derivations, Choices, Negations, Asks)"))
+    for answer in (each for each in answers if each.goal < 0):
+        choice = formulas.choices[-answer.goal]
+        choice.key, choice.atom = answer.key, answer.atom
+    return [each for each in answers if each.goal >= 0]

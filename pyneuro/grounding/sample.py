@@ -3,11 +3,13 @@
 The time follows what is kept, however large the forest, its families or one atom's groundings are.
 """
 
+import sys
+
 import numpy as np
 
 from pyneuro.arrays import Array, distinct, owners_of, ranges, renumber
 from pyneuro.ir.forest import ABSENT, Forest, Groundings, Tensors
-from pyneuro.ir.program import Program, Slot
+from pyneuro.ir.program import CIRCUIT, Program, Rule, Slot
 
 _NONE = np.zeros(0, np.int64)
 ATOMS, MEMBERS, NUMBERS = "atom", "weight", "number"  # the tables of a forest, besides its inputs
@@ -36,13 +38,18 @@ def sample_forest(
     for rule, groundings, own in zip(program.rules, forest.rules, rows, strict=True):
         heads = next(moved[ATOMS])
         new_columns = tuple(next(moved[table_of(program, slot)]) for slot in rule.slots)
-        rules.append(Groundings(heads, new_columns, _scales(groundings, own, most)))
+        rules.append(Groundings(heads, new_columns, _scales(groundings, own, _most_of(rule, most))))
 
     inputs = {key: values.take(kept[key], 0) for key, values in forest.inputs.items()}
     tensors = {key: Tensors(own.parts, own.rows[kept[key]]) for key, own in forest.tensors.items()}
     members = tuple(forest.members[number] for number in kept[MEMBERS].tolist())
     numbers = forest.numbers[kept[NUMBERS]]
     return Forest(len(kept[ATOMS]), tuple(rules), inputs, numbers, members, tensors), new_roots
+
+
+def _most_of(rule: Rule, most: int) -> int:
+    """A circuit is never sampled."""
+    return sys.maxsize if rule.head == CIRCUIT else most
 
 
 def table_sizes(forest: Forest) -> dict[str, int]:
@@ -70,7 +77,7 @@ def _sampled_rows(
         below = [_NONE]
         for rule, groundings, own in zip(program.rules, forest.rules, taken, strict=True):
             if len(atoms := groundings.within(frontier)):
-                own.append(choose(*groundings.spans(atoms), most, random))
+                own.append(choose(*groundings.spans(atoms), _most_of(rule, most), random))
                 below += [
                     column[own[-1]]
                     for slot, column in zip(rule.slots, groundings.columns, strict=True)

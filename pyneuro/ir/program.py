@@ -14,6 +14,7 @@ Cell = str | int | float | tuple[str]
 # The name and type of each column read, as in {"sale/2": [["id", "integer"], ["grade", "text"]]}. A column
 # that a query over files reads is under "table.column". Weights keep those of their training.
 ColumnTypes = dict[str, list[list[str]]]
+CIRCUIT, DIRECT_PROBABILITY = "circuit node/1", "direct probability/1"  # hidden predicates
 MISSING = "missing"  # the atom for one of several labels that is not known. In arrays it is NaN
 
 
@@ -141,6 +142,8 @@ class Predicate:
     hidden: bool  # made by the loader: one for each `for`, and one to ask for each valued input
     rules: tuple[int, ...]
     fixpoint: Fixpoint | None
+    # Of a hidden one that serves probabilities: a prob(...), circuits' nodes, or the value before a `::`.
+    role: Literal["", "probability", "circuit", "chance"] = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -269,12 +272,21 @@ class Program:
     has_splits: bool
     fingerprint: str  # of its clauses and declarations
     context: str  # of its other directives and the user's modules
+    circuit_limit: int  # in nodes
+    best_proofs: int | None  # if probabilities are only bounds, from so many proofs
     description: dict[str, Any]  # what Prolog said; `build_program` makes all the above from it
 
     @property
     def ranked(self) -> str | None:
         """The key of the output, if that is a ranking. There is then no other."""
         return next((key for key, output in self.outputs.items() if output.ranking), None)
+
+    @property
+    def has_probabilities(self) -> bool:
+        return CIRCUIT in self.predicates
+
+    def role_of(self, key: str) -> str:
+        return self.predicates[key].role if key in self.predicates else ""
 
     def has_rules_of(self, other: "Program") -> bool:
         return (self.fingerprint, self.context) == (other.fingerprint, other.context)

@@ -58,6 +58,7 @@ def build_program(description: dict[str, Any]) -> ir.Program:
             entry["hidden"],
             tuple(numbers[key]),
             _fixpoint(entry["fixpoint"]),
+            entry.get("role", ""),
         )
         for key, entry in entries.items()
     }
@@ -79,6 +80,8 @@ def build_program(description: dict[str, Any]) -> ir.Program:
         description["splits"],
         description["fingerprint"],
         description["context"],
+        description.get("circuit_limit", 0),
+        description.get("best_proofs"),
         description,
     )
 
@@ -146,6 +149,8 @@ def _constant(term: Sequence[Any], function: str, where: str) -> Any:
     match term:
         case ["number", value]:
             return int(value) if value.is_integer() and abs(value) < 1 << 63 else value
+        case ["text", text]:
+            return text
         case ["apply", "list", elements]:
             return tuple(_constant(element, function, where) for element in elements)
     raise ModelError(f"{where}: the bounds, size, shape or rate of {function} must be written as numbers")
@@ -155,7 +160,8 @@ def _activations(
     description: Mapping[str, Any], entries: Mapping[str, Any], rules_of: Mapping[str, Sequence[ir.Rule]]
 ) -> dict[str, str]:
     def uses_weight(key: str) -> bool:
-        return any(
+        """A probability's own weights do not count."""
+        return not entries[key].get("role") and any(
             any(isinstance(part, ir.Member) for value in rule.values for part in ir.parts(value))
             or any(
                 slot.kind == "weight" or (entries.get(slot.key, {}).get("hidden") and uses_weight(slot.key))

@@ -67,12 +67,16 @@ def _digest(value: object) -> str:
 
 
 def _with_hidden(program: Program, key: str) -> Iterator[Rule]:
-    """A predicate's rules, and those that the loader made of its `for`s."""
-    for number in program.predicates[key].rules:
-        yield (rule := program.rules[number])
-        for slot in rule.slots:
-            if slot.key in program.predicates and program.predicates[slot.key].hidden:
-                yield from _with_hidden(program, slot.key)
+    """A predicate's rules, and those that the loader made of its `for`s and its probabilities."""
+
+    def rules_of(own: str) -> Iterator[Rule]:
+        return (program.rules[number] for number in program.predicates[own].rules)
+
+    def hidden_reads(own: str) -> Iterator[str]:
+        keys = (slot.key for rule in rules_of(own) for slot in rule.slots)
+        return (each for each in keys if each in program.predicates and program.predicates[each].hidden)
+
+    return (rule for own in reachable([key], hidden_reads) for rule in rules_of(own))
 
 
 def _weights_of(program: Program, key: str) -> list[int]:

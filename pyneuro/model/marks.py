@@ -13,7 +13,8 @@ import numpy as np
 from pyneuro.arrays import Array, mixed, take_rising
 from pyneuro.compiler.schedule import Block, schedule
 from pyneuro.ir.forest import Forest, Queries
-from pyneuro.ir.program import Member, Number, Program, Rule, parts
+from pyneuro.ir.program import CIRCUIT, Member, Number, Program, Rule, parts
+from pyneuro.model.circuit_marks import circuit_hashes
 
 MARK = np.dtype(
     [
@@ -109,13 +110,17 @@ def _atom_hashes(program: Program, forest: Forest, roots: Array) -> tuple[Array,
                     np.minimum(least, table[1][cells], out=least)
             np.minimum.at(witnesses, take_rising(groundings.heads, selection.rows), least)
             np.add.at(sums, selection.heads[selection.owners], hashes)
+        if program.role_of(key) in ("circuit", "probability"):
+            sums = circuit_hashes(program, forest, key, atoms, proofs)
         before, proofs[atoms] = proofs[atoms], sums
         return not np.array_equal(before, sums)
 
     group_of = {key: group for group in program.groups for key in group}
     for group, together in groupby(schedule(program, forest, roots), lambda block: group_of[block.key]):
         blocks = list(together)
-        if _rounds(group, blocks) <= _MOST_ROUNDS and not any(program.predicates[k].fixpoint for k in group):
+        if (CIRCUIT in group or _rounds(group, blocks) <= _MOST_ROUNDS) and not any(
+            program.predicates[k].fixpoint for k in group
+        ):
             for block in blocks:  # in this order, one pass gives what the rounds come to
                 hash_atoms(block.key, block.atoms)
             continue

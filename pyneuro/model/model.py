@@ -30,7 +30,7 @@ from pyneuro.runtime.usage import Usage
 from pyneuro.runtime.weights import Weights
 
 if TYPE_CHECKING:
-    from pyneuro.explain.results import Explanation, Failure, RowExplanation
+    from pyneuro.explain.results import Failure, Reasons
 
 Modules = Mapping[str, nn.Module]
 InputValues = Mapping[str, Tensor]
@@ -205,11 +205,12 @@ class Model(nn.Module):
         component: int | str | None = None,
         steps: int = 20,
         proof: bool = False,
-    ) -> "Explanation | RowExplanation":
+    ) -> "Reasons":
         """The proof of a goal's one answer, cut to its largest `steps`, and its facts by influence.
 
         `example` picks a world. `component` picks a class, or a position in a vector. For a model that
-        reads tables it gives their rows and cells instead, unless `proof` is set.
+        reads tables it gives their rows and cells instead, unless `proof` is set. For a probability, it gives
+        the facts by how much they change it.
         """
         from pyneuro.explain.why import why
 

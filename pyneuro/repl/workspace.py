@@ -34,7 +34,7 @@ from pyneuro.model.best import rank
 from pyneuro.model.model import Model
 from pyneuro.outputs import WEIGHTS
 from pyneuro.repl.facts import EditedFacts
-from pyneuro.repl.weights import carry_over, make_room
+from pyneuro.repl.weights import Carried, carry_over, make_room
 from pyneuro.runtime.untrained import members
 from pyneuro.ties import ranked
 
@@ -56,6 +56,7 @@ class Workspace:
         self._path = Path(model.source.file).absolute()
         self._networks = copy.deepcopy(dict(model.networks.named_children()))  # with their first values
         self._warned_of: Model | None = None
+        self._is_edited = False  # rules were added or removed since the file was read
         self._fetchers: dict[int, FactFetcher] = {}  # by Prolog's thread
         _sources.append(model.source)
         facts = EditedFacts(model.program)
@@ -96,8 +97,22 @@ class Workspace:
 
     def score(self, goal: str, world: str) -> list[list[Any]]:
         """[atom, value, world] for all the answers that have a value, from one run of the model."""
-        model, example = self._state.model, world if self.has_world(world) else None
-        bound = self._bound()
+        return self._scores(self._state.model, goal, world)
+
+    def probabilities(self, goal: str, world: str) -> list[list[Any]]:
+        return self._scores(self._precise(), goal, world)
+
+    def most_probable(self, evidence: str, world: str) -> list[Any]:
+        from pyneuro.explain.probabilities import most_probable
+
+        found = most_probable(self._precise(), self._bound(), evidence, example=world or None)
+        return [list(found.facts), found.probability]
+
+    def _precise(self) -> Model:
+        return copy.deepcopy(self._state.model).double()
+
+    def _scores(self, model: Model, goal: str, world: str) -> list[list[Any]]:
+        bound, example = self._bound(), world if self.has_world(world) else None
         if asks_for_items(model.source, bound, goal):
             best = rank(model, bound, goal, sys.maxsize, example=example, progress=True)
             note_missing_members(best.missing_members)
@@ -170,20 +185,38 @@ class Workspace:
             + f", in {len(data.examples):,} worlds" * bool(data.examples)
         )
 
+    def model_text(self) -> str:
+        return self._state.model.source.text
+
+    def edit_model(self, text: str) -> None:
+        self._note_changes(*self._replace_model(text))
+        self._is_edited = True
+
     def reload_model(self) -> None:
-        old = self._state.model
-        name = old.source.file if self.is_model(old.source.file) else str(self._path)
-        source = Source(name, read_text(name, ModelError))
+        old, carried = self._replace_model(read_text(self._file(), ModelError))
+        note(f"Reloaded {self._file()}" + ", without the rules' edits at the prompt" * self._is_edited + ".")
+        self._is_edited = False
+        for title, names in ("Kept", carried.kept), ("Afresh", carried.afresh), ("Dropped", carried.dropped):
+            if names:
+                note(f"{title}: {', '.join(names)}")
+        self._note_changes(old, carried)
+
+    def _file(self) -> str:
+        given = self._state.model.source.file
+        return given if self.is_model(given) else str(self._path)
+
+    def _replace_model(self, text: str) -> tuple[Model, Carried]:
+        old, source = self._state.model, Source(self._file(), text)
         networks = {name: each for name, each in self._networks.items() if name in source.program.networks}
         model = Model(source, old.weights.seed, copy.deepcopy(networks))
         carried = carry_over(old, model)
         state = _with_facts(replace(self._state, model=model, written=_take_facts(source)))
         _sources.append(source)
         self._state = state
-        note(f"Reloaded {name}.")
-        for title, names in ("Kept", carried.kept), ("Afresh", carried.afresh), ("Dropped", carried.dropped):
-            if names:
-                note(f"{title}: {', '.join(names)}")
+        return old, carried
+
+    def _note_changes(self, old: Model, carried: Carried) -> None:
+        model = self._state.model
         if carried.changed:
             note(f"Changed since the weights were trained, so train again: {', '.join(carried.changed)}")
         for key, output in model.program.outputs.items():

@@ -20,11 +20,11 @@ from torch.autograd.forward_ad import unpack_dual
 from pyneuro.arrays import Array
 from pyneuro.errors import ConvergenceError, ModelError
 from pyneuro.ir.program import Fixpoint, Shape
+from pyneuro.language.functions.definition import plain
 from pyneuro.runtime.executable import Run
 from pyneuro.runtime.kernels import Place
 from pyneuro.runtime.transforms import (
     is_batched_gradient,
-    plain,
     pullback,
     pushforward,
     tracking_outer_tangents,

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from pyneuro.arrays import Array, offsets_of, owners_of
+from pyneuro.language.functions.definition import plain
 from pyneuro.runtime.kernels import Place
 from pyneuro.runtime.scaled import Numbers, Scaled, arranged
-from pyneuro.runtime.transforms import plain
 
 
 class SegmentProduct:

@@ -9,10 +9,9 @@ from torch import Tensor
 from pyneuro.compiler.passes import NARROW
 from pyneuro.errors import GroundingError
 from pyneuro.ir.program import Output
-from pyneuro.language.functions.definition import widened
+from pyneuro.language.functions.definition import plain, widened
 from pyneuro.runtime.listwise import list_losses
 from pyneuro.runtime.scaled import Anchored, Scaled, arranged
-from pyneuro.runtime.transforms import plain
 
 _MANY_ROWS = 1000
 _ROUNDING = 1e-4  # how far a sum of probabilities may stray outside [0, 1]

@@ -28,13 +28,6 @@ def is_batched_gradient(tensor: Tensor) -> bool:
     return torch._C._functorch.is_legacy_batchedtensor(tensor)
 
 
-def plain(tensor: Tensor) -> Tensor:
-    """Its numbers, to decide an `if` by. Under vmap they are those of the whole batch."""
-    while torch._C._functorch.is_functorch_wrapped_tensor(tensor):
-        tensor = torch._C._functorch.get_unwrapped(tensor)
-    return tensor.detach()
-
-
 @contextmanager
 def outside_transforms() -> Iterator[None]:
     """For making tensors that are cached, and so outlive the call's transforms and its inference mode."""

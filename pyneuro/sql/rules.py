@@ -87,6 +87,8 @@ class Rules:
     def groundings(self, number: int, start: Branch, given: Term) -> list[Groundings]:
         """Those whose head matches the `given` arguments in the rows of `start`."""
         rule = self.program.rules[number]
+        if any(self.program.role_of(slot.key) for slot in rule.slots):
+            raise Refusal("prob(...) needs a circuit, which only the grounder can compile", rule.where)
         position = self.program.predicates[rule.head].rules.index(number)
         self.stages.where, self.logic.unrolling = rule.where, rule.head in self._layered
 

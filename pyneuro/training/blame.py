@@ -72,8 +72,11 @@ def _describe(model: Model, graph: Graph, fault: Fault, query: int | None) -> st
     if isinstance(fault.node.operation, Constant):
         fault = _folded_origin(model, graph, fault, query)
     # The loader writes each `for` as a hidden rule, after the rule that holds it.
-    rules = model.program.rules[: fault.rule + 1]
-    rule = next(each for each in reversed(rules) if not model.program.predicates[each.head].hidden)
+    program = model.program
+    rules = reversed(program.rules[: fault.rule + 1])
+    rule = next(
+        each for each in rules if not program.predicates[each.head].hidden or program.role_of(each.head)
+    )
     lines = [f"It starts in this rule:\n{rule.where}: {rule.text}", _event(graph, fault)]
     if query is not None:
         lines[-1] += f", in the proof of {_query(graph, query)}"

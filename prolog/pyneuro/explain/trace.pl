@@ -73,7 +73,7 @@ noted(value(Id, Atom), Noted) :- ( Id < 0 -> noted(nothing, Noted) ; noted(data(
 
 % A proof over a long list must not print each of its tails whole.
 short_text(Term, Text) :-
-    Options = [quoted(true), max_depth(12), priority(999)],
+    name_options([max_depth(12), priority(999)], Options),
     (   ground(Term)
     ->  format(string(Text), '~W', [Term, Options])
     ;   copy_term_nat(Term, Copy),

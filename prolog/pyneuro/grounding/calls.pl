@@ -30,6 +30,8 @@ terms_of_use(M, Facts, Obstacle, [Groundings, Depth, Splits, @(Random)]) :-
     limit(M, depth, Facts, Depth),
     ( setting(M, splits, Name/2, _) -> Splits = Name ; Splits = '' ).
 
+obstacle(M, 'the model has probabilities') :-
+    memo(M, role(_), circuit).
 obstacle(M, Obstacle) :-
     member(Name, [depth, term_size, inferences, memory]),
     setting(M, limit(Name), Size, _),

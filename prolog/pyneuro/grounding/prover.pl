@@ -4,7 +4,7 @@
           ]).
 :- use_module(['../errors', '../store']).
 :- use_module(['../language/facts', '../language/goals', '../language/limits', '../language/source']).
-:- use_module([budget, failures, proof, terms, watch]).
+:- use_module([budget, failures, formulas, probable, proof, terms, watch]).
 
 /** <module> Proving queries, world by world
 
@@ -25,7 +25,7 @@ h(b) 2. Each grounding gives a row: -2 less the rule, the head, and what its slo
     -3 0 2      y reads h(b)
 */
 
-:- thread_local pending/3.        % the goal's number, Atom, label sources
+:- thread_local pending/3.        % the goal's number, or minus that of a choice that needs Atom; Atom; label sources
 
 %!  open_prover(+M, +Goals, +Facts, -MaxGroundings) is det.
 %   Goals is a list of texts, or `labels`. Facts counts the data.
@@ -50,7 +50,7 @@ read_query(M, Text, Goal) :-
     read_goal(M, Text, Goal),
     (   \+ callable(Goal)
     ->  refuse(grounding, nowhere, bad_query(Goal))
-    ;   key(Goal, Key), valued(M, Key)
+    ;   ( key(Goal, Key), valued(M, Key) ; asks_probability(M, Goal) )
     ->  true
     ;   predicate_property(M:Goal, defined)
     ->  refuse(grounding, nowhere, bad_query(Goal))
@@ -77,6 +77,7 @@ next_world :-
     nb_getval(pyneuro_prover, prover(M, Proof, _, Goals)),
     abolish_private_tables,
     forget_atoms(Proof),
+    forget_formulas,
     (   Goals == labels
     ->  forall(output(M, Key, _, _, Where), at(grounding, Where, list_labelled(M, Key)))
     ;   forall(nth0(Number, Goals, Goal), list_answers(M, Number, Goal))
@@ -97,7 +98,9 @@ list_labelled(M, Key) :-
     forall(member(Labelled-Sources, Groups), assertz(pending(0, Labelled, Sources))).
 
 list_answers(M, Number, Goal) :-
-    (   ground(Goal)
+    (   asks_probability(M, Goal)
+    ->  probability_atoms(M, Goal, Atoms)
+    ;   ground(Goal)
     ->  Atoms = [Goal]
     ;   key(Goal, Key),
         holds_goal(Goal, Holds),
@@ -115,6 +118,7 @@ prove_some(Rows, Answers, Computed, More) :-
     findall(Answer, answer(M, Proof, Depth, Goals, Start, Answer), Bag),
     split_bag(Bag, Rows, Answers),
     take_computed(Computed),
+    forall(take_chance(Choice, Atom), ( Number is -Choice, assertz(pending(Number, Atom, [])) )),
     ( pending(_, _, _) -> More = @(true) ; More = @(false) ).
 
 % The generated clauses add their rows to the bag of the findall/3 around this call.
@@ -124,8 +128,8 @@ answer(M, Proof, Depth, Goals, Start, [Number, KeyText, Text, Id, Sources, Part,
     key(Atom, Key),
     nb_getval(pyneuro_home, Home),
     ( ground(Atom), within_limits(M, Key, Home:Goal) -> Id = Found ; Id = -1 ),
-    term_text(Atom, Text),
-    ( Goals == labels -> part(M, Atom, Part) ; Part = @(none) ),
+    ( probability_text(Atom, Text) -> true ; term_text(Atom, Text) ),
+    ( Goals == labels, Number >= 0 -> part(M, Atom, Part) ; Part = @(none) ),
     ( Goals == labels, Id =:= -1 -> within_limits(M, Key, reason(M, Atom, Reason)) ; Reason = "" ),
     statistics(inferences, Now),
     ( Now - Start > 1000000 -> ! ; true ).

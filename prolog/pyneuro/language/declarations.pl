@@ -22,6 +22,7 @@ form(source, "source(Name/Arity, Table, Columns), perhaps with Options").
 form(optional, "optional(Name/Arity)").
 form(unused, "unused(Name/Arity) or unused(Table)").
 form(standardize, "standardize(Name/Arity)").
+form(best_proofs, "best_proofs(PositiveInteger)").
 form(limit, "limit(Name, PositiveInteger)").
 
 %!  declare(+M, +Directive, +Place) is det.
@@ -137,6 +138,10 @@ declare_(optional(Key), M, Where) :-
 declare_(unused(What), M, Where) :-
     ( atom(What) -> true ; is_key(What) ),
     set(M, unused(What), true, Where).
+declare_(best_proofs(Count), M, Where) :-
+    integer(Count),
+    Count > 0,
+    set(M, best_proofs, Count, Where).
 declare_(limit(Name, Size), M, Where) :-
     findall(Known, default_limit(Known, _, _), Names),
     check_choice(limit, Name, Names, Where),

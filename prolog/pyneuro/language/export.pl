@@ -1,6 +1,6 @@
 :- module(pyneuro_export, [program/3]).
 :- use_module(['../errors', '../store', '../variables']).
-:- use_module([checks, definitions, facts, modules, output_rows, rankings, several_labels, tables]).
+:- use_module([checks, choices, definitions, facts, limits, modules, output_rows, rankings, several_labels, tables]).
 
 /** <module> A model as lists and dicts, for pyneuro/language/build.py */
 
@@ -12,7 +12,7 @@ program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predi
                        sources: Sources, label_columns: Copied, entry_columns: EntryColumns,
                        read_columns: Read, networks: Networks,
                        context: Context, unused: Unused, definitions: Definitions,
-                       fact_predicates: FactPredicates }) :-
+                       fact_predicates: FactPredicates, circuit_limit: Nodes, best_proofs: Proofs }) :-
     findall([Name, Shape, Place], ( setting(M, network(Name), _-Shape, Where), where_text(Where, Place) ), Networks),
     findall(Source, exported_source(M, Source), Sources),
     exported_columns(M, Copied, Read),
@@ -25,6 +25,8 @@ program(M, Entries, _{ inputs: Inputs, outputs: Outputs, weights: Weights, predi
     findall(Predicate, exported_predicate(M, Predicate), Predicates),
     findall(Rule, exported_rule(M, Rule), Rules),
     findall(Facts, exported_fact_predicate(M, Facts), FactPredicates),
+    limit(M, circuit, 0, Nodes),
+    ( setting(M, best_proofs, Proofs, _) -> true ; Proofs = @(none) ),
     placed_setting(M, activation, Activation),
     ( setting(M, splits, _, _) -> Splits = @(true) ; Splits = @(false) ),
     findall(Entry, ( member(Entry-_, Entries), Entry \= ran(_) ), Terms),
@@ -70,9 +72,12 @@ exported_input(M, Readers, _{key: Text, shape: Shape, computed: Computed, statis
 
 exported_fact_predicate(M, [Text, Place, Count, Called]) :-
     distinct(Key, helper(M, Key, _, Where)),
-    \+ ( helper(M, Key, clause(_, Body, _), _), Body \== true ),
+    \+ ( helper(M, Key, clause(_, Body, _), _), Body \== true, \+ is_choice_goal(Body) ),
     aggregate_all(count, helper(M, Key, _, _), Count),
-    ( ( calls(M, _, Key, _, _) ; setting(M, splits, Key, _) ) -> Called = @(true) ; Called = @(false) ),
+    (   ( calls(M, Caller, Key, _, _), Caller \== 'direct probability'/1 ; setting(M, splits, Key, _) )
+    ->  Called = @(true)
+    ;   Called = @(false)
+    ),
     key_text(Key, Text),
     where_text(Where, Place).
 
@@ -107,12 +112,13 @@ exported_weight(M, _{name: Text, shape: Shape, family: Family, trainable: Traina
     where_text(Where, Place).
 
 exported_predicate(M, _{key: Text, activation: Activation, combine: Combine, hidden: Hidden,
-                        fixpoint: Fixpoint}) :-
+                        fixpoint: Fixpoint, role: Role}) :-
     neural(M, Key),
     key_text(Key, Text),
     placed_setting(M, activation(Key), Activation),
     placed_setting(M, fixpoint(Key), Fixpoint),
     ( setting(M, combine(Key), Combine, _) -> true ; Combine = sum ),
+    ( memo(M, role(Key), Role) -> true ; Role = '' ),
     ( memo(M, hidden(Key), _) -> Hidden = @(true) ; Hidden = @(false) ).
 
 exported_rule(M, _{head: KeyText, where: Place, text: Text, slots: Exported, values: Expressions}) :-
@@ -133,6 +139,7 @@ exported_slot(M, Head, Names, slot(Kind, Term, Column),
     findall(Index, ( Kind == weight, weight(M, Index, Term, _, _, _) ), Weights).
 
 exported_expression(_, number(Number), [number, Number]).
+exported_expression(_, text(Text), [text, Text]).
 exported_expression(_, slot(Column), [slot, Column]).
 exported_expression(M, weight(Name), [weight, Text, Index]) :-
     term_text(Name, Text),

@@ -1,6 +1,7 @@
-:- module(pyneuro_expressions, [is_value/2, expression//4, without_scopes/3, aggregator/3, combinations/2]).
+:- module(pyneuro_expressions,
+          [is_value/2, expression//4, without_scopes/3, aggregator/3, combinations/2, probability_form/4]).
 :- use_module(['../../pyneuro', '../errors', '../store', '../variables']).
-:- use_module([goals, source]).
+:- use_module([goals, probabilities, source]).
 
 /** <module> Values, normalised into tagged terms
 
@@ -46,8 +47,17 @@ is_form(M, Term) :-
     ;   is_function(M, Name/Arity)
     ;   setting(M, network(Name), Arity-_, _)
     ;   misplaced_for(Term)
+    ;   probability_form(M, Term, _, _)
     ),
     !.
+
+%!  probability_form(+M, +Term, -Goal, -Evidence) is semidet.
+%   Term is prob/1 or prob/2, and the model has no other meaning for that.
+probability_form(M, Term, Goal, Evidence) :-
+    ( Term = prob(Goal) -> Evidence = true ; Term = prob(Goal, Evidence) ),
+    key(Term, Key),
+    \+ defined(M, Key),
+    \+ is_function(M, Key).
 
 is_function(M, Name/Arity) :-
     Arity > 0,
@@ -65,6 +75,7 @@ misplaced_for(Term) :-
 without_scopes(M, Term, Outside) :-
     (   \+ compound(Term) -> Outside = Term
     ;   Term = (_ for _) -> Outside = []
+    ;   probability_form(M, Term, _, _) -> Outside = Term
     ;   ( Term = [_|_] ; key(Term, Key), \+ declared(M, Key), is_form(M, Term) )
     ->  Term =.. [_|Arguments],
         maplist(without_scopes(M), Arguments, Outside)
@@ -73,7 +84,7 @@ without_scopes(M, Term, Outside) :-
 
 %!  expression(+Context, +Position, +Term, -Expression)// is det.
 %   Describes the slots that Term reads and the hidden predicates that it
-%   needs, as scope(Head, Body). Position is `inside` or `outside` an aggregator.
+%   needs, as scope(Head, Body), and the goals to end the rule with, as last(Part). Position is `inside` or `outside` an aggregator.
 expression(_, _, Term, slot(Id)) -->
     { var(Term) },
     !,
@@ -117,6 +128,21 @@ form(Term, Context, Position, apply(network(Name, Shape), Expressions)) -->
     { Term =.. [_|Arguments] },
     foldl(expression(Context, Position), Arguments, Expressions).
 form(Term, context(M, _, Outside), _, slot(Id)) -->
+    { probability_form(M, Term, Goal, Given) },
+    !,
+    { term_variables(Term, Variables),
+      include(occurs_elsewhere(Term, Outside), Variables, Shared),
+      next_number(M, scopes, Number),
+      atom_concat('prob ', Number, Name),
+      Head =.. [Name|Shared],
+      Outside = Owner-_,
+      key(Owner, OwnerKey),
+      declare_probability(M, Head, OwnerKey, Goal),
+      ( is_list(Given) -> conjunction(Given, Evidence) ; Evidence = Given )
+    },
+    [ slot(optional, Head, Id), scope(Head, ('probability of'(Goal, Evidence, Node), Node)) ],
+    ( { Shared == [] } -> [] ; [ last(goal('possible answer'(Head))) ] ).
+form(Term, context(M, _, Outside), _, slot(Id)) -->
     { Term =.. [Name, Argument], aggregator(M, Name, _), subsumes_term(_ for _, Argument) },
     !,
     { Argument = (Inner for Goal),
@@ -153,6 +179,11 @@ form(optional(Atom), context(M, Place, _), _, slot(Id)) -->
 form(Term, Context, Position, apply(Name, Expressions)) -->
     { Term =.. [Name|Arguments] },
     foldl(expression(Context, Position), Arguments, Expressions).
+
+occurs_elsewhere(Part, Whole, Variable) :-
+    occurrences_of_var(Variable, Part, Inside),
+    occurrences_of_var(Variable, Whole, Everywhere),
+    Everywhere > Inside.
 
 wrong(place(Where, Names), Cause) :-
     refuse(model, Where, Cause, Names).

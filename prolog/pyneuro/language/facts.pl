@@ -148,7 +148,8 @@ relation(Name/Arity-Rows, [Name, Arity, Rows]).
 to_cell(Term, Cell) :-
     (   ( atom(Term) ; integer(Term) ; float(Term) )
     ->  Cell = Term
-    ;   format(string(Text), '~W', [Term, [quoted(true), spacing(standard)]]),
+    ;   name_options([spacing(standard)], Options),
+        format(string(Text), '~W', [Term, Options]),
         Cell = -(Text)
     ).
 

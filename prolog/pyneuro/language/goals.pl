@@ -2,6 +2,7 @@
           [ translate_goal/4, goal_call/5, goal_arguments/3, holds_goal/2, conjunction/2, conjuncts/2, written_body/3,
             argument_at/3, unknown/3, note_calls/4, reaches/4, recursive/2 ]).
 :- use_module(['../errors', '../store']).
+:- use_module(problog).
 
 /** <module> Ordinary goals: what they call, and who depends on whom */
 
@@ -127,7 +128,11 @@ note_calls(M, Caller, Calls, Where) :-
     forall(( member(Sign-Atom, Calls), key(Atom, Key) ),
            (   defined(M, Key)
            ->  ( calls(M, Caller, Key, Sign, _) -> true ; assertz(calls(M, Caller, Key, Sign, Where)) )
-           ;   ( predicate_property(M:Atom, defined) -> true ; unknown(M, Key, Where) )
+           ;   ( predicate_property(M:Atom, defined) ; current_prolog_flag(M:unknown, fail) )
+           ->  true
+           ;   is_problog_program(M), \+ lacking(goal, Key, _)  % there, only a call is an error
+           ->  assertz(memo(M, warning, Where-unknown_predicate(Key)))
+           ;   unknown(M, Key, Where)
            )).
 
 %!  unknown(+M, +Key, +Where) is det.
@@ -139,6 +144,8 @@ unknown(M, Name/Arity, Where) :-
         ),
         Other \== Arity
     ->  refuse(model, Where, unknown_predicate(Name/Arity, Name/Other))
+    ;   lacking(goal, Name/Arity, Advice)
+    ->  refuse(model, Where, lacking(Name/Arity, Advice))
     ;   refuse(model, Where, unknown_predicate(Name/Arity))
     ).
 

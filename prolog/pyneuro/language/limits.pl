@@ -12,6 +12,7 @@ default_limit(term_size, 20000, 0).
 default_limit(inferences, 20000000, 500).
 default_limit(groundings, 20000000, 50).
 default_limit(memory, 1024, 0.001).
+default_limit(circuit, 8000000, 0).
 default_limit(directive, 100000000, 0).
 
 %!  limit(+M, +Name, +Facts, -Size) is det.

@@ -1,6 +1,6 @@
 :- module(pyneuro_loader, [read_and_check/6, run_late_directives/2, new_module/1, unload_model/1]).
 :- use_module(['../../pyneuro', '../errors', '../internals', '../store']).
-:- use_module([checks, declarations, facts, goals, limits, modules, output_rows, reader, rules]).
+:- use_module([checks, choices, declarations, facts, goals, limits, modules, output_rows, probabilities, reader, rules]).
 
 /** <module> Loading a model into a module of its own */
 
@@ -17,10 +17,11 @@ user:file_search_path(library, Folder) :-
 read_and_check(M, File, Text, Functions, Entries, Facts) :-
     new_module(M),
     assertz(memo(M, functions, Functions)),
-    read_model(M, File, Text, Entries),
-    each(directive(Goal)-Place, Entries, ( declaration(Goal) -> declare(M, Goal, Place) ; true )),
-    each(clause(Head <= _)-Place, Entries, note_neural(M, Head, Place)),
-    declare_splits_input(M, Entries),
+    read_model(M, File, Text, Written),
+    each(directive(Goal)-Place, Written, ( declaration(Goal) -> declare(M, Goal, Place) ; true )),
+    each(clause(Head <= _)-Place, Written, note_neural(M, Head, Place)),
+    declare_splits_input(M, Written),
+    with_choices(M, Written, Entries),
     sort_clauses(Entries, M, "", Rows),
     check_declarations(M),
     each(directive(table(Spec))-_, Entries, note_tabled(M, Spec)),
@@ -28,6 +29,7 @@ read_and_check(M, File, Text, Functions, Entries, Facts) :-
     each(clause(Head <= Body)-Place, Entries, add_rule(M, Head, Body, Place)),
     forall(( input(M, Key, Shape, Where), Shape \== none ), add_input_rule(M, Key, Where)),
     add_row_rules(M),
+    add_probability_rules(M, Entries),
     check_stratified(M),
     check_labels_unread(M),
     group_pairs_by_key(Rows, Runs),
@@ -104,10 +106,7 @@ sort_clause(Term, M, place(Where, Names), Fact) :-
     (   Head = _:_
     ->  true
     ;   \+ declared(M, Key)
-    ->  (   Value = value(_)
-        ->  refuse(model, Where, value_for_plain(Key))
-        ;   assertz(helper(M, Key, clause(Head, Body, Names), Where))
-        )
+    ->  assertz(helper(M, Key, clause(Head, Body, Names), Where))
     ;   check_value(M, Key, Value, Where),
         (   Body == true, ground(Term), Term \= (_ :- _)
         ->  Fact = true

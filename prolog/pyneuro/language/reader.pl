@@ -1,6 +1,6 @@
-:- module(pyneuro_reader, [read_model/4]).
+:- module(pyneuro_reader, [read_model/4, read_either/5]).
 :- use_module(['../errors', '../internals', '../store']).
-:- use_module([declarations, limits, modules, singletons, source, template_inputs, templates]).
+:- use_module([declarations, limits, modules, problog, singletons, source, template_inputs, templates]).
 
 /** <module> Reading a model file
 
@@ -42,7 +42,7 @@ outermost_template(file(_, _, Open), Name) :-
 % Branches has an entry for each open :- if: taking, waiting or done.
 terms(Stream, Source, Branches0) -->
     { Source = file(M, File, _),
-      read_located(Stream, File, M, model, Term, Place),
+      read_either(Stream, File, M, Term, Place),
       Place = place(Where, _)
     },
     (   { Term == end_of_file }
@@ -67,6 +67,17 @@ terms(Stream, Source, Branches0) -->
         placed_entries(Terms, Source, Place),
         terms(Stream, Source, Branches0)
     ).
+
+%!  read_either(+Stream, +File, +M, -Term, -Place) is det.
+%   The next term, as Prolog reads it or else as ProbLog does.
+read_either(Stream, File, M, Term, Place) :-
+    stream_property(Stream, position(Start)),
+    catch(read_located(Stream, File, M, model, Term, Place),
+          error(pyneuro(model, _, syntax(_)), _),
+          ( set_stream_position(Stream, Start),
+            with_problog_operators(M, read_located(Stream, File, M, model, Written, Place)),
+            in_our_spelling(Written, Term)
+          )).
 
 placed_entries(Terms, Source, Place, Entries, Rest) :-
     Place = place(Where, _),
@@ -136,7 +147,8 @@ entry(Source, Place, Term) -->
     !,
     directive(Goal, Source, Place).
 entry(file(M, _, _), Place, Term) -->
-    { (   ( Term = <=(_, _) ; Term = ::(_, _) ; Term = (::(_, _) :- _) )
+    { (   member(Own, [<=(_, _), ::(_, _), (::(_, _) :- _), for(::(_, _), _), (for(::(_, _), _) :- _)]),
+          subsumes_term(Own, Term)
       ->  true
       ;   % A name such as atom/1 may yet be declared; the loader tries again if it is not.
           catch(add_clause(M, Term), error(_, _), true)
@@ -172,6 +184,11 @@ directive(op(Priority, Type, Names), file(M, _, _), place(Where, _)) -->
     !,
     { at(model, Where, op(Priority, Type, M:Names)) },
     [ ran(op(Priority, Type, Names))-place(Where, []) ].
+directive(unknown(Action), file(M, _, _), Place) -->
+    { memberchk(Action, [fail, error]) },
+    !,
+    { set_prolog_flag(M:unknown, Action) },
+    [ ran(unknown(Action))-Place ].
 directive(Goal, _, _) -->
     { passed_over(Goal) },
     !.
@@ -231,7 +248,9 @@ passed_over(initialization(_, main)).
 % A file that is not a module is read in place, so that each model has its own copy.
 load(Loader, Spec, Imports, file(M, From, Open), place(Where, _)) -->
     { file_directory_name(From, Folder),
-      (   at(model, Where,
+      (   ground(Spec), lacking_library(Spec)
+      ->  refuse(model, Where, lacking(Spec, "write what you need of it as clauses"))
+      ;   at(model, Where,
              absolute_file_name(Spec, File, [ file_type(prolog), access(read), relative_to(Folder),
                                               file_errors(fail) ]))
       ->  true

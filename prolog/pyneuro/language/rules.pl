@@ -14,6 +14,7 @@ slot(Kind, Term, Id), where Kind is atom, optional, weight or number.
 
 `sum(E for Goal)` becomes a hidden predicate with the one rule `{Goal}, sum(E)`,
 over the variables that it shares with its rule, which reads it as optional.
+So does `prob(Goal)`, as probabilities.pl tells.
 */
 
 % Python walks expressions by recursion.
@@ -29,7 +30,10 @@ add_rule(M, Head, Body, Place) :-
     forall(( member(Item, Written), is_value(M, Item) ), check_nesting(Item, Limit, model, Where)),
     maplist(without_scopes(M), Written, Outside),
     Context = context(M, Place, Head-Outside),
-    phrase(body(Written, Context, Values), Parts0),
+    phrase(body(Written, Context, Values), Described),
+    partition(subsumes_term(last(_)), Described, Wrapped, Earlier),
+    maplist(arg(1), Wrapped, Last),
+    append(Earlier, Last, Parts0),
     check_item_count(Parts0, Where),
     foldl(share_slot, Parts0, [], Reversed),
     reverse(Reversed, Parts),

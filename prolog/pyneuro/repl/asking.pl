@@ -2,7 +2,7 @@
           [ score/2, score/3, best_score/3, best_score/4, why/1, why/2, why_not/1, why_not/2,
             importance/0, importance/1 ]).
 :- use_module(library(solution_sequences)).
-:- use_module(['../errors', '../store']).
+:- use_module(['../errors', '../language/probabilities', '../store']).
 :- use_module([options, python, scope]).
 
 /** <module> Scores, and their explanations
@@ -51,7 +51,7 @@ goal_text(Goal, Text) :-
 must_have_value(Goal) :-
     model_module(M),
     key(Goal, Key),
-    (   ( helper(M, Key, _, _) ; input(M, Key, none, _) )
+    (   ( helper(M, Key, _, _), \+ uncertain(M, Key) ; input(M, Key, none, _) )
     ->  refuse_goal('cannot ask ~q for a score or its proof: it is only true or false, so call it as it is',
                     [Key])
     ;   true

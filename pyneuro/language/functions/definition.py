@@ -121,3 +121,10 @@ def same_rows(tensors: Sequence[Tensor]) -> list[Tensor]:
 def widened(tensor: Tensor) -> Tensor:
     """In single precision or more."""
     return tensor if tensor.dtype == torch.float64 else tensor.float()
+
+
+def plain(tensor: Tensor) -> Tensor:
+    """Its numbers, to decide an `if` by. Under vmap they are those of the whole batch."""
+    while torch._C._functorch.is_functorch_wrapped_tensor(tensor):
+        tensor = torch._C._functorch.get_unwrapped(tensor)
+    return tensor.detach()

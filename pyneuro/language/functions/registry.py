@@ -10,7 +10,7 @@ from torch import Tensor
 from pyneuro.errors import ModelError
 from pyneuro.ir.plan import Apply
 from pyneuro.ir.program import Call, Shape
-from pyneuro.language.functions import arranging, by_component, vectors
+from pyneuro.language.functions import arranging, by_component, chances, vectors
 from pyneuro.language.functions.aggregators import AGGREGATORS, COMBINATIONS
 from pyneuro.language.functions.definition import Function, Mismatch, NoSql, Trait, need, same_rows
 
@@ -46,7 +46,14 @@ _LINEAR = Function(
     stands_for="*",
 )
 
-BUILT_IN = (*by_component.FUNCTIONS, *vectors.FUNCTIONS, *arranging.FUNCTIONS, _NETWORK, _LINEAR)
+BUILT_IN = (
+    *by_component.FUNCTIONS,
+    *vectors.FUNCTIONS,
+    *arranging.FUNCTIONS,
+    *chances.FUNCTIONS,
+    _NETWORK,
+    _LINEAR,
+)
 _functions = {(function.name, function.arity): function for function in BUILT_IN}
 _RESERVED = {*(function.name for function in BUILT_IN), *AGGREGATORS, "attend", "optional"}
 
