@@ -94,6 +94,10 @@ goal(Goal, Context, Literals, Rest, Code) :-
     Context = M-Site,
     (   var(Goal)
     ->  Code = pyneuro_uncertain:solve(M, Site, Goal, Literals, Rest)
+    ;   is_choice_goal(Goal)
+    ->  Goal = _:choose(Choice, Variables, Needed, Chances, Count, Position),
+        Code = ( pyneuro_formulas:outcome(M, Choice, Variables, Needed, Chances, Count, Position, Node),
+                 Literals = [Node|Rest] )
     ;   callable(Goal), key(Goal, Key), memo(M, followed(Key), _)
     ->  atom_goal(may, Goal, [], May),
         Code = ( pyneuro_formulas:may_hold(M:May, Node), ( Node == 0 -> Literals = Rest ; Literals = [Node|Rest] ) )
@@ -104,13 +108,8 @@ goal(Goal, Context, Literals, Rest, Code) :-
     ).
 
 construct(Own:Goal, M-Site, Literals, Rest, Code) :-
-    (   is_choice_goal(Own:Goal)
-    ->  Goal = choose(Choice, Variables, Needed, Chances, Count, Position),
-        Code = ( pyneuro_formulas:outcome(M, Choice, Variables, Needed, Chances, Count, Position, Node),
-                 Literals = [Node|Rest] )
-    ;   Own == M,
-        goal(Goal, M-Site, Literals, Rest, Code)
-    ).
+    Own == M,
+    goal(Goal, M-Site, Literals, Rest, Code).
 construct((A, B), Context, Literals, Rest, (First, Second)) :-
     goal(A, Context, Literals, Middle, First),
     goal(B, Context, Middle, Rest, Second).
