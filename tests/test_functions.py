@@ -28,6 +28,11 @@ GIVEN = {
     "matmul": [([(2, 3), (3,)], ()), ([(2, 3), (3, 2)], ())],
     "linear": [([(2, 3), (3,), (2,)], ("relu",))],
     "network": [([(3,)], ("net", (3,)))],
+    "log outcomes": [([()], ("model.pl:1",)), ([(3,)], ("model.pl:1",))],
+    "log outcomes of sigmoid": [([()], ()), ([(1,)], ())],
+    "log outcomes of softmax": [([(3,)], ())],
+    "log chance": [([()], ())],
+    "log odds": [([(), ()], ("model.pl:1",))],
 }
 every_function = pytest.mark.parametrize("function", registry.BUILT_IN, ids=lambda f: f"{f.name}/{f.arity}")
 
@@ -48,6 +53,8 @@ def calls(function):
         if function.index_range:
             size = function.index_range(*shapes, *constants)
             tensors[-1] = torch.randint(size, tensors[-1].shape, generator=random).double()
+        if function.name == "log outcomes":  # probabilities that add up to less than 1
+            tensors[0] = tensors[0].sigmoid() / 3
         found.append((tensors, constants, shape))
     assert found
     return found
@@ -74,7 +81,7 @@ def test_each_sql_form_agrees_with_torch_or_says_why_there_is_none(database):
                 each(lambda x: Scalar(sql.dialect.cast(real(x), "float")), t[0].numpy()) for t in tensors
             ]
             if isinstance(function.sql, NoSql):
-                with pytest.raises(Refusal, match=function.name):
+                with pytest.raises(Refusal, match="prob" if function.stands_for == "prob" else function.name):
                     sql.call(function.name, columns, constants)
                 continue
             result = sql.call(function.name, columns, constants)

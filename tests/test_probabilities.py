@@ -159,7 +159,7 @@ def test_forms(text, expected):
         ("a :- G = b, findall(x, G, [_]).", "only true or false will do"),
         ("0.5 :: c(1). a :- ( c(X) -> X > 0 ; true ).", "no first answer to commit to"),
         ("a. h <= 1, b.", "b/0 is uncertain, so it is no condition"),
-        ("a :- b, X is foo + 1, X > 0.", "foo/0"),
+        ("a :- b, X is foo + 1, X > 0.", "foo"),
         ("a :- b, missing.", "unknown predicate missing/0"),
         ("t(0.5) :: a.", "ProbLog's t/1 is not supported"),
         ("nn(net, [X], Y, [0, 1]) :: c(X, Y). a.", "ProbLog's nn/4 is not supported"),

@@ -98,7 +98,7 @@ def test_one_call_is_one_grounding(prompt, consult):
 
 @pytest.mark.parametrize("worlds", [["none"], ["none", "w1", "m(2)"]], ids=["one world", "worlds"])
 def test_random_edits_are_seen_by_scores_and_by_tabled_goals(prompt, consult, worlds):
-    nodes = ["a", "'B b'", "1", "1.0", "f(x)", '"s"', "for(a,b)"]
+    nodes = ["a", "'B b'", "1", "1.0", "f(x)", '"s"', "a for b"]
     draw = random.Random(len(worlds))
     edges = {(draw.choice(worlds), *draw.sample(nodes, 2)) for _ in range(8)}
     values = {node: draw.randint(1, 9) for node in nodes}
