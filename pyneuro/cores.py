@@ -2,12 +2,16 @@
 
 import itertools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 
 from pyneuro.arrays import Array
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _FEWEST_ROWS = 1 << 17  # for a thread of its own
 _CACHED_ROWS = 1 << 16  # a piece whose temporary arrays stay in the processor's cache
@@ -16,6 +20,14 @@ _CACHED_ROWS = 1 << 16  # a piece whose temporary arrays stay in the processor's
 def core_count() -> int:
     """As many as torch may use, so that one setting holds for both."""
     return int(sys.modules["torch"].get_num_threads()) if "torch" in sys.modules else 1
+
+
+def each_in_threads(job: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """For jobs that spend their time in numpy or scipy. After an error, no other is started."""
+    if min(core_count(), len(items)) <= 1:
+        return list(map(job, items))
+    with ThreadPoolExecutor(core_count()) as pool:
+        return list(pool.map(job, items))
 
 
 def in_pieces(job: Callable[[slice], object], count: int) -> None:

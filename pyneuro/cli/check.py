@@ -80,7 +80,7 @@ def _check_ranking(model: Model, data: Data | None) -> Graph:
     graph = labels.prove(lists)
     _print_grounding(graph, "sampled candidates")
     if not graph.proved.all():
-        click.echo(labels.why_unproved(lists, graph))
+        click.echo(labels.why_unproved(lists, graph.proved))
     click.echo(
         f"There are {len(totals):,} queries, with {totals.sum():,} relevant atoms. In a sample of"
         f" {len(offers):,}, a query has {offers.candidates.sizes.mean():,.1f} candidates, and they hold"

@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pyneuro.data import paths
+from pyneuro.data.bias import Bias
 from pyneuro.data.columns import read_columns
 from pyneuro.data.memory import Memory
 from pyneuro.data.origins import Origin, local_path
 from pyneuro.data.paths import FileOptions, is_url
+from pyneuro.data.problems import ProblemReader, has_modes, is_popper_file
 from pyneuro.data.prolog import read_facts
 from pyneuro.data.relation import Examples, Reading, Relation, join_readings
 from pyneuro.errors import DataError
@@ -42,6 +44,7 @@ class Data:
     examples: Sequence[str] = ()  # the worlds' names, as `writeq` prints them
     tables: Sequence["Store"] = ()  # the files, frames and databases that hold tables, all unread
     origins: Sequence[Origin] = ()  # the files and folders that were loaded
+    biases: Sequence[Bias] = ()  # what learning problems have beside facts. Only discovery reads them
     memory: Memory = field(default_factory=Memory, init=False)
 
     def __post_init__(self) -> None:
@@ -138,7 +141,7 @@ class Data:
         facts = join_readings(Reading(part.relations, part.examples) for part in parts)
         tables = dict.fromkeys(store for part in parts for store in part.tables)
         origins = dict.fromkeys(origin for part in parts for origin in part.origins)
-        joined = Data(*facts, list(tables), list(origins))
+        joined = Data(*facts, list(tables), list(origins), [bias for part in parts for bias in part.biases])
         # Such a part holds most of the facts, or may. A smaller one must not keep the others alive.
         size = sum(map(len, joined.relations))
         for part in parts:
@@ -193,6 +196,12 @@ def _parts(thing: Any, keywords: dict[str, Any], alone: Collection[str]) -> list
         return [_from_file(path, options, has_own_options=bool(own))]
     if options.types:
         raise DataError(f"{path}: types belong to one file: name it beside the folder, as FILE?types=...")
+    if triples := paths.triple_files(path):
+        from pyneuro.data.triples import TripleFile
+
+        return [Data(tables=[TripleFile(each) for each in triples if os.path.realpath(each) not in alone])]
+    if problem := paths.problem_files(path):
+        return [_from_problem(problem)]
     entries = paths.folder_entries(path)
     others = ", ".join(each.name for each in paths.passed_over(path) if os.path.realpath(each) not in alone)
     if not entries:
@@ -200,7 +209,31 @@ def _parts(thing: Any, keywords: dict[str, Any], alone: Collection[str]) -> list
         raise DataError(f"{path}: this folder has no .pl files and no tables{found}. {_FORMATS}")
     if others:
         _log.warning("%s: not read with this folder: %s. %s", path, others, _FORMATS)
-    return [_from_file(each, options) for each in entries if os.path.realpath(each) not in alone]
+    return _folder_parts(path, [each for each in entries if os.path.realpath(each) not in alone], options)
+
+
+def _folder_parts(folder: Path, entries: Sequence[Path], options: FileOptions) -> list[Data]:
+    """A file with modes is a whole problem, and loads those files that it needs."""
+    programs = [each for each in entries if each.suffix.lower() == ".pl"]
+    texts = {each: read_text(each, DataError) for each in programs if not database_backend(each)}
+    mains = [each for each, text in texts.items() if has_modes(text)]
+    if len(mains) > 1:
+        raise DataError(f"{folder}: it has several problems: name one of {', '.join(each.name for each in mains)}")
+    parts = [_from_problem(mains)] if mains else []
+    loaded = {origin.path for part in parts for origin in part.origins}
+    rest = [each for each in entries if os.path.abspath(each) not in loaded]  # noqa: PTH100 (as an Origin has it)
+    return parts + [_from_program(each, texts[each]) if each in texts else _from_file(each, options) for each in rest]
+
+
+def _from_program(path: Path, text: str) -> Data:
+    return _from_problem([path]) if has_modes(text) or is_popper_file(path) else Data.from_text(text, str(path))
+
+
+def _from_problem(files: Sequence[Path]) -> Data:
+    reader = ProblemReader()
+    for path in files:
+        reader.read(path, "examples" if path.name == "exs.pl" else "background")
+    return Data(reader.relations(), origins=list(map(Origin.of, reader.files)), biases=[reader.bias])
 
 
 def _from_file(path: Path, options: FileOptions, *, has_own_options: bool = False) -> Data:
@@ -224,7 +257,9 @@ def _from_file(path: Path, options: FileOptions, *, has_own_options: bool = Fals
         return Data(tables=[File(path, options)])
     if _UNREAD.fullmatch(path.name) and not is_table:
         raise DataError(f"{path}: this kind of file is not read. {_FORMATS}")
-    return Data.from_text(read_text(path, DataError), str(path))
+    if not path.exists() and (aleph := Path(f"{path}.b")).is_file():  # as Aleph's read_all takes it
+        path = aleph
+    return _from_problem([path]) if path.suffix == ".b" else _from_program(path, read_text(path, DataError))
 
 
 def database_backend(path: Path) -> str | None:

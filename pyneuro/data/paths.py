@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from itertools import chain
 from pathlib import Path
@@ -25,6 +26,9 @@ _NOT_DATA = re.compile(
     r"|.*\.(md|rst|pdf|docx|html|png|jpe?g|svg|dot|py|ipynb|sh|toml|ya?ml|log|safetensors)",
     re.IGNORECASE,
 )
+POPPER_FILES = ("bk.pl", "exs.pl", "bias.pl")
+_TRIPLE_PARTS = {"train": "train", "test": "test"} | dict.fromkeys(("valid", "validation", "val", "dev"), "valid")
+_TRIPLE, _LONGEST_TRIPLE = rb"[^\t]+\t[^\t]+\t[^\t]+|[^(),]+\([^(),]+,[^(),]+\)\.", 10_000
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 _CHOICES: dict[str, dict[str, Any]] = {
     "header": _ANSWERS,
@@ -117,7 +121,36 @@ def is_folder(path: Path) -> bool:
 
 def folder_entries(folder: Path) -> list[Path]:
     """The tables and files of facts in a folder."""
-    return [path for path in _visible(folder) if _is_read(path)]
+    return triple_files(folder) or problem_files(folder) or [path for path in _visible(folder) if _is_read(path)]
+
+
+def problem_files(folder: Path) -> list[Path]:
+    """Those of a Popper problem, which may have others beside it; or of the folder's one Aleph problem."""
+    popper = [folder / name for name in POPPER_FILES if (folder / name).is_file()]
+    if len(popper) == len(POPPER_FILES):
+        return popper
+    aleph = [path for path in _visible(folder) if path.suffix == ".b" and path.with_suffix(".f").is_file()]
+    if len(aleph) > 1:
+        raise DataError(f"{folder}: it has several problems: name one of {', '.join(each.name for each in aleph)}")
+    return [own for path in aleph for suffix in (".b", ".f", ".n") if (own := path.with_suffix(suffix)).is_file()]
+
+
+def triple_part(path: Path) -> str | None:
+    """The part of a knowledge graph that a file of this name holds."""
+    return _TRIPLE_PARTS.get(path.stem.lower()) if path.suffix.lower() in (".txt", ".nl") else None
+
+
+def triple_files(folder: Path) -> list[Path]:
+    """Those of a knowledge graph. Beside other data, a train.txt is one only if its lines have three fields."""
+    visible = _visible(folder)
+    files = [path for path in visible if triple_part(path) and path.is_file()]
+    training = [path for path in files if triple_part(path) == "train"]
+    if not training or any(table_format(path)[1] for path in visible):
+        return []
+    if any(map(_is_read, visible)):
+        with suppress(OSError), training[0].open("rb") as file:
+            return files if re.fullmatch(_TRIPLE, file.readline(_LONGEST_TRIPLE).strip()) else []
+    return files
 
 
 def _is_read(path: Path) -> bool:

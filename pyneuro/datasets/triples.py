@@ -1,19 +1,15 @@
 """Link-prediction sets, whose files hold one `relation(a,b).` a line, with names that lack their quotes."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pyneuro.data import Data
-from pyneuro.errors import DataError
+from pyneuro.data import Data, triples
 from pyneuro.files import AnyPath
 from pyneuro.outputs import FACTS
 from pyneuro.prolog_text import atom
 
 Triple = tuple[str, str, str]  # relation, subject, object
-
-_LINE = re.compile(r"([^(),]+)\(([^(),]+),([^(),]+)\)\.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,12 +31,7 @@ class Triples:
 
 
 def _read(path: Path) -> list[Triple]:
-    triples = []
-    for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
-        if not (found := _LINE.fullmatch(line)):
-            raise DataError(f"{path}:{number}: expected relation(a,b).")
-        triples.append((found[1], found[2], found[3]))
-    return list(dict.fromkeys(triples))
+    return list(dict.fromkeys((relation, head, tail) for head, relation, tail in triples.read_triples(path)))
 
 
 def read_triples(paths: Sequence[Path]) -> Triples:

@@ -30,6 +30,7 @@ class Problem:
 class Record:
     confidence: float
     support: int
+    cases: int
 
 
 def read_for_training(data: Data, limits: Limits, train_slack: int) -> Stories:
@@ -65,7 +66,7 @@ class Numbering:
             return self.names[number] if number < len(self.names) else f"{unused}{number}"
 
         rules = [
-            Composition(name(first), name(second), name(head), record.confidence, record.support)
+            Composition(name(first), name(second), name(head), record.confidence, record.support, record.cases)
             for (first, second, head), record in records.items()
         ]
         return write_compositions(method, rules, self.stories, keep=self.names)
@@ -116,7 +117,7 @@ def audit(
                     tally[k] += count
                     bits ^= 1 << k
     return {
-        rule: Record((right[k] + DOUBT * (rule in known)) / (right[k] + wrong[k] + DOUBT), right[k])
+        rule: Record((right[k] + DOUBT * (rule in known)) / (right[k] + wrong[k] + DOUBT), right[k], right[k] + wrong[k])
         for k, rule in enumerate(listed)
         if right[k] or rule in known
     }

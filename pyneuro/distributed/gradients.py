@@ -13,6 +13,7 @@ from pyneuro.distributed.sharded import ShardedGraph
 from pyneuro.errors import PyneuroError
 from pyneuro.model.graph import Graph
 from pyneuro.model.model import Model
+from pyneuro.model.products import ProductBatch
 from pyneuro.ranks import everywhere, size
 
 
@@ -29,7 +30,7 @@ def share_weights(model: Model) -> None:
             dist.broadcast(parameter.detach(), 0)
 
 
-def backward(model: Model, batch: Graph | ShardedGraph | PyneuroError | None) -> Step:
+def backward(model: Model, batch: Graph | ShardedGraph | ProductBatch | PyneuroError | None) -> Step:
     """Set each weight's gradient to that of the mean loss over all the ranks' batches.
 
     A rank that has run out of batches passes None, and one that failed to make its batch passes the error.
@@ -63,12 +64,12 @@ def backward(model: Model, batch: Graph | ShardedGraph | PyneuroError | None) ->
     return Step(loss / max(labels, 1), round(labels), finished=not batches)
 
 
-def _own_step(model: Model, batch: Graph | ShardedGraph | PyneuroError | None) -> Step:
+def _own_step(model: Model, batch: Graph | ShardedGraph | ProductBatch | PyneuroError | None) -> Step:
     if isinstance(batch, PyneuroError):
         raise batch
     graph = batch.local if isinstance(batch, ShardedGraph) else batch
-    if graph is None or not graph.proved.any():
+    if graph is None or (isinstance(graph, Graph) and not graph.proved.any()):
         return Step(0.0, 0, finished=graph is None)
-    loss = model.loss(graph)
+    loss = model.loss(graph) if isinstance(graph, Graph) else graph.loss(model)
     loss.backward()
     return Step(loss.item(), graph.loss_count)

@@ -86,6 +86,11 @@ def explanations(
 
         if facts := by_facts(model, bound, answer):
             return [facts] * len(sizes)
+    if not proof and model.program.ranked:
+        from pyneuro.explain.path_rules import by_paths
+
+        if paths := by_paths(model, bound, answer, sizes):
+            return paths
     if not proof and reads_tables(model.program, bound):
         with suppress(Unsuitable):  # only the prover of sets keeps its bindings
             job = partial(_by_rows, model, bound, answer, component, sizes)

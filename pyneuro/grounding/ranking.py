@@ -51,12 +51,13 @@ class Candidates:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Relevant:
-    """The queries that have a relevant item, in the standard order."""
+    """The queries that have a relevant item, in the standard order. Filtered ones come once for each."""
 
     queries: Goals
     offsets: Array  # [queries + 1] in `items`
     items: Array
     parts: Array  # [queries] as in Queries
+    kinds: Array  # [queries] equal for equal queries, and rising
 
 
 class RankingProver:
@@ -97,8 +98,8 @@ class RankingProver:
         own, places = np.unique(codes, return_inverse=True)
         return column_of(self.indexed.constants.cells(own))[places]
 
-    def atom_texts(self, atoms: Goals) -> list[str]:
-        return self._run(lambda prover: prover.calls.texts(*as_terms(self.key, atoms)))
+    def atom_texts(self, atoms: Goals, key: str | None = None) -> list[str]:
+        return self._run(lambda prover: prover.calls.texts(*as_terms(key or self.key, atoms)))
 
     def query_texts(self, queries: Goals) -> Array:
         """Such as `buys(17,_,1514764800)`."""
@@ -152,14 +153,16 @@ class RankingProver:
         order = distinct([numbers, prover.calls.ranks(items)], len(atoms))[0]
         offsets = offsets_of(np.bincount(numbers, minlength=len(firsts)))
         parts = parts[order]
+        if self.ranking.filtered:
+            return Relevant(queries.take(order), np.arange(len(order) + 1), items[order], parts, numbers[order])
         if len(parted := np.flatnonzero(starts_of_runs(parts) & ~starts_of_runs(numbers[order]))):
             pair = np.array([parted[0] - 1, parted[0]])
             one, other = prover.calls.texts(*as_terms(self.key, atoms.take(order[pair])))
             raise DataError(
                 f"{self.output.where}: the splits put {one} in {parts[pair[0]]} and {other} in"
-                f" {parts[pair[1]]}. They answer one query, so they need one part"
+                f" {parts[pair[1]]}. They answer one query, so they need one part, or the option filtered"
             )
-        return Relevant(queries.take(firsts), offsets, items[order], parts[offsets[:-1]])
+        return Relevant(queries.take(firsts), offsets, items[order], parts[offsets[:-1]], np.arange(len(firsts)))
 
     def candidates_in_pieces(self, queries: Goals) -> Iterator[tuple[Array, Candidates]]:
         """Runs of the queries' positions, each with its candidates. A run lists about a million."""
@@ -247,22 +250,22 @@ class RankingProver:
         assert isinstance(goal, Compound)
         return goal.arguments
 
-    def prove(self, atoms: Goals, texts: Array) -> Grounded:
-        """The queries of the result are these atoms, under the given texts."""
-        nothing = np.full(len(atoms), None, object)
+    def prove(self, atoms: Goals, texts: Array, key: str | None = None) -> Grounded:
+        """The queries of the result are these atoms, under the given texts. By default they are the ranking's."""
+        key, nothing = key or self.key, np.full(len(atoms), None, object)
 
         def asked(proved: Array) -> Queries:
             predicates, reasons = np.zeros(len(atoms), np.int64), np.full(len(atoms), "", object)
-            return Queries(texts, self.examples(atoms), (self.key,), predicates, proved, nothing, reasons, {})
+            return Queries(texts, self.examples(atoms), (key,), predicates, proved, nothing, reasons, {})
 
         def job(prover: SetProver) -> Grounded:
-            return grounded_by(prover, asked(prover.cells(self.key, atoms)))
+            return grounded_by(prover, asked(prover.cells(key, atoms)))
 
         with suppress(Unsuitable):
             return with_prover(self.source, self.bound, job, indexed=self.indexed)
         groups = [(None, np.arange(len(atoms)))] if atoms.worlds is None else list(groups_of(atoms.worlds))
         each = [
-            ground(self.source, self.bound, self.atom_texts(atoms.take(rows)), world=world, prover="goals")
+            ground(self.source, self.bound, self.atom_texts(atoms.take(rows), key), world=world, prover="goals")
             for world, rows in groups
         ]
         forest, proved = union(self.source.program, [g.forest for g in each], [g.queries.atoms for g in each])

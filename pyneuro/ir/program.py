@@ -215,6 +215,7 @@ class Ranking:
     top: int
     negatives: int  # of a query in an epoch
     pool: int | None  # the most atoms that training proves; None leaves that to the trainer
+    filtered: bool = False  # each relevant atom is a query of its own, and no other relevant one is its rival
 
 
 @dataclass(frozen=True, slots=True)

@@ -96,10 +96,11 @@ class Call:
     """A goal that is left to Prolog.
 
     A `library` goal is pure and reads no data. A `recursive` one is an ordinary predicate or a computed input
-    that calls itself; its clauses have steps of their own. An `opaque` one has `cause` at `where`.
+    that calls itself; its clauses have steps of their own. An `opaque` one has `cause` at `where`. One of
+    library(pyneuro/path_rules) has all but its last argument bound, and may be answered for whole columns.
     """
 
-    kind: Literal["library", "recursive", "opaque"]
+    kind: Literal["library", "path_rules", "recursive", "opaque"]
     goal: Term
     binds: tuple[Variable, ...]
     reads: tuple[str, ...]  # the inputs and neural predicates that it may call

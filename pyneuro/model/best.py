@@ -19,10 +19,13 @@ from pyneuro.grounding.ground import world_of
 from pyneuro.grounding.ranking import RankingProver
 from pyneuro.grounding.sets.frame import Goals
 from pyneuro.language.goal_dates import GoalDates
-from pyneuro.model.lists import ATOMS_A_CHUNK, Lists, logits_of, prove_lists, runs_of
+from pyneuro.model.lists import Lists
 from pyneuro.model.model import Model
+from pyneuro.model.scoring import Scored, Scorer
 from pyneuro.options import require, whole
 from pyneuro.progress import progress_bar
+
+_LONG_LIST = 500
 
 Columns = Sequence[Sequence[Any] | Array]  # one for each argument but the ranked one
 
@@ -118,21 +121,26 @@ def _column(cells: Any) -> Array:
 def _best_items(model: Model, prover: RankingProver, queries: Goals, top: int, *, progress: bool) -> Best:
     texts, none = np.full(len(queries), prover.key, object), np.zeros(0, np.int64)
     found = [(none, none, none, np.zeros(0))]
-    missing: dict[str, None] = {}
+    scorer = Scorer(model, prover, queries, texts)
     with progress_bar(
         progress, total=len(queries), desc="ranking", unit=" queries", delay=1, leave=False
     ) as bar:
         for rows, candidates in prover.candidates_in_pieces(queries):
-            for run in runs_of(candidates.sizes, ATOMS_A_CHUNK):
-                lists = Lists.whole(rows[run], candidates.take(run))
-                if len(lists.items):
-                    graph = prove_lists(prover, queries, texts, lists)
-                    scores = logits_of(model, graph)
-                    found.append(_best_of(lists.where(graph.proved), scores[graph.proved], top))
-                    missing |= dict.fromkeys(model.missing_members(graph))
-                bar.update(len(run))
+            for scored in scorer.chunks(rows, candidates):
+                kept = scored.proved & _may_be_best(scored, top)
+                found.append(_best_of(scored.lists.where(kept), scored.logits[kept], top))
+                bar.update(len(scored.run))
     own, items, ranks, scores = map(np.concatenate, zip(*found, strict=True))
-    return Best(own, ranks, scores, tuple(missing), prover.atoms(queries.take(own), items), prover)
+    return Best(own, ranks, scores, tuple(scorer.missing), prover.atoms(queries.take(own), items), prover)
+
+
+def _may_be_best(scored: Scored, top: int) -> Array:
+    """A mask that saves sorting long lists."""
+    kept, offsets = np.ones(len(scored.logits), bool), scored.lists.offsets
+    for row in np.flatnonzero(scored.lists.sizes > max(top, _LONG_LIST)):
+        own = slice(*offsets[row : row + 2])
+        kept[own] = ~(-scored.logits[own] > np.partition(-scored.logits[own], top - 1)[top - 1])
+    return kept
 
 
 def _best_of(lists: Lists, scores: Array, top: int) -> tuple[Array, Array, Array, Array]:

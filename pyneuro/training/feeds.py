@@ -10,6 +10,7 @@ from pyneuro.arrays import Array
 from pyneuro.distributed import ShardedGraph
 from pyneuro.errors import PyneuroError
 from pyneuro.model.graph import Graph
+from pyneuro.model.products import ProductBatch
 from pyneuro.model.stream import Stream
 from pyneuro.ranks import everywhere
 from pyneuro.training.batches import AnyGraph, batches_for
@@ -21,7 +22,7 @@ T = TypeVar("T")
 
 Splittable = AnyGraph | RankedQueries
 Labelled = Splittable | Stream
-Batch = AnyGraph | PyneuroError  # an error stands for a shard that could not be read
+Batch = AnyGraph | ProductBatch | PyneuroError  # an error stands for a shard that could not be read
 
 
 def collect(labelled: Labelled, look: Callable[[Graph], T]) -> list[T]:

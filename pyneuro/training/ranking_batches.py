@@ -8,7 +8,9 @@ import numpy as np
 
 from pyneuro.model.graph import Graph
 from pyneuro.model.lists import runs_of
+from pyneuro.model.products import ProductBatch
 from pyneuro.training.batches import BATCHES_AN_EPOCH, FULL_BATCH_LIMIT
+from pyneuro.training.ranking_products import SharedDraws
 from pyneuro.training.ranking_queries import RankedQueries
 from pyneuro.training.settings import Settings
 
@@ -28,11 +30,14 @@ class RankingBatches:
     def __len__(self) -> int:
         return math.ceil(self.label_count / self.size)
 
-    def __iter__(self) -> Iterator[Iterator[Graph]]:
+    def __iter__(self) -> Iterator[Iterator[Graph | ProductBatch]]:
         return map(self._epoch, itertools.count())
 
-    def _epoch(self, number: int) -> Iterator[Graph]:
+    def _epoch(self, number: int) -> Iterator[Graph | ProductBatch]:
         random = np.random.default_rng([self._settings.seed, number])
+        if isinstance(self._draws, SharedDraws):
+            yield from self._draws.batches(self.size, self._settings.sample, random)
+            return
         for graph, lists in self._draws.epoch(random):
             for run in runs_of(lists.sizes, self.size):
                 batch = graph.select(

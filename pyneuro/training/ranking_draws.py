@@ -17,9 +17,11 @@ from pyneuro.errors import TrainingError
 from pyneuro.grounding.result import SETS
 from pyneuro.model.graph import Graph
 from pyneuro.model.lists import Lists, runs_of
+from pyneuro.model.products import Product
 from pyneuro.runtime.usage import Usage
 from pyneuro.training.ranking_labels import Labels
 from pyneuro.training.ranking_offers import Offers
+from pyneuro.training.ranking_products import SharedDraws
 
 POOL_ATOMS = 300_000
 SAMPLE_ATOMS = 50_000  # of the validation part
@@ -74,11 +76,16 @@ class Fresh:
             yield _contests(self._labels, shuffled.take(run).drawn(_ALL, self._negatives, random))
 
 
-Draws = Pool | Fresh
+Draws = Pool | Fresh | SharedDraws
 
 
 def draws_for(labels: Labels, positions: Array) -> Draws:
     ranking, random = labels.prover.ranking, np.random.default_rng(labels.seed)
+    product = None if ranking.pool else Product.find(labels.prover, labels.relevant.queries)
+    if product is not None and len(product.items) and product.of_items.proved.all():
+        shared = SharedDraws(labels, product, next(labels.offers(positions)).contested())
+        if shared.atom_count:
+            return shared
     pieces = labels.offers(random.permutation(positions))
     first = next(pieces)
     pieces, most = itertools.chain([first], pieces), ranking.pool or POOL_ATOMS
@@ -99,7 +106,7 @@ def draws_for(labels: Labels, positions: Array) -> Draws:
     if not len(lists.items):
         raise TrainingError(
             f"{labels.prover.output.where}: no query of the training part has proofs for both a relevant"
-            f" candidate and another one. {labels.why_unproved(drawn, graph)}"
+            f" candidate and another one. {labels.why_unproved(drawn, graph.proved)}"
         )
     if offered > most or len(drawn.items) >= most:
         _log.info(

@@ -5,6 +5,8 @@ import torch
 
 from pyneuro.arrays import Array, offsets_of, owners_of, ranges, starts_of_runs
 
+HITS = (1, 3, 10)
+
 
 def query_metrics(offsets: Array, scores: Array, relevant: Array, totals: Array, k: int) -> dict[str, Array]:
     """`offsets` cut the scored items into lists. `totals` counts each query's relevant items, listed or not.
@@ -40,6 +42,19 @@ def query_metrics(offsets: Array, scores: Array, relevant: Array, totals: Array,
         f"recall@{k}": recall / totals,
         f"hits@{k}": summed(g, chance * (rank <= k)),
     }
+
+
+def filtered_metrics(answers: Array, rivals: Array, total: int) -> dict[str, Array]:
+    """For `total` relevant items of one query, of which `answers` have scores. A tie takes its mean rank."""
+    ranks = np.full(total, np.inf)
+    ranks[: len(answers)] = [
+        1 + (np.count_nonzero(rivals > each) + np.count_nonzero(rivals >= each)) / 2 for each in answers
+    ]
+    losses = np.zeros(0)
+    if len(rivals):
+        peak = rivals.max()
+        losses = np.logaddexp(0, peak + np.log(np.exp(rivals - peak).sum()) - answers.astype(np.float64))
+    return {"mrr": 1 / ranks, **{f"hits@{k}": ranks <= k for k in HITS}, "loss": losses}
 
 
 def _places(counts: Array) -> tuple[Array, Array]:

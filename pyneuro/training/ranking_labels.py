@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from pyneuro.arrays import Array, mixed
-from pyneuro.grounding.ranking import RankingProver
+from pyneuro.data.relation import objects
+from pyneuro.grounding.ranking import Candidates, RankingProver
 from pyneuro.grounding.sets.constants import FLOATS, SYMBOLS
 from pyneuro.ir.program import cell_text
 from pyneuro.model.graph import Graph
@@ -20,19 +21,26 @@ class Labels:
     def __init__(self, prover: RankingProver, seed: int, *, progress: bool) -> None:
         self.prover, self.seed, self.progress = prover, seed, progress
         self.relevant = prover.relevant()
-        self.texts = prover.query_texts(self.relevant.queries)
+        if prover.ranking.filtered:
+            self.texts = objects(prover.atom_texts(prover.atoms(self.relevant.queries, self.relevant.items)))
+        else:
+            self.texts = prover.query_texts(self.relevant.queries)
 
     def offers(self, positions: Array) -> Iterator[Offers]:
         """For the queries at these positions, in order and in pieces."""
         for rows, candidates in self.prover.candidates_in_pieces(self.relevant.queries.take(positions)):
-            yield Offers.of(positions[rows], candidates, self.relevant)
+            yield self.offered(positions[rows], candidates)
+
+    def offered(self, positions: Array, candidates: Candidates) -> Offers:
+        offsets = self.relevant.offsets
+        return Offers.of(positions, candidates, self.relevant.items, offsets[:-1], offsets[1:])
 
     def prove(self, lists: Lists) -> Graph:
         return prove_lists(self.prover, self.relevant.queries, self.texts, lists)
 
-    def why_unproved(self, lists: Lists, graph: Graph) -> str:
-        """For the first atom of the graph that has no proof, and a relevant one if there is any."""
-        rows = np.flatnonzero(~graph.proved)
+    def why_unproved(self, lists: Lists, proved: Array) -> str:
+        """For the first atom that has no proof, and a relevant one if there is any."""
+        rows = np.flatnonzero(~proved)
         row = rows[[lists.relevant[rows].argmax()]]
         atom = self.prover.atoms(
             self.relevant.queries.take(lists.queries[lists.owners[row]]), lists.items[row]

@@ -8,14 +8,17 @@ import numpy as np
 import torch
 
 from pyneuro.arrays import Array, take_segments
-from pyneuro.model.lists import ATOMS_A_CHUNK, Lists, logits_of, runs_of
+from pyneuro.grounding.ranking import Relevant
+from pyneuro.model.lists import Lists
 from pyneuro.model.model import Model
+from pyneuro.model.scoring import Scorer
 from pyneuro.model.trained_labels import FITTED
 from pyneuro.progress import progress_bar
 from pyneuro.runtime.listwise import list_losses
 from pyneuro.training.blame import ADVICE
-from pyneuro.training.ranking_formulas import query_metrics
+from pyneuro.training.ranking_formulas import filtered_metrics, query_metrics
 from pyneuro.training.ranking_labels import Labels
+from pyneuro.training.ranking_offers import Offers
 from pyneuro.training.ranking_queries import RankedQueries
 from pyneuro.training.result import Part, Result
 
@@ -35,7 +38,7 @@ class _Means:
     def add(self, lists: Lists, scores: Array) -> None:
         found = query_metrics(lists.offsets, scores, lists.relevant, self._totals[lists.queries], self._top)
         labels = torch.from_numpy(np.stack([lists.owners, lists.relevant], axis=1))
-        found["loss"] = list_losses(torch.from_numpy(scores), labels).numpy()
+        found["loss"] = list_losses(torch.from_numpy(scores).double(), labels).numpy()
         self.is_finite &= bool(np.isfinite(scores).all())
         for name, values in found.items():
             self._values.setdefault(name, []).append(values)
@@ -48,30 +51,57 @@ class _Means:
         }
 
 
+class _FilteredMeans(_Means):
+    """Each measured atom meets the candidates that are relevant in no part."""
+
+    def __init__(self, relevant: Relevant, positions: Array) -> None:
+        self._relevant, self._values, self.is_finite = relevant, {}, True
+        self._is_measured = np.isin(np.arange(len(relevant.items)), positions)
+
+    def add(self, lists: Lists, scores: Array) -> None:
+        kinds, items = self._relevant.kinds, self._relevant.items
+        self.is_finite &= bool(np.isfinite(scores).all())
+        for query, start, stop in zip(lists.queries, lists.offsets[:-1], lists.offsets[1:], strict=True):
+            rows = np.arange(*kinds.searchsorted([kinds[query], kinds[query] + 1]))
+            is_relevant, own = lists.relevant[start:stop], scores[start:stop]
+            is_wanted = np.isin(lists.items[start:stop][is_relevant], items[rows[self._is_measured[rows]]])
+            found = filtered_metrics(own[is_relevant][is_wanted], own[~is_relevant], self._is_measured[rows].sum())
+            for name, values in found.items():
+                self._values.setdefault(name, []).append(values)
+
+
 def measure_ranking(model: Model, queries: RankedQueries, part: Part) -> Result:
     """Only candidates are scored. A relevant item that is none, or that has no proof, is a miss."""
     labels, popularity = queries.all, _popularity(model, queries.all)
-    totals, top = np.diff(labels.relevant.offsets), labels.prover.ranking.top
-    own, trivial = _Means(totals, top), _Means(totals, top)
-    missing: dict[str, None] = {}
+    relevant, ranking = labels.relevant, labels.prover.ranking
+    totals = np.diff(relevant.offsets)
+    own, trivial = (
+        _FilteredMeans(relevant, queries.positions) if ranking.filtered else _Means(totals, ranking.top)
+        for _ in range(2)
+    )
+    asked = queries.positions[np.unique(relevant.kinds[queries.positions], return_index=True)[1]]
+    scorer = Scorer(model, labels.prover, relevant.queries, labels.texts)
+    # For each of a query's copies, the relevant items of them all.
+    starts, stops = (relevant.offsets[relevant.kinds.searchsorted(relevant.kinds, side)] for side in ("left", "right"))
     offered, unproved, why = 0, 0, ""
     style = {"desc": "measuring", "unit": " queries", "delay": 1, "leave": False}
-    with progress_bar(labels.progress, total=len(queries), **style) as bar:
-        for offers in labels.offers(queries.positions):
-            for run in runs_of(offers.candidates.sizes, ATOMS_A_CHUNK):
-                lists = offers.take(run).whole()
-                proved, scores = np.zeros(0, bool), np.zeros(0)
-                if len(lists.items):
-                    graph = labels.prove(lists)
-                    proved, scores = graph.proved, logits_of(model, graph)
-                    missing |= dict.fromkeys(model.missing_members(graph))
-                    unproved += (lost := int((lists.relevant & ~proved).sum()))
-                    why = why or (labels.why_unproved(lists, graph) if lost else "")
-                own.add(lists.where(proved), scores[proved])
+    with progress_bar(labels.progress, total=len(asked), **style) as bar:
+        for rows, candidates in labels.prover.candidates_in_pieces(relevant.queries.take(asked)):
+            offers = Offers.of(asked[rows], candidates, relevant.items, starts, stops)
+            measured = queries.positions[np.isin(relevant.kinds[queries.positions], relevant.kinds[asked[rows]])]
+            copies = candidates.take(relevant.kinds[asked[rows]].searchsorted(relevant.kinds[measured]))
+            offered += len(labels.offered(measured, copies).hits)
+            for scored in scorer.chunks(offers.queries, candidates):
+                lists = offers.take(scored.run).marked(scored.lists)
+                if scored.proved.all():
+                    own.add(lists, scored.logits)
+                else:
+                    unproved += (lost := int((lists.relevant & ~scored.proved).sum()))
+                    why = why or (labels.why_unproved(lists, scored.proved) if lost else "")
+                    own.add(lists.where(scored.proved), scored.logits[scored.proved])
                 if popularity is not None:
-                    trivial.add(lists, popularity(lists.items))
-                offered += int(lists.relevant.sum())
-                bar.update(len(run))
+                    trivial.add(lists, popularity(lists))
+                bar.update(len(scored.run))
     if unproved:
         _log.warning("Relevant candidates without a proof count as misses: %d. %s", unproved, why)
     if not own.is_finite:
@@ -82,23 +112,27 @@ def measure_ranking(model: Model, queries: RankedQueries, part: Part) -> Result:
         {**metrics, "candidate_recall": share, "loss": loss},
         part,
         len(queries),
-        tuple(missing),
+        tuple(scorer.missing),
         baseline=trivial.means(),
         baseline_is=BASELINE if popularity else "",
         unit="queries",
     )
 
 
-def _popularity(model: Model, labels: Labels) -> Callable[[Array], Array] | None:
-    """For items, the logarithm of one plus their count. None if the data has none of the training labels."""
+def _popularity(model: Model, labels: Labels) -> Callable[[Lists], Array] | None:
+    """For each item, the logarithm of one plus their count. None if the data has none of the training labels."""
     trained = np.flatnonzero(model.trained_labels().roles(labels.marks) == FITTED)
     if not len(trained) and not len(trained := np.flatnonzero(labels.relevant.parts == "train")):
         return None
     entries = take_segments(labels.relevant.offsets, trained)[0]
     known, counts = np.unique(labels.relevant.items[entries], return_counts=True)
 
-    def scores(items: Array) -> Array:
+    are_alike = labels.prover.offers_all and not labels.prover.bound.examples
+
+    def scores(lists: Lists) -> Array:
+        items = lists.items[: lists.offsets[1]] if are_alike else lists.items
         places = known.searchsorted(items).clip(max=len(known) - 1)
-        return np.asarray(np.log1p(counts[places] * (known[places] == items)))
+        found = np.log1p(counts[places] * (known[places] == items))
+        return np.tile(found, len(lists.queries) if are_alike else 1)
 
     return scores

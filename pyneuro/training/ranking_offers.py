@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pyneuro.arrays import Array, offsets_of, owners_of, ranges, stable_order, take_segments
-from pyneuro.grounding.ranking import Candidates, Relevant
+from pyneuro.grounding.ranking import Candidates
 from pyneuro.grounding.sample import choose
 from pyneuro.grounding.sets.index import Index
 from pyneuro.model.lists import Lists
@@ -22,15 +22,16 @@ class Offers:
     hits: Array  # places among a query's own candidates, in order
 
     @staticmethod
-    def of(queries: Array, candidates: Candidates, relevant: Relevant) -> "Offers":
+    def of(queries: Array, candidates: Candidates, items: Array, begins: Array, ends: Array) -> "Offers":
+        """The relevant items of query q are items[begins[q] : ends[q]]."""
         filled = candidates.sizes > 0
         starts, firsts = np.unique(candidates.starts[filled], return_index=True)
         sizes = candidates.sizes[filled][firsts]
         listed = ranges(starts, sizes)[0]
-        entries, offsets = take_segments(relevant.offsets, queries)
+        entries, offsets = ranges(begins[queries], ends[queries] - begins[queries])
         owners = owners_of(offsets)
         index = Index([starts.repeat(sizes), candidates.items[listed]], len(listed))
-        places, matches = index.spans([candidates.starts[owners], relevant.items[entries]], len(entries))
+        places, matches = index.spans([candidates.starts[owners], items[entries]], len(entries))
         found = np.flatnonzero((matches > 0) & filled[owners])
         hits = listed[index.rows(places[found])] - candidates.starts[owners[found]]
         return Offers(
@@ -73,8 +74,8 @@ class Offers:
         """The queries that have both a hit and a negative. The others teach nothing."""
         return self.take(np.flatnonzero((self.hit_counts > 0) & (self.hit_counts < self.candidates.sizes)))
 
-    def whole(self) -> Lists:
-        lists = Lists.whole(self.queries, self.candidates)
+    def marked(self, lists: Lists) -> Lists:
+        """The lists of all the candidates, with the hits as their relevant atoms."""
         relevant = lists.relevant.copy()
         relevant[lists.offsets[owners_of(self.hit_offsets)] + self.hits] = True
         return replace(lists, relevant=relevant)

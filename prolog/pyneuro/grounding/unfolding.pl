@@ -249,6 +249,15 @@ built_in(Goal, Shared, Scope, Bound, Step) :-
     ),
     scope_where(Scope, Where),
     call_step(library, Goal, Kept, Scope, Bound, ''-Where, Step).
+built_in(Goal, Shared, Scope, Bound, Step) :-
+    scope_order(Scope, planned),
+    scope_module(Scope, M),
+    predicate_property(M:Goal, imported_from(pyneuro_path_rules)),
+    Goal =.. Parts,
+    append(Given, [_], Parts),
+    all_in(Given, Bound),
+    scope_where(Scope, Where),
+    call_step(path_rules, Goal, Shared, Scope, Bound, ''-Where, Step).
 built_in(Goal, _, Scope, _, Stuck) :-
     key(Goal, Name/Arity),
     stuck(opaque, '~w/~w has no translation', [Name, Arity], Scope, Stuck).

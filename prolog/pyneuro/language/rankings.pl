@@ -7,7 +7,7 @@
 */
 
 %!  ranking_options(-Options) is det.
-ranking_options([candidates(_), top(_), negatives(_), pool(_)]).
+ranking_options([candidates(_), top(_), negatives(_), pool(_), filtered]).
 
 %!  check_ranking(+Key, +Position, +Options, +Where) is det.
 %   The declaration is well formed.
@@ -39,11 +39,12 @@ note_candidates(M) :-
 %   Ranking has the fields of Python's Ranking, or is @(none) for another task.
 exported_ranking(ranking(Position), Options, Ranking) :-
     !,
-    Ranking = _{argument: Argument, candidates: Text, top: Top, negatives: Negatives, pool: Pool},
+    Ranking = _{argument: Argument, candidates: Text, top: Top, negatives: Negatives, pool: Pool, filtered: @(Filtered)},
     Argument is Position - 1,
     memberchk(candidates(Candidates), Options),
     key_text(Candidates, Text),
-    option(top(Top), Options, 10),
-    option(negatives(Negatives), Options, 32),
-    option(pool(Pool), Options, @(none)).
+    ( memberchk(top(Top), Options) -> true ; Top = 10 ),
+    ( memberchk(negatives(Negatives), Options) -> true ; Negatives = 32 ),
+    ( memberchk(pool(Size), Options) -> Pool = Size ; Pool = @(none) ),
+    ( memberchk(filtered, Options) -> Filtered = true ; Filtered = false ).
 exported_ranking(_, _, @(none)).

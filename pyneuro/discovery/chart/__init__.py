@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from pyneuro.data import Data
+from pyneuro.discovery.budget import UNLIMITED, Budget
 from pyneuro.discovery.chart.fitting import count_uses, fit_table, misfit
 from pyneuro.discovery.chart.parser import Chart, cases_of
 from pyneuro.discovery.compositions import Composition, invented_names, write_compositions
@@ -26,6 +27,7 @@ def discover(
     seed: int = 0,
     known: str | None = None,
     progress: bool = False,
+    budget: Budget = UNLIMITED,
     restarts: int = 4,
     steps: int = 25,
     invented: int = 4,
@@ -52,17 +54,22 @@ def discover(
     generator = torch.Generator().manual_seed(seed)
     rounds = (restarts + 2) * steps
     with progress_bar(progress, total=rounds, desc="chart", unit=" steps", leave=False) as bar:
+
+        def goes_on(steps: int) -> bool:
+            bar.update(steps)
+            return not budget.is_over
+
         chart = Chart(cases, names)
-        table = fit_table(chart, numbering.known, restarts, steps, generator, bar.update, pooled=True)
+        table = fit_table(chart, numbering.known, restarts, steps, generator, goes_on, pooled=True)
         error = misfit(chart, table)
         # Without chains of two, nothing ties a real relation to its meaning, and one would stand in
         # for the missing relation.
         unanchored = len(cases.chains[0][0]) > 2
-        if invented and (error > _POOR_FIT or unanchored):
+        if invented and (error > _POOR_FIT or unanchored) and not budget.is_over:
             bar.total = 2 * rounds
             wider = Chart(cases, [*names, *itertools.islice(invented_names(names), invented)])
             # Restarts give the invented relations different meanings, so their rules cannot be pooled.
-            other = fit_table(wider, numbering.known, restarts, steps, generator, bar.update, pooled=False)
+            other = fit_table(wider, numbering.known, restarts, steps, generator, goes_on, pooled=False)
             if misfit(wider, other) <= (error if unanchored else error / 2):
                 chart, table = wider, other
     return write_compositions("chart", _compositions(chart, table, numbering), stories, keep=names)
@@ -72,7 +79,7 @@ def _compositions(chart: Chart, table: Tensor, numbering: Numbering) -> list[Com
     uses, names = count_uses(chart, table), chart.names
     rules = []
     for h, a, b in table.nonzero().tolist():
-        support = round(uses[h, a, b].item())
+        support, cases = round(uses[h, a, b].item()), round(uses[:, a, b].sum().item())
         if support or (a, b, h) in numbering.known:
-            rules.append(Composition(names[a], names[b], names[h], table[h, a, b].item(), support))
+            rules.append(Composition(names[a], names[b], names[h], table[h, a, b].item(), support, cases))
     return rules

@@ -11,7 +11,7 @@ from pyneuro.discovery.chart.parser import Chart
 from pyneuro.discovery.tally import Triple
 from pyneuro.ties import first_largest
 
-Tick = Callable[[], object]
+Tick = Callable[[int], bool]  # counts the steps that were made, and says whether there is time for more
 
 _NOISE = 0.02  # the chance that a label is drawn at random, so that a stray label seldom earns a rule
 _SMOOTHING = (0.1, 1e-4)  # the uses credited to every rule, at the first step and at the last
@@ -44,7 +44,7 @@ def fit_table(
     credited = torch.zeros((chart.size,) * 3, dtype=torch.float64)
     for first, second, head in known:
         credited[head, first, second] = _KNOWN_USES
-    runs = [grow_grammar(chart, credited, steps, generator, tick) for _ in range(restarts)]
+    runs = [grow_grammar(chart, credited, steps, generator, tick) for k in range(restarts) if not k or tick(0)]
     grammars, likelihoods = zip(*runs, strict=True)
     found = torch.stack(grammars).mean(0) if pooled else grammars[likelihoods.index(max(likelihoods))]
     found = found * (found > _LEAST_CASES) + credited
@@ -56,7 +56,7 @@ def fit_table(
 
     table = weighed(found / (found.sum(0) + 1))
     # Weighed again, since the dropped rules took some of the others' confidence.
-    return weighed(drop_needless(chart, table, (table > 0) & (credited == 0)))
+    return weighed(drop_needless(chart, table, (table > 0) & (credited == 0), tick))
 
 
 def grow_grammar(
@@ -84,7 +84,8 @@ def grow_grammar(
         by_table, by_stop = torch.autograd.grad(likelihood, [table, stop])
         uses, stops = by_table * table.detach(), by_stop * stop.detach() + 0.1
         credit = known + uses**2 / (uses + _DISCOUNT) + first * (last / first) ** (step / steps)
-        tick()
+        if not tick(1):
+            break
     return uses, round(likelihood.item(), _DECIMALS)
 
 
@@ -98,11 +99,12 @@ def weigh_rules(chart: Chart, start: Tensor, steps: int, tick: Tick) -> Tensor:
         fit = _label_fit(chart, start.masked_scatter(present, logits.sigmoid()))
         (gradient,) = torch.autograd.grad(_PULL * (logits - first).square().sum() - fit, logits)
         _adam([logits.detach()], [gradient], [mean], [square], [], [step])
-        tick()
+        if not tick(1):
+            break
     return start.masked_scatter(present, logits.detach().sigmoid())
 
 
-def drop_needless(chart: Chart, table: Tensor, candidates: Tensor) -> Tensor:
+def drop_needless(chart: Chart, table: Tensor, candidates: Tensor, tick: Tick) -> Tensor:
     """Without the candidates that the labels can spare, tried from the least used.
 
     A grammar also makes rules that only shorten frequent patterns, and those need not be true.
@@ -111,6 +113,8 @@ def drop_needless(chart: Chart, table: Tensor, candidates: Tensor) -> Tensor:
     table = table.clone()
     fit = _label_fit(chart, table)
     for rule in sorted(map(tuple, candidates.nonzero().tolist()), key=lambda rule: uses[rule].item()):
+        if not tick(0):
+            break
         confidence, table[rule] = table[rule].item(), 0
         without = _label_fit(chart, table)
         if without > fit - _WORTH:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pyneuro.data import Data
+from pyneuro.discovery.budget import UNLIMITED, Budget
 from pyneuro.discovery.ctp.prover import SELECT_MODULES, ConditionalProver
 from pyneuro.discovery.result import Discovered
 from pyneuro.discovery.stories import Limits
-from pyneuro.discovery.tally import Numbering, Problem, Record, audit, read_for_training
+from pyneuro.discovery.tally import Numbering, Problem, audit, read_for_training
 from pyneuro.errors import DataError, TrainingError
 from pyneuro.options import POSITIVE, Allowed, one_of, require, whole
 from pyneuro.progress import progress_bar
@@ -22,6 +24,7 @@ def discover(
     seed: int = 0,
     known: str | None = None,
     progress: bool = False,
+    budget: Budget = UNLIMITED,
     select: str = "linear",
     rules: int = 8,
     depth: int = 2,
@@ -54,6 +57,8 @@ def discover(
         for loss in prover.fit(lessons, epochs, lr):
             bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
             bar.update()
+            if budget.is_over:
+                break
     scores = prover.decode()
     records = audit([rule for rule, score in scores.items() if score >= threshold], problems, numbering.known)
     if not records:
@@ -63,7 +68,7 @@ def discover(
         )
     for rule in records.keys() - numbering.known:
         # Training magnifies rounding, so that a third decimal would differ between processors.
-        records[rule] = Record(max(round(scores[rule], 2), 0.01), records[rule].support)
+        records[rule] = replace(records[rule], confidence=max(round(scores[rule], 2), 0.01))
     return numbering.write("ctp", records)
 
 

@@ -1,13 +1,13 @@
 """∂ILP (Evans and Grefenstette, 2018): a Prolog program from background facts and labelled examples."""
 
-import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from tqdm import tqdm
 
 from pyneuro.data import Data
+from pyneuro.discovery.budget import UNLIMITED, Budget
 from pyneuro.discovery.dilp.chaining import Chaining
 from pyneuro.discovery.dilp.problem import read_problem
 from pyneuro.discovery.dilp.search import Descent, Found
@@ -35,6 +35,7 @@ def discover(
     seed: int = 0,
     known: str | None = None,
     progress: bool = False,
+    budget: Budget = UNLIMITED,
     template: str | None = None,
     target: str | None = None,
     background: str | None = None,
@@ -61,9 +62,10 @@ def discover(
     skipped: list[LimitError] = []
 
     def attempts(bar: tqdm) -> Iterator[_Attempt]:
-        def tick(found: Found) -> None:
+        def tick(found: Found) -> bool:
             bar.set_postfix_str(f"{found.errors} wrong", refresh=False)
             bar.update()
+            return not budget.is_over
 
         width = min(restarts, _WIDTH)
         for number, each in enumerate(templates, 1):
@@ -81,7 +83,7 @@ def discover(
         for attempt in attempts(bar):
             if best is None or attempt.found.rank < best.found.rank:
                 best = attempt
-            if best.found.errors <= allowed:
+            if best.found.errors <= allowed or budget.is_over:
                 break
     if best is None:
         raise skipped[0]
@@ -102,6 +104,5 @@ def discover(
                 " Give more restarts, another template, or known rules."
                 + "".join(f" {d}" for d in doubts[1:])
             )
-        if progress:
-            print(" ".join([*doubts, notes[1]]), file=sys.stderr)
-    return write(problem, best.chaining, best.found.program, notes + doubts)
+    found = write(problem, best.chaining, best.found.program, notes + doubts)
+    return replace(found, remarks=doubts if best.found.errors > allowed else ())

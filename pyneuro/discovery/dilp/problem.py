@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +10,9 @@ from pyneuro.bridge import engine
 from pyneuro.data import Data
 from pyneuro.data.binding.bound import bind
 from pyneuro.data.binding.facts import Facts
-from pyneuro.data.prolog import written
 from pyneuro.data.relation import COMMON, Relation, column_of
 from pyneuro.discovery.dilp.clauses import Body, Literal
+from pyneuro.discovery.programs import Key, call_text, unused_name, variable_text
 from pyneuro.errors import DataError, LimitError, ModelError, PyneuroError
 from pyneuro.ir.program import Cell
 from pyneuro.language.source import Source
@@ -24,29 +23,6 @@ Row = tuple[int, ...]  # a world, then a constant for each argument
 Numbers = dict[tuple[int, type, Cell], int]  # of the constants, by world, type and value: 1 is not 1.0
 
 MAX_KNOWN_TUPLES = 2_000_000
-
-
-class Key(NamedTuple):
-    name: str
-    arity: int
-
-    def __str__(self) -> str:
-        return f"{self.name}/{self.arity}"
-
-    @property
-    def quoted(self) -> str:
-        return str(written([self.name])[0])
-
-    @property
-    def pattern(self) -> str:
-        return term(self.quoted, *["_"] * self.arity)
-
-    @property
-    def indicator(self) -> str:
-        """In brackets where the name may be an operator."""
-        goal = "aggregate_all(count, current_op(_, _, pyneuro:Name), Count)"
-        plain = re.fullmatch(r"\w+", self.quoted) and not engine.call(goal, Name=self.name)["Count"]
-        return f"{self.quoted}/{self.arity}" if plain else f"({self.quoted})/{self.arity}"
 
 
 @dataclass(slots=True)
@@ -63,11 +39,6 @@ class Problem:
     # Here learnt predicate 0 is the target, and the dependent ones follow it.
     known: list[tuple[int, Body]] = field(default_factory=list)
     listing: list[str] = field(default_factory=list)  # the known rules, for the file
-
-
-def unused_name(name: str, taken: set[str]) -> str:
-    numbered = (f"{name}_{number}" for number in range(1, len(taken) + 2))
-    return next(each for each in (name, *numbered) if each not in taken)
 
 
 def table(name: str, rows: Sequence[Row], width: int) -> Data:
@@ -210,12 +181,3 @@ def _add_known(
     source = Source("<known rules>", "\n".join([text, header, *rules]))
     for at, *row in answers(source, data, goals) if goals else ():
         problem.facts[at].append(tuple(row))
-
-
-def variable_text(number: int) -> str:
-    """As Prolog prints a numbered variable."""
-    return chr(ord("A") + number % 26) + str(number // 26 or "")
-
-
-def call_text(name: str, variables: Iterable[int], *before: object) -> str:
-    return term(name, *before, *map(variable_text, variables))

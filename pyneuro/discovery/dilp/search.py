@@ -39,9 +39,12 @@ class Descent:
         self.seen: dict[Program, Found] = {}
 
     def run(
-        self, epochs: int, lr: float, allowed: float, random: torch.Generator, tick: Callable[[Found], object]
+        self, epochs: int, lr: float, allowed: float, random: torch.Generator, tick: Callable[[Found], bool]
     ) -> Found:
-        """Stops at a program with no error, or once one with at most `allowed` has long been the best."""
+        """Stops at a program with no error, or once one with at most `allowed` has long been the best.
+
+        `tick` hears of each epoch, and says whether there is time for another.
+        """
         chaining = self.chaining
         logits = torch.randn(chaining.starts[-1], chaining.width, generator=random)
         for start, choice in zip(chaining.starts, self.choices, strict=False):
@@ -64,7 +67,9 @@ class Descent:
                     best, since = found, epoch
                 if best.errors <= allowed and epoch >= since + 3 * _READ_EVERY:
                     break
-            tick(best)
+            if not tick(best):
+                best = min(best, self._best(chaining.likeliest()))
+                break
         return self._pruned(best)
 
     def _best(self, programs: Iterable[Program]) -> Found:

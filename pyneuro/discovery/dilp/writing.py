@@ -1,12 +1,11 @@
 """A learnt program as a model file, which plain Prolog can load as well."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from pyneuro.bridge import engine
 from pyneuro.discovery.dilp.chaining import Chaining, Program
 from pyneuro.discovery.dilp.clauses import Body
-from pyneuro.discovery.dilp.problem import Key, Problem, call_text, unused_name, variable_text
+from pyneuro.discovery.dilp.problem import Problem
+from pyneuro.discovery.programs import Key, call_text, indicators, program_header, unused_name, variable_text
 from pyneuro.discovery.result import Discovered, Rule
 from pyneuro.prolog_text import term
 
@@ -27,14 +26,18 @@ def write(problem: Problem, chaining: Chaining, program: Program, notes: Sequenc
     for (head, body), rest in zip(chosen.values(), others, strict=True):
         needing = [label for label, one, other in zip(labels, proved, rest, strict=True) if one and not other]
         text = _clause(keys[head], body, keys, problem.background)
-        rules.append((head, Rule(text, sum(needing) / max(1, len(needing)), sum(needing))))
+        rules.append((head, Rule(text, sum(needing) / max(1, len(needing)), sum(needing), len(needing))))
     rules.sort(key=lambda pair: (-pair[1].confidence, -pair[1].support, pair[0]))
 
     lines = [f"% {note}" for note in notes]
-    lines += ["", *_header(problem, labels, proved), ""]
+    declarations = [f":- input({key.indicator})." for key in problem.inputs]
+    header = program_header(
+        problem.target, keys[0], problem.inputs, declarations, taken=problem.names, labels=labels, proved=proved
+    )
+    lines += ["", *header, ""]
     tabled = [keys[head] for head in sorted({0, *(head for head, _ in rules)})] + problem.dependent
-    lines.append(f":- table {_listed(tabled)}.")
-    lines.append(f":- discontiguous {_listed(tabled)}.")
+    lines.append(f":- table {indicators(tabled)}.")
+    lines.append(f":- discontiguous {indicators(tabled)}.")
     if problem.listing:
         lines += ["", "% Known beforehand.", *problem.listing]
     lines += ["", "% A rule's support is the number of positive examples that have no proof without it."]
@@ -61,41 +64,3 @@ def _clause(head: Key, body: Body, learnt: Sequence[Key], background: Sequence[K
         arguments = [variable_text(v) if uses.count(v) > 1 else "_" for v in literal.variables]
         goals.append(term(name, *arguments) if arguments else f"({name})")
     return f"{call_text(head.quoted, range(head.arity))} :- {', '.join(goals)}."
-
-
-def _header(problem: Problem, labels: Sequence[bool], proved: Sequence[bool]) -> list[str]:
-    def rate(side: bool) -> float:
-        """Laplace's estimate, which is never 0 or 1."""
-        own = [label for label, holds in zip(labels, proved, strict=True) if holds == side]
-        return (sum(own) + 1) / (len(own) + 2)
-
-    target = problem.target
-    head = call_text(target.quoted, range(target.arity))
-    learnt = call_text(Key(problem.renamed, target.arity).quoted, range(target.arity))
-    weight = unused_name("log_odds", problem.names)
-    return [
-        ":- if(current_module(pyneuro_loader)).",
-        ":- use_module(library(pyneuro)).",
-        *(f":- input({key.indicator})." for key in problem.inputs),
-        f":- output({target.indicator}, binary, [unproved({max(rate(False), 1e-4):.4f})]).",
-        f":- weight({weight}, [], [init({math.log(rate(True) / (1 - rate(True))):.3f})]).",
-        f"{head} <= {weight}, {learnt}.",
-        ":- else.  % plain Prolog",
-        *(
-            f":- redefine_system_predicate({key.pattern})."
-            for key in (*problem.inputs, target)
-            if key.arity and _is_built_in(key)
-        ),
-        *([f":- dynamic {_listed(problem.inputs)}."] if problem.inputs else []),
-        f"{head} :- {learnt}.",
-        ":- endif.",
-    ]
-
-
-def _listed(keys: Iterable[Key]) -> str:
-    return ", ".join(key.indicator for key in keys)
-
-
-def _is_built_in(key: Key) -> bool:
-    goal = "aggregate_all(count, current_predicate(system:Name/Arity), Count)"
-    return bool(engine.call(goal, Name=key.name, Arity=key.arity)["Count"])

@@ -58,7 +58,7 @@ def write_rules(
         head, body = relations[found.head], _body(found.shape, [relations[p] for p in found.path])
         confidence = confidences[found]
         support, derived = tallies.get(found, (0, 0))
-        rules.append(Rule(f"{_goal(head, 'X', 'Y')} :- {', '.join(body)}.", confidence, support))
+        rules.append(Rule(f"{_goal(head, 'X', 'Y')} :- {', '.join(body)}.", confidence, support, derived))
         start = min(max(confidence, _SURE), 1 - _SURE)
         conditions = [*body, term("is_set", listed(_variables(found.shape)))]
         value = f"sigmoid(odds({number}) + more * log(sum(1)))"

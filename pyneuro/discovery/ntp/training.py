@@ -10,6 +10,7 @@ import torch.nn.functional as F
 
 from pyneuro.arrays import Array, groups_of
 from pyneuro.data import Data
+from pyneuro.discovery.budget import UNLIMITED, Budget
 from pyneuro.discovery.links import Links
 from pyneuro.discovery.ntp.files import known_clauses, write_rules
 from pyneuro.discovery.ntp.prover import Bodies, NeuralProver
@@ -56,17 +57,14 @@ class Trained:
     known: Sequence[Clause]
 
     def discovered(self, min_confidence: float = 0.05) -> Discovered:
-        """The known rules, and the decoded templates that derive a fact and reach that confidence."""
+        """The known rules, and the decoded templates that are right in this share of the pairs they derive."""
         tallies = self.survey.tallies
         clauses = sorted({*self.known, *((self.prover.decoded() | self.started) & tallies.keys())})
         kept = {}
-        for clause, learnt in zip(clauses, self.prover.confidences(clauses), strict=True):
-            # Training gives a rule no credit for facts that have a better proof, and may drive its template
-            # away. New goals may have no other proof, so a rule is worth at least its precision.
-            support, derived = tallies.get(clause, (0, 1))
-            confidence = max(learnt, support / derived)
-            if confidence >= min_confidence or clause in self.known:
-                kept[clause] = confidence
+        for clause in clauses:
+            support, derived = tallies.get(clause, (1, 2))  # a known rule that derives no fact is in doubt
+            if support / derived >= min_confidence or clause in self.known:
+                kept[clause] = support / derived
         if not kept:
             raise TrainingError(
                 f"no rule reached a confidence of {min_confidence}: lower min_confidence, "
@@ -76,15 +74,16 @@ class Trained:
 
 
 def fit(
-    data: Data,
+    data: Data | Links,
     settings: Settings | None = None,
     *,
     seed: int = 0,
     known: str | None = None,
     progress: bool = False,
+    budget: Budget = UNLIMITED,
 ) -> Trained:
     """As `discover`, but it keeps the prover, whose embeddings the rules leave behind."""
-    settings, links = settings or Settings(), Links.of(data)
+    settings, links = settings or Settings(), data if isinstance(data, Links) else Links.of(data)
     clauses = known_clauses(known, links.relations)
     random = np.random.default_rng(seed)
     shapes = list(dict.fromkeys(choose_shapes(links, settings.templates) + [rule.shape for rule in clauses]))
@@ -105,7 +104,7 @@ def fit(
         for copy, rule in enumerate(given[shape] + drawn):
             prover.place(copy, rule, KNOWN_PULL if copy < len(given[shape]) else DRAWN_PULL)
     started = prover.decoded()
-    _descend(prover, settings, random, progress)
+    _descend(prover, settings, random, budget, progress=progress)
     return Trained(prover, found, started, clauses)
 
 
@@ -156,13 +155,15 @@ def _loss(scores: torch.Tensor, labels: Array) -> torch.Tensor:
     return F.binary_cross_entropy(_MARGIN + (1 - 2 * _MARGIN) * scores, torch.from_numpy(labels).float())
 
 
-def _descend(prover: NeuralProver, settings: Settings, random: np.random.Generator, progress: bool) -> None:
+def _descend(prover: NeuralProver, settings: Settings, random: np.random.Generator, budget: Budget, *, progress: bool) -> None:
     optimizer = torch.optim.Adam(prover.model.parameters(), lr=settings.lr)
     # Steps of a fixed size would keep an embedding from settling on another.
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, settings.steps)
     batches = _batches(prover, settings, random)
     with progress_bar(progress, iterable=batches, desc="ntp", total=settings.steps, unit="step") as bar:
         for batch in bar:
+            if budget.is_over:
+                break
             by_rule = prover.by_rule(batch.goals, batch.bodies)
             by_fact, logits = prover.model(batch.fact_proofs).unbind(1)
             # With the best proof's loss alone, constants would learn nothing from a goal that a rule proves.

@@ -1,6 +1,7 @@
 """R5 (Lu et al., 2022): a tree search reduces paths pair by pair, and a scored memory keeps the rules."""
 
 from pyneuro.data import Data
+from pyneuro.discovery.budget import UNLIMITED, Budget
 from pyneuro.discovery.r5.memory import Memory
 from pyneuro.discovery.r5.network import Network
 from pyneuro.discovery.r5.training import SelfPlay
@@ -17,6 +18,7 @@ def discover(
     seed: int = 0,
     known: str | None = None,
     progress: bool = False,
+    budget: Budget = UNLIMITED,
     epochs: int = 10,
     playouts: int = 50,
     invented: int = 50,
@@ -46,9 +48,13 @@ def discover(
         for epoch in range(epochs):
             for _ in trainer.epoch(train, first=epoch == 0):
                 bar.update()
+                if budget.is_over:
+                    break
             records = audit([(*pair, head) for pair, head in memory.heads.items()], train, numbering.known)
             score = accuracy(records, valid or train, len(stories.relations))
             if score >= best_score:
                 best_score, best_rules = score, list(records)
             bar.set_postfix_str(f"{len(records)} rules, accuracy {score:.3f}", refresh=False)
+            if not budget.left:
+                break
     return numbering.write("r5", audit(best_rules, numbering.problems(stories), numbering.known))

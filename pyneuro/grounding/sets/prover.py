@@ -15,6 +15,8 @@ from pyneuro.grounding.sets.facts import Matches, Table
 from pyneuro.grounding.sets.frame import ORIGIN, Frame, Goals, slot_column
 from pyneuro.grounding.sets.index import MISSING, Numbering
 from pyneuro.grounding.sets.indexed import Indexed
+from pyneuro.grounding.sets.lookups import Found
+from pyneuro.grounding.sets.path_goals import path_answers
 from pyneuro.grounding.sets.running import Runner
 from pyneuro.grounding.sets.search import Search
 from pyneuro.grounding.sets.unifying import Unifier
@@ -55,7 +57,7 @@ class ComputedValues:
 class SetProver:
     def __init__(self, source: Source, data: BoundData, indexed: Indexed, terms: Terms) -> None:
         self.program, self.data, self.bodies = source.program, data, source.bodies
-        self.terms, self._constants = terms, indexed.constants
+        self.source, self.terms, self._constants = source, terms, indexed.constants
         self._stored = {key: indexed.tables(facts) for key, facts in data.facts.items()}
         self.calls = Calls(source.module, data, indexed.constants, is_random=terms.is_random)
         self.unifier = Unifier(indexed.constants, self.calls)
@@ -179,6 +181,9 @@ class SetProver:
             raise Unsuitable("a variable that stands for a value is no ordinary number")
         self.numbers.extend(numbers)
         return len(self.numbers.array) - len(numbers) + np.arange(len(numbers))
+
+    def path_answers(self, goal: Term, frame: Frame) -> tuple[Matches, Found] | None:
+        return path_answers(self.source, self.data, self.runner, goal, frame, self.check_cancelled)
 
     def check_cancelled(self) -> None:
         if self.is_cancelled:

@@ -52,6 +52,8 @@ class Solver(Protocol):
     def cells(self, key: str, atoms: Goals) -> Array:
         """What a slot holds for each atom, or ABSENT."""
 
+    def path_answers(self, goal: Term, frame: Frame) -> tuple[Matches, Found] | None: ...
+
     def check_cancelled(self) -> None: ...
 
     def note_call(self) -> None: ...
@@ -157,6 +159,8 @@ class Runner:
                 tests := self._instead_of_between(low, high, number, frame, place)
             ):
                 return self.run(frame, tests, place.kept)
+            case Call("path_rules", goal) if answered := self._solver.path_answers(goal, frame):
+                return self._extended(frame, *answered, place)
             case Call(_, goal, binds, reads):
                 return self._call(goal, binds, reads, frame, place)
             case Stuck(cause, where):

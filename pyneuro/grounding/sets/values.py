@@ -84,7 +84,7 @@ def _nowhere(_: int) -> tuple[str, str]:
 
 
 def _computed(runner: Runner, term: Term, bindings: Frame, meaning: Shape | Output) -> Array:
-    if isinstance(meaning, Output) and meaning.names and (elements := _elements(term)):
+    if isinstance(meaning, Output) and meaning.names and (elements := list_elements(term)):
         columns = [_entries(runner, element, bindings, meaning) for element in elements]
         return as_labels(np.stack(columns, 1), meaning, _nowhere)
     shape = (
@@ -113,7 +113,7 @@ def _entries(runner: Runner, term: Term, bindings: Frame, output: Output) -> Arr
     return entries
 
 
-def _elements(term: Term) -> list[Term]:
+def list_elements(term: Term) -> list[Term]:
     """Those of a list that is written out. Any other term has none."""
     elements = []
     while isinstance(term, Compound) and term.name == "[|]":
@@ -127,7 +127,7 @@ def _numbers(runner: Runner, term: Term, bindings: Frame) -> Array | None:
     if not isinstance(term, Compound):
         numbers = runner.unifier.constants.numbers(runner.unifier.codes(term, bindings))
         return None if np.isnan(numbers).any() else numbers
-    elements = [_numbers(runner, each, bindings) for each in _elements(term)]
+    elements = [_numbers(runner, each, bindings) for each in list_elements(term)]
     arrays = [each for each in elements if each is not None]
     is_even = len(arrays) == len(elements) and len({each.shape for each in arrays}) == 1
     return np.stack(arrays, 1) if is_even else None
