@@ -104,7 +104,8 @@ def test_templates_also_learn_from_a_random_start():
     settings = ntp.Settings(templates="chain", start="random", steps=80, rounds=2)
     prover = ntp.fit(Data.from_text(family()), settings).prover
     rule = Clause(0, "chain", (1, 1))
-    assert rule in prover.decoded() and prover.confidences([rule])[0] > 0.8
+    matches = [prover.matches()["chain", step][relation] for step, relation in enumerate((0, 1, 1))]
+    assert rule in prover.decoded() and max(map(min, *matches)) > 0.8
 
 
 def test_a_rule_is_worth_at_least_its_precision():

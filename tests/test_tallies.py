@@ -10,8 +10,8 @@ from test_first_rows import DECLARATIONS, TIMES, random_data, random_goal
 from test_sets import same_both_ways
 
 from pyneuro import Data, Model
+from pyneuro.grounding.constants import FLOAT, Constants
 from pyneuro.grounding.sets import facts
-from pyneuro.grounding.sets.constants import FLOAT, Constants
 from pyneuro.grounding.sets.folding import fold_ranges
 
 TEMPLATES = [

@@ -5,7 +5,8 @@
 :- output(link/3, ranking(3), [candidates(entity/1), filtered, columns([relation, head, tail])]).
 :- splits(part/2).
 
-:- distmult(link, 128).
+:- distmult(embedded, 128).
+link(R, X, Y) <= embedded(R, X, Y).
 
 entity(X) :- train(X, _, _) ; train(_, _, X).
 

@@ -1,7 +1,7 @@
 :- module(pyneuro_repl, [offer_commands/0, attach_workspace/1, toplevel/0]).
 :- use_module(internals).
-:- use_module([ repl/asking, repl/editing, repl/listing, repl/predicting, repl/probable, repl/python, repl/rewriting,
-                repl/scope, repl/weights ]).
+:- use_module([ repl/asking, repl/discovering, repl/editing, repl/listing, repl/predicting, repl/probable, repl/python,
+                repl/rewriting, repl/scope, repl/weights ]).
 
 /** <module> A model at SWI-Prolog's toplevel
 
@@ -27,6 +27,7 @@ command(remove_rule, [1], 'remove_rule(Rule)', 'remove the clauses that match').
 command(reset_facts, [0], reset_facts, 'undo all adding and removing of facts').
 command(load_data, [1], 'load_data(File)', 'add a file, a folder or a database').
 command(current_weight, [2], 'current_weight(Name, Value)', 'each weight and family member').
+command(discover, [2, 3], 'discover(Method, File)', 'find rules in the data, and write them').
 command(train_model, [0, 1], 'train_model(Options)', 'train, as with [epochs(50), lr(0.001)]').
 command(save_weights, [1, 2], 'save_weights(File)', 'write the weights').
 command(load_weights, [1, 2], 'load_weights(File)', 'read them').

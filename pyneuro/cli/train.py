@@ -13,6 +13,7 @@ from pyneuro.outputs import CHECKPOINT, PLOT, WEIGHTS
 
 @arguments.model_command
 @arguments.network_option
+@arguments.weights_options
 @click.option("--out", type=NEW_FILE, help="Where to write the weights.")
 @click.option(
     "--checkpoint", type=NEW_FILE, help="Keep the run's state in this file, and resume from it if it exists."
@@ -43,6 +44,7 @@ def train(
     """Train MODEL on the labels in DATA, and measure it on held-out ones.
 
     DATA may be a file that `ground` wrote, and such a file may stand for both MODEL and DATA.
+    With --weights, the training goes on from those.
     Without --out, the weights go to a new file in the current folder, named after the model.
     Cross-validation writes weights only with --out: those of one more run, on all the data.
     A run that is stopped or fails writes its best weights, beside any earlier file.
@@ -69,6 +71,8 @@ def train(
         outputs.reserve(out, WEIGHTS)
         outputs.reserve(plot, PLOT)
     model, data = inputs.labelled()
+    if inputs.weights is not None:
+        inputs.load_weights(model)
     graph = sharded_graph(model, data, settings)
     if leads and force and checkpoint and CHECKPOINT.would_destroy(checkpoint):
         outputs.write(checkpoint, CHECKPOINT, b"")  # an empty one starts afresh

@@ -16,7 +16,9 @@ def print_discovered(found: Discovered, out: object, *, as_json: bool = False) -
         figures = {name: score and asdict(score) for name, score in scores.items()}
         print_json({"method": found.method, "rules": list(map(asdict, found.rules)), **figures})
     else:
-        rows = [(f"{r.confidence:.3f}", f"{r.support} of {r.cases}", r.text) for r in found.rules[:RULES_SHOWN]]
+        rows = [
+            (f"{r.confidence:.3f}", f"{r.support} of {r.cases}", r.text) for r in found.rules[:RULES_SHOWN]
+        ]
         print_table("The best rules", [("confidence", "right", "rule"), *rows])
     for line in found.report():
         click.echo(line, err=as_json)

@@ -10,7 +10,9 @@ IN, OUT, CONSTANT, EITHER, FIXED = "+", "-", "#", "?", "="
 
 _COMMENT = re.compile(r"%\*.*?\*%|%[^\n]*|/\*.*?\*/", re.DOTALL)
 _NAME = r"\s*([a-z_]\w*)\s*"
-_ONE_VARIABLE = re.compile(r"#count\s*\{\s*\w+\s*:\s*var_type\(\s*\w+\s*,\s*\w+\s*,\s*([a-z]\w*)\s*\)\s*\}\s*(?:!=|>)\s*1\b")
+_ONE_VARIABLE = re.compile(
+    r"#count\s*\{\s*\w+\s*:\s*var_type\(\s*\w+\s*,\s*\w+\s*,\s*([a-z]\w*)\s*\)\s*\}\s*(?:!=|>)\s*1\b"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +52,10 @@ def read_popper_bias(text: str) -> Bias:
         return [found.groups() for each in statements if (found := re.fullmatch(pattern, each))]
 
     def tuples(name: str) -> dict[tuple[str, int], tuple[str, ...]]:
-        listed = [(own, re.findall(r"\w+", items)) for own, items in facts(rf"{name}\({_NAME},\s*\(?([\w\s,]*)\)?\s*\)")]
+        listed = [
+            (own, re.findall(r"\w+", items))
+            for own, items in facts(rf"{name}\({_NAME},\s*\(?([\w\s,]*)\)?\s*\)")
+        ]
         return {(own, len(items)): tuple(items) for own, items in listed}
 
     types, directions = tuples("type"), tuples("direction")
@@ -61,7 +66,11 @@ def read_popper_bias(text: str) -> Bias:
         return [Mode(key[0], roles.get(key, (EITHER,) * key[1]), types.get(key)) for key in keys]
 
     constants = [Mode(name, (EITHER,), (type_,)) for name, type_ in facts(rf"constant\({_NAME},{_NAME}\)")]
-    made = [each for each in statements if each.startswith("body_pred") and ":-" in each and "constant(" not in each]
+    made = [
+        each
+        for each in statements
+        if each.startswith("body_pred") and ":-" in each and "constant(" not in each
+    ]
     return Bias(
         modes("head_pred"),
         modes("body_pred") + constants,

@@ -218,15 +218,21 @@ def _folder_parts(folder: Path, entries: Sequence[Path], options: FileOptions) -
     texts = {each: read_text(each, DataError) for each in programs if not database_backend(each)}
     mains = [each for each, text in texts.items() if has_modes(text)]
     if len(mains) > 1:
-        raise DataError(f"{folder}: it has several problems: name one of {', '.join(each.name for each in mains)}")
+        raise DataError(
+            f"{folder}: it has several problems: name one of {', '.join(each.name for each in mains)}"
+        )
     parts = [_from_problem(mains)] if mains else []
     loaded = {origin.path for part in parts for origin in part.origins}
     rest = [each for each in entries if os.path.abspath(each) not in loaded]  # noqa: PTH100 (as an Origin has it)
-    return parts + [_from_program(each, texts[each]) if each in texts else _from_file(each, options) for each in rest]
+    return parts + [
+        _from_program(each, texts[each]) if each in texts else _from_file(each, options) for each in rest
+    ]
 
 
 def _from_program(path: Path, text: str) -> Data:
-    return _from_problem([path]) if has_modes(text) or is_popper_file(path) else Data.from_text(text, str(path))
+    return (
+        _from_problem([path]) if has_modes(text) or is_popper_file(path) else Data.from_text(text, str(path))
+    )
 
 
 def _from_problem(files: Sequence[Path]) -> Data:

@@ -27,7 +27,9 @@ _NOT_DATA = re.compile(
     re.IGNORECASE,
 )
 POPPER_FILES = ("bk.pl", "exs.pl", "bias.pl")
-_TRIPLE_PARTS = {"train": "train", "test": "test"} | dict.fromkeys(("valid", "validation", "val", "dev"), "valid")
+_TRIPLE_PARTS = {"train": "train", "test": "test"} | dict.fromkeys(
+    ("valid", "validation", "val", "dev"), "valid"
+)
 _TRIPLE, _LONGEST_TRIPLE = rb"[^\t]+\t[^\t]+\t[^\t]+|[^(),]+\([^(),]+,[^(),]+\)\.", 10_000
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 _CHOICES: dict[str, dict[str, Any]] = {
@@ -121,7 +123,9 @@ def is_folder(path: Path) -> bool:
 
 def folder_entries(folder: Path) -> list[Path]:
     """The tables and files of facts in a folder."""
-    return triple_files(folder) or problem_files(folder) or [path for path in _visible(folder) if _is_read(path)]
+    return (
+        triple_files(folder) or problem_files(folder) or [path for path in _visible(folder) if _is_read(path)]
+    )
 
 
 def problem_files(folder: Path) -> list[Path]:
@@ -131,8 +135,12 @@ def problem_files(folder: Path) -> list[Path]:
         return popper
     aleph = [path for path in _visible(folder) if path.suffix == ".b" and path.with_suffix(".f").is_file()]
     if len(aleph) > 1:
-        raise DataError(f"{folder}: it has several problems: name one of {', '.join(each.name for each in aleph)}")
-    return [own for path in aleph for suffix in (".b", ".f", ".n") if (own := path.with_suffix(suffix)).is_file()]
+        raise DataError(
+            f"{folder}: it has several problems: name one of {', '.join(each.name for each in aleph)}"
+        )
+    return [
+        own for path in aleph for suffix in (".b", ".f", ".n") if (own := path.with_suffix(suffix)).is_file()
+    ]
 
 
 def triple_part(path: Path) -> str | None:
@@ -141,7 +149,7 @@ def triple_part(path: Path) -> str | None:
 
 
 def triple_files(folder: Path) -> list[Path]:
-    """Those of a knowledge graph. Beside other data, a train.txt is one only if its lines have three fields."""
+    """Those of a knowledge graph. Beside other data, its train.txt must have three fields a line."""
     visible = _visible(folder)
     files = [path for path in visible if triple_part(path) and path.is_file()]
     training = [path for path in files if triple_part(path) == "train"]

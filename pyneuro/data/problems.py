@@ -26,7 +26,9 @@ def has_modes(text: str) -> bool:
 
 def is_popper_file(path: Path) -> bool:
     """Its examples alone are plain facts."""
-    return path.name in ("bk.pl", "bias.pl") and sum(path.with_name(name).is_file() for name in POPPER_FILES) > 1
+    return (
+        path.name in ("bk.pl", "bias.pl") and sum(path.with_name(name).is_file() for name in POPPER_FILES) > 1
+    )
 
 
 class ProblemReader:
@@ -46,17 +48,20 @@ class ProblemReader:
         if path.name == "bias.pl" and not has_modes(text):
             self.bias = replace(read_popper_bias(text), clauses=self.bias.clauses, skipped=self.bias.skipped)
             return
-        engine.consult("language/problems")
-        goal = "pyneuro_problems:read_problem(File, Text, Section, Relations, Denied, Notes)"
-        given = file_and_text(str(path), _PROGOL_END.sub(r"\1.", text) if "?" in text else text)
-        found = engine.in_thread(lambda: engine.call(goal, **given, Section=_SECTIONS.get(path.suffix, section)))
-        self._relations += collect(str(path), [found["Relations"]]).relations
-        self._denied += collect(str(path), [found["Denied"]]).relations
-        for kind, line, *fields in found["Notes"]:
-            self._note(kind, fields, path, f"{path}:{line}")
+        self.read_text(str(path), text, _SECTIONS.get(path.suffix, section))
         for suffix in _SECTIONS if path.suffix == ".b" else ():
             if path.with_suffix(suffix).exists():
                 self.read(path.with_suffix(suffix))
+
+    def read_text(self, file: str, text: str, section: str = "background") -> None:
+        engine.consult("language/problems")
+        goal = "pyneuro_problems:read_problem(File, Text, Section, Relations, Denied, Notes)"
+        given = file_and_text(file, _PROGOL_END.sub(r"\1.", text) if "?" in text else text)
+        found = engine.in_thread(lambda: engine.call(goal, **given, Section=section))
+        self._relations += collect(file, [found["Relations"]]).relations
+        self._denied += collect(file, [found["Denied"]]).relations
+        for kind, line, *fields in found["Notes"]:
+            self._note(kind, fields, Path(file), f"{file}:{line}")
 
     def _note(self, kind: str, fields: list[Any], path: Path, where: str) -> None:
         match kind, fields:
@@ -65,7 +70,9 @@ class ProblemReader:
             case "kept", [text, names]:
                 self.bias.clauses.append(Clause("", text, names, where))
             case "mode", [side, name, arguments]:
-                mode = Mode(name, tuple(role for role, _ in arguments), tuple(type_ for _, type_ in arguments))
+                mode = Mode(
+                    name, tuple(role for role, _ in arguments), tuple(type_ for _, type_ in arguments)
+                )
                 {"modeh": self.bias.heads, "modeb": self.bias.bodies}.get(side, self._undirected).append(mode)
             case "determination", [head, body]:
                 self._determinations.append((head, body))
@@ -73,13 +80,15 @@ class ProblemReader:
                 endings = (".b",) if kind == "read_all" else (".pl", "")
                 paths = [each for ending in endings if (each := path.parent / f"{name}{ending}").is_file()]
                 if not paths:
-                    raise DataError(f"{where}: this loads {name}, and there is no file {path.parent / name}{endings[0]}")
+                    raise DataError(
+                        f"{where}: this loads {name}, and there is no file {path.parent / name}{endings[0]}"
+                    )
                 self.read(paths[0])
             case _:
                 self.bias.skipped.append(f"{where}: {fields[0]}")
 
     def relations(self) -> list[Relation]:
-        """Once every file is read. In Progol's form, the facts of a head's predicate are its positive examples."""
+        """Once every file is read. In Progol's form, a head's facts are its positive examples."""
         bias, learnt = self.bias, {head for head, _ in self._determinations}
         bias.heads += [mode for mode in self._undirected if mode.name in learnt]
         bias.bodies += self._undirected
@@ -94,6 +103,9 @@ class ProblemReader:
         labelled = {each.key for each in self._relations if each.values is not None}
         stated = {each.key for each in denied} - labelled
         return [
-            *(replace(each, values=np.ones(len(each), object)) if each.key in stated else each for each in self._relations),
+            *(
+                replace(each, values=np.ones(len(each), object)) if each.key in stated else each
+                for each in self._relations
+            ),
             *denied,
         ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from importlib import import_module
 from types import ModuleType
@@ -38,8 +39,8 @@ def discover(
 ) -> Discovered:
     """Find rules that explain the labels. `known` is the text of a Prolog file of rules to start from.
 
-    After `budget` seconds, or Ctrl-C, it gives the best rules so far. `holdout` is the most of the labels that
-    are kept aside to measure them.
+    After `budget` seconds, or Ctrl-C, it gives the best rules so far. `holdout` is the most of the labels
+    that are kept aside to measure them.
     """
     require(POSITIVE.or_none(), budget=budget)
     require(between(0, 0.5), holdout=holdout)
@@ -54,7 +55,8 @@ def discover(
             raise TrainingError(f"{method}'s option {name} takes {_KINDS[kind]}, not {value!r}")
 
     def learn(given: Data, own: Budget, **more: object) -> Discovered:
-        return module.discover(given, seed=seed, known=known, progress=progress, budget=own, **more, **options)  # type: ignore[no-any-return]
+        run: Callable[..., Discovered] = module.discover
+        return run(given, seed=seed, known=known, progress=progress, budget=own, **more, **options)
 
     def is_label(relation: Relation) -> bool:
         return options.get("target") in (None, relation.name, relation.key)

@@ -3,9 +3,9 @@
 import math
 import signal
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import monotonic
 
 
 class OutOfTime(Exception):
@@ -14,7 +14,7 @@ class OutOfTime(Exception):
 
 class Budget:
     def __init__(self, seconds: float = math.inf, whole: "Budget | None" = None) -> None:
-        self._end, self._whole = time.monotonic() + seconds, whole or self
+        self._end, self._whole = monotonic() + seconds, whole or self
         self._is_interrupted = False
         self.was_reached = False  # by the whole budget or a part of it
 
@@ -24,7 +24,7 @@ class Budget:
 
     @property
     def left(self) -> float:
-        return 0.0 if self.is_interrupted else max(0.0, self._end - time.monotonic())
+        return 0.0 if self.is_interrupted else max(0.0, self._end - monotonic())
 
     @property
     def is_over(self) -> bool:

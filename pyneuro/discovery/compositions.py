@@ -55,7 +55,9 @@ def write_compositions(
     for each in ordered:
         head, first, second = term[each.head], term[each.first], term[each.second]
         confidence = rounded(each.confidence)
-        rules.append(Rule(f"{head}(X, Y) :- {first}(X, Z), {second}(Z, Y).", confidence, each.support, each.cases))
+        rules.append(
+            Rule(f"{head}(X, Y) :- {first}(X, Z), {second}(Z, Y).", confidence, each.support, each.cases)
+        )
         lines.append(f"rule({head}, [{first}, {second}], {constant(confidence)}, {each.support}).")
         if each.head not in stories.relations and head not in meanings:
             meanings[head] = f"% {head} is in no fact. Most often it stands for {first} then {second}.\n"

@@ -5,25 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from pyneuro.arrays import Array, groups_of
+from pyneuro.arrays import Array
 from pyneuro.data import Data
 from pyneuro.data.relation import Relation, codes, join_columns
 from pyneuro.discovery.budget import Budget
-from pyneuro.discovery.result import Discovered, Score
+from pyneuro.discovery.parts import held_out_rows
+from pyneuro.discovery.result import LEARNT_AGAIN, Discovered, Score
 from pyneuro.training.trainer import evaluate
 
-FEWEST_LABELS = 30
 MANY_LABELS, MOST_HELD_OUT = 2000, 200  # of many, a few are held out for good
-LEARNT_AGAIN = "The rules were then learnt again, from the held-out labels too."
 _MOST_MEASURED = 2000
-
-
-def held_out_rows(classes: Array, share: float, random: np.random.Generator) -> Array:
-    """A mask of that share of each class, rounded down."""
-    is_held = np.zeros(len(classes), bool)
-    for _, rows in groups_of(classes) if len(classes) >= FEWEST_LABELS else ():
-        is_held[random.permutation(rows)[: int(share * len(rows))]] = True
-    return is_held
 
 
 def measured(
@@ -36,18 +27,26 @@ def measured(
     budget: Budget,
 ) -> Discovered:
     labels = [each for each in data.relations if each.values is not None and is_label(each)]
-    classes = codes(join_columns([np.array(list(map(str, each.values)), object) for each in labels] or [np.zeros(0)]))
+    classes = codes(
+        join_columns([np.array(list(map(str, each.values)), object) for each in labels] or [np.zeros(0)])
+    )
     random, has_many = np.random.default_rng(seed), len(classes) >= MANY_LABELS
-    is_held = held_out_rows(classes, min(holdout, MOST_HELD_OUT / len(classes)) if has_many else holdout, random)
+    is_held = held_out_rows(
+        classes, min(holdout, MOST_HELD_OUT / len(classes)) if has_many else holdout, random
+    )
 
     def only(mask: Array) -> Data:
         masks = dict(zip(labels, np.split(mask, np.cumsum(list(map(len, labels)))), strict=False))
-        return replace(data, relations=[each.take(masks[each]) if each in masks else each for each in data.relations])
+        return replace(
+            data, relations=[each.take(masks[each]) if each in masks else each for each in data.relations]
+        )
 
     def score(found: Discovered, mask: Array) -> Score:
         sample = np.isin(np.arange(len(mask)), random.permutation(mask.nonzero()[0])[:_MOST_MEASURED])
         model, given = found.model(), only(sample)
-        read = [each for each in given.relations if each.key in (*model.program.inputs, *model.program.outputs)]
+        read = [
+            each for each in given.relations if each.key in (*model.program.inputs, *model.program.outputs)
+        ]
         result = evaluate(model, replace(given, relations=read))
         return Score(round(result.metrics["accuracy"] * result.count), result.count)
 
@@ -61,4 +60,9 @@ def measured(
     again = learn(data, budget)
     if budget.is_interrupted:
         return replace(found, training=score(found, ~is_held), held_out=held_out)
-    return replace(again, training=score(again, is_held | True), held_out=held_out, remarks=[*again.remarks, LEARNT_AGAIN])
+    return replace(
+        again,
+        training=score(again, is_held | True),
+        held_out=held_out,
+        remarks=[*again.remarks, LEARNT_AGAIN],
+    )

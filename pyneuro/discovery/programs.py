@@ -78,7 +78,7 @@ def program_header(
     labels: Sequence[bool],
     proved: Sequence[bool],
 ) -> list[str]:
-    """The output `target` has one score where `learnt` holds, and another elsewhere: the rates of the labels."""
+    """The output `target` scores the rate of the labels where `learnt` holds, and that elsewhere."""
 
     def rate(side: bool) -> float:
         """Laplace's estimate, which is never 0 or 1."""
@@ -94,7 +94,11 @@ def program_header(
         f":- weight({weight}, [], [init({math.log(rate(True) / (1 - rate(True))):.3f})]).",
         f"{target.call} <= {weight}, {learnt.call}.",
         ":- else.  % plain Prolog",
-        *(f":- redefine_system_predicate({key.pattern})." for key in (*inputs, target) if key.arity and key.is_built_in),
+        *(
+            f":- redefine_system_predicate({key.pattern})."
+            for key in (*inputs, target)
+            if key.arity and key.is_built_in
+        ),
         *([f":- dynamic {indicators(inputs)}."] if inputs else []),
         f"{target.call} :- {learnt.call}.",
         ":- endif.",

@@ -12,6 +12,8 @@ from pyneuro.outputs import RULES
 if TYPE_CHECKING:
     from pyneuro.model.model import Model
 
+LEARNT_AGAIN = "The rules were then learnt again, from the held-out labels too."
+
 
 @dataclass(frozen=True, slots=True)
 class Rule:

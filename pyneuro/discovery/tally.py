@@ -66,7 +66,9 @@ class Numbering:
             return self.names[number] if number < len(self.names) else f"{unused}{number}"
 
         rules = [
-            Composition(name(first), name(second), name(head), record.confidence, record.support, record.cases)
+            Composition(
+                name(first), name(second), name(head), record.confidence, record.support, record.cases
+            )
             for (first, second, head), record in records.items()
         ]
         return write_compositions(method, rules, self.stories, keep=self.names)
@@ -117,7 +119,11 @@ def audit(
                     tally[k] += count
                     bits ^= 1 << k
     return {
-        rule: Record((right[k] + DOUBT * (rule in known)) / (right[k] + wrong[k] + DOUBT), right[k], right[k] + wrong[k])
+        rule: Record(
+            (right[k] + DOUBT * (rule in known)) / (right[k] + wrong[k] + DOUBT),
+            right[k],
+            right[k] + wrong[k],
+        )
         for k, rule in enumerate(listed)
         if right[k] or rule in known
     }

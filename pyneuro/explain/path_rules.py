@@ -40,7 +40,9 @@ class _Reason:
 def evidence_input(model: Model) -> tuple[str, Term, Term] | None:
     """The input whose only goal is end_evidence/6 of its own arguments, and that goal's graph and rules."""
     for key, declared in model.program.inputs.items():
-        clauses = model.source.bodies.clauses(key, (True,) * 3) if declared.computed and key.endswith("/3") else ()
+        clauses = (
+            model.source.bodies.clauses(key, (True,) * 3) if declared.computed and key.endswith("/3") else ()
+        )
         match [(each.head, tuple(inlined(each.steps))) for each in clauses]:
             case [(head, (Call("path_rules", Compound("end_evidence", (triple, rule, *given, _))),))]:
                 if tuple(given) == head:
@@ -49,7 +51,7 @@ def evidence_input(model: Model) -> tuple[str, Term, Term] | None:
 
 
 def by_paths(model: Model, bound: BoundData, answer: Proved, sizes: Sequence[int]) -> list[Explanation]:
-    """With each number of rules. Empty unless the answer reads the evidence for its own three arguments, and for no other link."""
+    """With each number of rules. Empty unless the answer reads the evidence for its own link alone."""
     found = evidence_input(model)
     if found is None or bound.examples:
         return []
@@ -59,7 +61,9 @@ def by_paths(model: Model, bound: BoundData, answer: Proved, sizes: Sequence[int
     grounded, reasons = explained
 
     def logit(evidence: Array) -> float:
-        forest = replace(grounded.forest, inputs=grounded.forest.inputs | {found[0]: evidence[None].astype(np.float64)})
+        forest = replace(
+            grounded.forest, inputs=grounded.forest.inputs | {found[0]: evidence[None].astype(np.float64)}
+        )
         return float(model.predict(Graph.compile(model.program, replace(grounded, forest=forest)))[0].value)
 
     score = logit(grounded.forest.inputs[found[0]][0])
@@ -73,8 +77,14 @@ def _explanation(answer: Proved, score: float, lines: Sequence[Step]) -> Explana
     for line in lines:
         for fact in line.given:
             influences[fact] = influences.get(fact, 0) + line.share
-    facts = sorted((Influence(*each, "") for each in influences.items()), key=lambda each: -abs(each.influence))
-    rest = Step("more", "the other rules, and how many links the two entities have", score - sum(s.share for s in lines))
+    facts = sorted(
+        (Influence(*each, "") for each in influences.items()), key=lambda each: -abs(each.influence)
+    )
+    rest = Step(
+        "more",
+        "the other rules, and how many links the two entities have",
+        score - sum(s.share for s in lines),
+    )
     proof = Step("atom", answer.atom, score, score, steps=(*lines, rest))
     return Explanation(answer.atom, None, score, "logit", score, proof, tuple(facts))
 
@@ -89,12 +99,16 @@ def _reasons(
         return None
     codes = prover.unifier.ground_codes(goal.arguments)
     read = grounded.forest.inputs[key]
-    if len(read) != 1 or not np.array_equal(read, book.evidence(*codes[:, None], check=lambda: None)[1]):
+    relations, sources, ends = codes[:, None]
+    if len(read) != 1 or not np.array_equal(read, book.evidence(relations, sources, ends, lambda: None)[1]):
         return None
     step, (source, end) = int(book.steps(codes[:1])[0]), book.nodes(codes[1:])[:, None]
     asked = Asked(step, source, np.where(book.edges.has(step, source, end), end, NOTHING))
     relations, entities = (
-        [cell_text(cell) if isinstance(cell, tuple) else constant(cell) for cell in book.constants.cells(each)]
+        [
+            cell_text(cell) if isinstance(cell, tuple) else constant(cell)
+            for cell in book.constants.cells(each)
+        ]
         for each in (book.relations, np.append(book.entities, codes[1]))
     )
     own = book.of_step(step)

@@ -11,9 +11,9 @@ from pyneuro.arrays import Array
 from pyneuro.bridge import engine
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.relation import COMMON, atom_codes, column_of, join_columns
+from pyneuro.grounding.constants import Constants, are_small
 from pyneuro.grounding.prover import Prover
 from pyneuro.grounding.result import Grounded
-from pyneuro.grounding.sets.constants import Constants, are_small
 from pyneuro.grounding.sets.frame import ORIGIN, Frame, Goals
 from pyneuro.grounding.sets.ground import grounded_by, with_prover
 from pyneuro.grounding.sets.prover import SetProver

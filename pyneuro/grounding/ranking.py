@@ -154,7 +154,9 @@ class RankingProver:
         offsets = offsets_of(np.bincount(numbers, minlength=len(firsts)))
         parts = parts[order]
         if self.ranking.filtered:
-            return Relevant(queries.take(order), np.arange(len(order) + 1), items[order], parts, numbers[order])
+            return Relevant(
+                queries.take(order), np.arange(len(order) + 1), items[order], parts, numbers[order]
+            )
         if len(parted := np.flatnonzero(starts_of_runs(parts) & ~starts_of_runs(numbers[order]))):
             pair = np.array([parted[0] - 1, parted[0]])
             one, other = prover.calls.texts(*as_terms(self.key, atoms.take(order[pair])))
@@ -162,7 +164,9 @@ class RankingProver:
                 f"{self.output.where}: the splits put {one} in {parts[pair[0]]} and {other} in"
                 f" {parts[pair[1]]}. They answer one query, so they need one part, or the option filtered"
             )
-        return Relevant(queries.take(firsts), offsets, items[order], parts[offsets[:-1]], np.arange(len(firsts)))
+        return Relevant(
+            queries.take(firsts), offsets, items[order], parts[offsets[:-1]], np.arange(len(firsts))
+        )
 
     def candidates_in_pieces(self, queries: Goals) -> Iterator[tuple[Array, Candidates]]:
         """Runs of the queries' positions, each with its candidates. A run lists about a million."""
@@ -251,7 +255,7 @@ class RankingProver:
         return goal.arguments
 
     def prove(self, atoms: Goals, texts: Array, key: str | None = None) -> Grounded:
-        """The queries of the result are these atoms, under the given texts. By default they are the ranking's."""
+        """The result's queries are these atoms, under the given texts or else the ranking's own."""
         key, nothing = key or self.key, np.full(len(atoms), None, object)
 
         def asked(proved: Array) -> Queries:
@@ -265,7 +269,9 @@ class RankingProver:
             return with_prover(self.source, self.bound, job, indexed=self.indexed)
         groups = [(None, np.arange(len(atoms)))] if atoms.worlds is None else list(groups_of(atoms.worlds))
         each = [
-            ground(self.source, self.bound, self.atom_texts(atoms.take(rows), key), world=world, prover="goals")
+            ground(
+                self.source, self.bound, self.atom_texts(atoms.take(rows), key), world=world, prover="goals"
+            )
             for world, rows in groups
         ]
         forest, proved = union(self.source.program, [g.forest for g in each], [g.queries.atoms for g in each])

@@ -1,10 +1,11 @@
 """A ranking whose logit is `dot(Query, Item)`: each side is proved once, and one matrix product scores all.
 
-    link(R, X, Y) <= dot(asked(R, X), offered(Y)).
+link(R, X, Y) <= dot(asked(R, X), offered(Y)).
 """
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 import torch
@@ -14,11 +15,14 @@ from torch import Tensor
 from pyneuro.arrays import Array
 from pyneuro.grounding.ranking import RankingProver
 from pyneuro.grounding.sets.frame import Goals
-from pyneuro.ir.program import Call, Read
+from pyneuro.ir.program import Call, Expression, Read
 from pyneuro.ir.steps import Ask
 from pyneuro.ir.terms import Variable
+from pyneuro.language.source import Source
 from pyneuro.model.graph import Graph
 from pyneuro.model.model import Model
+
+_DOTS = (Call("dot", (Read(0), Read(1))), Call("dot", (Read(1), Read(0))))
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,23 +41,20 @@ class Product:
     @staticmethod
     def find(prover: RankingProver, queries: Goals) -> "Product | None":
         """None unless the output has just such a rule, and offers every query the same items."""
-        program, predicate = prover.source.program, prover.source.program.predicates[prover.key]
-        is_plain = len(predicate.rules) == 1 and predicate.activation == "identity"
-        if not (is_plain and prover.offers_all and queries.worlds is None and len(queries)):
+        if not (prover.offers_all and queries.worlds is None and len(queries)):
             return None
-        [body] = prover.source.bodies.rules(prover.key, (True,) * prover.arity)
-        asks = [step for step in body.steps if isinstance(step, Ask) and step.key in program.predicates]
-        is_dot = program.rules[predicate.rules[0]].values in ((Call("dot", (Read(k), Read(1 - k))),) for k in (0, 1))
-        has_variables = len({each for each in body.head if isinstance(each, Variable)}) == prover.arity
-        if not (is_dot and has_variables and len(asks) == len(body.steps) == 2):
+        value, asks = _only_rule(prover.source, prover.key)
+        if value == Read(0) and [positions for _, positions in asks] == [tuple(range(prover.arity))]:
+            value, asks = _only_rule(prover.source, asks[0][0])  # as for a template's predicate
+        if value not in _DOTS or len(asks) != 2:
             return None
-        item = body.head[prover.ranking.argument]
-        others = [each for each in body.head if each != item]
-        for first, second in (asks, asks[::-1]):
-            if second.arguments == (item,) and set(first.arguments) <= set(others):
-                query = Side(first.key, tuple(map(others.index, first.arguments)))
+        item = prover.ranking.argument
+        for (query, positions), (offered, own) in permutations(asks, 2):
+            if own == (item,) and item not in positions:
                 items = next(prover.candidates_in_pieces(queries.take(np.zeros(1, np.int64))))[1].items
-                return Product(prover, query, items, Side(second.key, (0,)))
+                return Product(
+                    prover, Side(query, tuple(k - (k > item) for k in positions)), items, Side(offered, (0,))
+                )
         return None
 
     def _graph(self, side: Side, goals: Goals) -> Graph:
@@ -69,9 +70,28 @@ class Product:
         return self._graph(self.item, Goals(len(self.items), None, (self.items,)))
 
 
+def _only_rule(source: Source, key: str) -> tuple[Expression | None, list[tuple[str, tuple[int, ...]]]]:
+    """The value of a predicate that only reads neural atoms; and those, with their places in the head."""
+    program, predicate = source.program, source.program.predicates[key]
+    if len(predicate.rules) != 1 or predicate.activation != "identity":
+        return None, []
+    [body], values = (
+        source.bodies.rules(key, (True,) * int(key.rpartition("/")[2])),
+        program.rules[predicate.rules[0]].values,
+    )
+    variables = {each for each in body.head if isinstance(each, Variable)}
+    asks = [step for step in body.steps if isinstance(step, Ask) and step.key in program.predicates]
+    is_plain = len(values) == 1 and len(variables) == len(body.head) and len(asks) == len(body.steps)
+    if not is_plain or not all(variables.issuperset(step.arguments) for step in asks):
+        return None, []
+    return values[0], [(step.key, tuple(map(body.head.index, step.arguments))) for step in asks]
+
+
 def all_logits(queries: Tensor, items: Tensor) -> Array:
     """[queries * items]"""
-    return np.asarray(torch.mm(queries, items.T).flatten().cpu().to(torch.promote_types(items.dtype, torch.float32)))
+    return np.asarray(
+        torch.mm(queries, items.T).flatten().cpu().to(torch.promote_types(items.dtype, torch.float32))
+    )
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -151,6 +151,17 @@ class Workspace:
             raise DataError("predictions are made from the tables, without the edits: call reset_facts first")
         write_predictions(state.model, state.facts.data() if state.facts.edit_count else data, out, options)
 
+    def discover(self, method: str, out: str, options: Sequence[Sequence[Any]]) -> None:
+        from pyneuro.repl.discovering import discover
+
+        state = self._state
+        data = Data.join(state.written, *state.loaded.values())
+        if state.facts.edit_count:  # the edits cover only what the model declares
+            edited, declared = state.facts.data(), {*state.model.program.inputs, *state.model.program.outputs}
+            others = [each for each in data.relations if each.key not in declared]
+            data = replace(data, relations=others, tables=()) + edited
+        discover(method, data, out, options, [*state.loaded])
+
     def rule_texts(self, key: str) -> list[str]:
         program = self._state.model.program
         return [spaced(program.rules[number].text) for number in program.predicates[key].rules]

@@ -18,7 +18,7 @@ from pyneuro.scaffold.problem import Hints, Problem, problem_of_column, problem_
 from pyneuro.scaffold.question_labels import dated_by_question
 from pyneuro.scaffold.summaries import find_summaries
 from pyneuro.scaffold.survey import Table
-from pyneuro.scaffold.undated import find_dated
+from pyneuro.scaffold.undated import Dated, find_dated
 from pyneuro.scaffold.walk import Walk, seen_rows
 from pyneuro.scaffold.writer import Writer
 
@@ -88,7 +88,24 @@ def _check_choice(of_question: Mapping[str, object], of_column: Mapping[str, obj
         )
 
 
+def checked_walk(problem: Problem, layers: int) -> Walk:
+    """The columns that may be inputs. It raises as `first_model` does, if one gives the target away."""
+    return _checked_design(problem, layers, summarise=False)[0].walk
+
+
 def _design(problem: Problem, layers: int) -> Design:
+    design, dated = _checked_design(problem, layers, summarise=True)
+    said = (
+        remarks.about_question(design) + remarks.about_classes(problem.target) + remarks.about_columns(design)
+    )
+    for remark in (
+        said + remarks.about_tables(design) + remarks.about_dates(dated) + remarks.about_labels(design)
+    ):
+        _log.warning("%s", remark)
+    return design
+
+
+def _checked_design(problem: Problem, layers: int, *, summarise: bool) -> tuple[Design, list[Dated]]:
     tables, barred, clocks, timing = problem.tables, problem.barred, problem.clocks, problem.timing
     target, table = problem.target, problem.target.table
     seen = seen_rows(tables, target, clocks, layers)
@@ -105,8 +122,9 @@ def _design(problem: Problem, layers: int) -> Design:
     dated = find_dated(walk, histories, ages, problem.timeless, barred)
     doubtful = [each for each in dated if not each.harmless]
     passed = problem.known | {each.table for each in doubtful if not each.looked_up}  # a time may clear them
-    summaries = [] if doubtful else find_summaries(histories, target, clocks, features, timing)
-    read = histories if doubtful else [each.history for each in summaries]
+    summarise = summarise and not doubtful
+    summaries = find_summaries(histories, target, clocks, features, timing) if summarise else []
+    read = [each.history for each in summaries] if summarise else histories
     if problem.asking:  # its rows before a cut-off are not those of the label, however well they foretell it
         read = [each for each in read if each.table not in dated_by_question(problem.asking.question, clocks)]
     leaks = {} if target.several else LeakFinder(walk, passed).leaks(walk.root, read, ages)
@@ -115,20 +133,12 @@ def _design(problem: Problem, layers: int) -> Design:
         leaks |= {name: f"{cause} (for {own.target.title})" for name, cause in found.items()}
     if doubtful or leaks:
         raise DataError(remarks.reasons_to_stop(target, doubtful, leaks))
-    if not (
-        walk.root.steps or features[table] or features[table].tokens or summaries or ages or problem.asking
-    ):
+    if not (walk.root.steps or features[table] or features[table].tokens or read or ages or problem.asking):
         raise DataError(
             f"there is nothing to predict {target.title} from: {table.name} has no other usable column, "
             "and no key leads to a row that may be used. Give a missing key as --key table.column=table"
         )
-    design = Design(walk, timing, histories, summaries, ages, problem.asking, problem.dating)
-    said = remarks.about_question(design) + remarks.about_classes(target) + remarks.about_columns(design)
-    for remark in (
-        said + remarks.about_tables(design) + remarks.about_dates(dated) + remarks.about_labels(design)
-    ):
-        _log.warning("%s", remark)
-    return design
+    return Design(walk, timing, histories, summaries, ages, problem.asking, problem.dating), dated
 
 
 def _several(names: str | Iterable[str]) -> list[str]:

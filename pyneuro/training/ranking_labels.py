@@ -8,8 +8,8 @@ import numpy as np
 
 from pyneuro.arrays import Array, mixed
 from pyneuro.data.relation import objects
+from pyneuro.grounding.constants import FLOATS, SYMBOLS
 from pyneuro.grounding.ranking import Candidates, RankingProver
-from pyneuro.grounding.sets.constants import FLOATS, SYMBOLS
 from pyneuro.ir.program import cell_text
 from pyneuro.model.graph import Graph
 from pyneuro.model.lists import Lists, prove_lists

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from pyneuro.arrays import Array, take_segments
-from pyneuro.grounding.ranking import Relevant
+from pyneuro.grounding.ranking import Candidates, Relevant
 from pyneuro.model.lists import Lists
 from pyneuro.model.model import Model
 from pyneuro.model.scoring import Scorer
@@ -65,7 +65,9 @@ class _FilteredMeans(_Means):
             rows = np.arange(*kinds.searchsorted([kinds[query], kinds[query] + 1]))
             is_relevant, own = lists.relevant[start:stop], scores[start:stop]
             is_wanted = np.isin(lists.items[start:stop][is_relevant], items[rows[self._is_measured[rows]]])
-            found = filtered_metrics(own[is_relevant][is_wanted], own[~is_relevant], self._is_measured[rows].sum())
+            found = filtered_metrics(
+                own[is_relevant][is_wanted], own[~is_relevant], self._is_measured[rows].sum()
+            )
             for name, values in found.items():
                 self._values.setdefault(name, []).append(values)
 
@@ -82,15 +84,15 @@ def measure_ranking(model: Model, queries: RankedQueries, part: Part) -> Result:
     asked = queries.positions[np.unique(relevant.kinds[queries.positions], return_index=True)[1]]
     scorer = Scorer(model, labels.prover, relevant.queries, labels.texts)
     # For each of a query's copies, the relevant items of them all.
-    starts, stops = (relevant.offsets[relevant.kinds.searchsorted(relevant.kinds, side)] for side in ("left", "right"))
+    starts, stops = (
+        relevant.offsets[relevant.kinds.searchsorted(relevant.kinds, side)] for side in ("left", "right")
+    )
     offered, unproved, why = 0, 0, ""
     style = {"desc": "measuring", "unit": " queries", "delay": 1, "leave": False}
     with progress_bar(labels.progress, total=len(asked), **style) as bar:
         for rows, candidates in labels.prover.candidates_in_pieces(relevant.queries.take(asked)):
             offers = Offers.of(asked[rows], candidates, relevant.items, starts, stops)
-            measured = queries.positions[np.isin(relevant.kinds[queries.positions], relevant.kinds[asked[rows]])]
-            copies = candidates.take(relevant.kinds[asked[rows]].searchsorted(relevant.kinds[measured]))
-            offered += len(labels.offered(measured, copies).hits)
+            offered += _offered(queries, relevant.kinds[asked[rows]], candidates)
             for scored in scorer.chunks(offers.queries, candidates):
                 lists = offers.take(scored.run).marked(scored.lists)
                 if scored.proved.all():
@@ -119,8 +121,16 @@ def measure_ranking(model: Model, queries: RankedQueries, part: Part) -> Result:
     )
 
 
+def _offered(queries: RankedQueries, kinds: Array, candidates: Candidates) -> int:
+    """How many of the measured atoms are candidates. Each of these kinds of query has one list of them."""
+    labels, own = queries.all, queries.all.relevant.kinds[queries.positions]
+    is_asked = np.isin(own, kinds)
+    copies = candidates.take(kinds.searchsorted(own[is_asked]))
+    return len(labels.offered(queries.positions[is_asked], copies).hits)
+
+
 def _popularity(model: Model, labels: Labels) -> Callable[[Lists], Array] | None:
-    """For each item, the logarithm of one plus their count. None if the data has none of the training labels."""
+    """For each item, log(1 + its count). None if the data has none of the training labels."""
     trained = np.flatnonzero(model.trained_labels().roles(labels.marks) == FITTED)
     if not len(trained) and not len(trained := np.flatnonzero(labels.relevant.parts == "train")):
         return None

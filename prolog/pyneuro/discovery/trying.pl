@@ -1,4 +1,4 @@
-:- module(pyneuro_trying, [tried/4, cell_keys/2]).
+:- module(pyneuro_trying, [tried/4, cell_keys/2, cell_arguments/3]).
 :- use_module([library(apply), library(lists), library(solution_sequences)]).
 :- use_module('../language/facts').
 
@@ -35,3 +35,8 @@ cell_keys(Cells, Keys) :-
             ),
             All),
     sort(All, Keys).
+
+%!  cell_arguments(+Cells, +Name, -Rows) is det.
+%   Rows has the arguments, as cells, of those of these atoms that are called Name.
+cell_arguments(Cells, Name, Rows) :-
+    findall(Row, ( member(Cell, Cells), from_cell(Cell, Atom), Atom =.. [Name|Arguments], maplist(to_cell, Arguments, Row) ), Rows).

@@ -5,6 +5,6 @@
 :- weight(relation(_Relation), [size], [init(normal(0.5))]).
 :- activation(link/3, identity).
 link(R, X, Y) <= dot(asked(R, X), offered(Y)).
-asked(R, X) <= relation(R) * entity(X).
+asked(R, X) <= dropout(relation(R) * entity(X), 0.3).
 offered(Y) <= entity(Y).
 :- end_template.

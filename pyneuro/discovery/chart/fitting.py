@@ -44,7 +44,9 @@ def fit_table(
     credited = torch.zeros((chart.size,) * 3, dtype=torch.float64)
     for first, second, head in known:
         credited[head, first, second] = _KNOWN_USES
-    runs = [grow_grammar(chart, credited, steps, generator, tick) for k in range(restarts) if not k or tick(0)]
+    runs = [
+        grow_grammar(chart, credited, steps, generator, tick) for k in range(restarts) if not k or tick(0)
+    ]
     grammars, likelihoods = zip(*runs, strict=True)
     found = torch.stack(grammars).mean(0) if pooled else grammars[likelihoods.index(max(likelihoods))]
     found = found * (found > _LEAST_CASES) + credited

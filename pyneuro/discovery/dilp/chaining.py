@@ -8,8 +8,9 @@ from torch import Tensor
 
 from pyneuro.data import Data
 from pyneuro.discovery.dilp.clauses import Body
-from pyneuro.discovery.dilp.problem import Problem, Row, call_text, table
+from pyneuro.discovery.dilp.problem import Problem, Row, table
 from pyneuro.discovery.dilp.space import Space, fact_goals, fact_tables
+from pyneuro.discovery.programs import call_text
 from pyneuro.language.source import Source
 from pyneuro.model.model import Model
 

@@ -1,7 +1,7 @@
 """The learning problem, in numbers: background facts, known rules and labelled atoms."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np

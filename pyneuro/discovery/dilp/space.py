@@ -7,8 +7,9 @@ from itertools import product
 
 from pyneuro.data import Data
 from pyneuro.discovery.dilp.clauses import Body, Literal, bodies, variables_of
-from pyneuro.discovery.dilp.problem import Key, Problem, Row, answers, call_text, table
+from pyneuro.discovery.dilp.problem import Problem, Row, answers, table
 from pyneuro.discovery.dilp.templates import Slot, Template
+from pyneuro.discovery.programs import Key, call_text
 from pyneuro.errors import LimitError
 from pyneuro.language.source import Source
 

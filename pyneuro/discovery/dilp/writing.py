@@ -32,7 +32,13 @@ def write(problem: Problem, chaining: Chaining, program: Program, notes: Sequenc
     lines = [f"% {note}" for note in notes]
     declarations = [f":- input({key.indicator})." for key in problem.inputs]
     header = program_header(
-        problem.target, keys[0], problem.inputs, declarations, taken=problem.names, labels=labels, proved=proved
+        problem.target,
+        keys[0],
+        problem.inputs,
+        declarations,
+        taken=problem.names,
+        labels=labels,
+        proved=proved,
     )
     lines += ["", *header, ""]
     tabled = [keys[head] for head in sorted({0, *(head for head, _ in rules)})] + problem.dependent

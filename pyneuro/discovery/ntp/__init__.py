@@ -34,7 +34,9 @@ def discover(
     facts = np.random.default_rng(seed).permutation(links.facts)
     count = int(min(holdout, _MOST_HELD_OUT) * len(facts)) if len(facts) >= _FEWEST_FACTS else 0
     shown = replace(links, facts=np.unique(facts[count:], axis=0))
-    found = fit(shown, options, seed=seed, known=known, progress=progress, budget=budget).discovered(min_confidence)
+    found = fit(shown, options, seed=seed, known=known, progress=progress, budget=budget).discovered(
+        min_confidence
+    )
     scorer = model_scorer(found.model(), data, links)
     held_out, training = (
         Score(int((scorer(own) > 0.5).sum()), len(own)) if len(own) else None

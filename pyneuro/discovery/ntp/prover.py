@@ -1,6 +1,6 @@
 """The rules of prover.pl, with a knowledge base to prove goals from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -171,10 +171,3 @@ class NeuralProver:
             nearest = [matches[shape, step].argmax(0).tolist() for step in range(len(SHAPES[shape]) + 1)]
             clauses |= {Clause(head, shape, tuple(path)) for head, *path in zip(*nearest, strict=True)}
         return clauses
-
-    @torch.no_grad()
-    def confidences(self, clauses: Sequence[Clause]) -> list[float]:
-        """What a proof by each rule is worth: its weakest match with the template that fits it best."""
-        matches = self.matches()
-        steps = ([matches[c.shape, step][p] for step, p in enumerate((c.head, *c.path))] for c in clauses)
-        return [float(torch.stack(each).amin(0).max()) for each in steps]

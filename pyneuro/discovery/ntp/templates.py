@@ -87,7 +87,8 @@ def survey(links: Links, shapes: Sequence[str], max_paths: int) -> Survey:
     if sum(walks.values()) > max_paths:
         raise LimitError(
             f"the templates match up to {sum(walks.values()):,} paths, and max_paths is {max_paths:,}. "
-            f"Raise it, or give templates without {max(walks, key=walks.__getitem__)}. The method paths takes large graphs"
+            f"Raise it, or give templates without {max(walks, key=walks.__getitem__)}. "
+            "The method paths takes large graphs"
         )
     size, (relations, subjects, objects) = len(links.constants), links.facts.T
     pairs, tallies = {}, {}

@@ -57,7 +57,7 @@ class Trained:
     known: Sequence[Clause]
 
     def discovered(self, min_confidence: float = 0.05) -> Discovered:
-        """The known rules, and the decoded templates that are right in this share of the pairs they derive."""
+        """The known rules, and the decoded templates that are right in this share of their cases."""
         tallies = self.survey.tallies
         clauses = sorted({*self.known, *((self.prover.decoded() | self.started) & tallies.keys())})
         kept = {}
@@ -155,7 +155,9 @@ def _loss(scores: torch.Tensor, labels: Array) -> torch.Tensor:
     return F.binary_cross_entropy(_MARGIN + (1 - 2 * _MARGIN) * scores, torch.from_numpy(labels).float())
 
 
-def _descend(prover: NeuralProver, settings: Settings, random: np.random.Generator, budget: Budget, *, progress: bool) -> None:
+def _descend(
+    prover: NeuralProver, settings: Settings, random: np.random.Generator, budget: Budget, *, progress: bool
+) -> None:
     optimizer = torch.optim.Adam(prover.model.parameters(), lr=settings.lr)
     # Steps of a fixed size would keep an embedding from settling on another.
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, settings.steps)

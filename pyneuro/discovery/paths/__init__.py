@@ -51,7 +51,9 @@ def discover(
     held_out, fitted = np.split(graph.validation, [min(int(holdout * len(graph.validation)), _MOST_MEASURED)])
     queries = [random.permutation(in_both_directions(each)) for each in (fitted[:_MOST_FITTED], held_out)]
     true = Edges(np.concatenate([graph.training, fitted]), edges.nodes, edges.steps // 2)
-    network = fit_network(contests(rules, true, queries[0], budget.part(0.55), hide=False), seed, budget.part(0.4))
+    network = fit_network(
+        contests(rules, true, queries[0], budget.part(0.55), hide=False), seed, budget.part(0.4)
+    )
 
     true = Edges(np.concatenate([graph.training, graph.validation]), edges.nodes, edges.steps // 2)
     trained = random.permutation(in_both_directions(graph.training[:_MOST_MEASURED]))
@@ -62,8 +64,8 @@ def discover(
     constants = list(writing.constant_rules(rules, graph.wording, budget.part(0.5)))
     found = sorted([*writing.path_rules(rules, graph.wording), *constants], key=writing.strength)
     remark = (
-        "A label is a link from one of its ends, and is right if it is ranked first. These are samples, in which"
-        " the test's links count as wrong answers."
+        "A label is a link from one of its ends, and is right if it is ranked first. These are samples,"
+        " in which the test's links count as wrong answers."
     )
     text = writing.model_text(rules, constants, network, graph.wording)
     return Discovered("paths", found, text, seen, unseen, [remark])
@@ -79,7 +81,9 @@ def _known_paths(text: str | None, graph: Graph) -> dict[int, list[Path]]:
             if constant(name) not in names:
                 raise ModelError(f"{place}: the graph has no relation {name}{hint(name, names)}")
         step = 2 * names.index(constant(head))
-        path = tuple(2 * names.index(constant(name)) + (way == "back") for name, way in zip(body, ways, strict=True))
+        path = tuple(
+            2 * names.index(constant(name)) + (way == "back") for name, way in zip(body, ways, strict=True)
+        )
         paths[step].append(path)
         paths[step ^ 1].append(tuple(each ^ 1 for each in reversed(path)))
     return {step: list(dict.fromkeys(own)) for step, own in paths.items()}

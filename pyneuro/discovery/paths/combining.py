@@ -30,7 +30,9 @@ class Contests:
     answers: Tensor  # [queries] or NOTHING
 
 
-def contests(rules: Mapping[int, StepRules], true: Edges, queries: Array, budget: Budget, *, hide: bool) -> Contests:
+def contests(
+    rules: Mapping[int, StepRules], true: Edges, queries: Array, budget: Budget, *, hide: bool
+) -> Contests:
     """For as many of the [queries, 3] as there is time for. With `hide`, they are edges of the graph."""
     width = min(CANDIDATES, true.nodes)
     evidence = np.zeros((len(queries), width, len(EVIDENCE)), np.float32)
@@ -51,7 +53,9 @@ def contests(rules: Mapping[int, StepRules], true: Edges, queries: Array, budget
         return rows
 
     runs = [rows[run] for _, rows in groups_of(queries[:, 1]) for run in batches(true, len(rows))]
-    runs.sort(key=lambda rows: rows[0])  # the queries are shuffled, so time that runs out cuts all steps alike
+    runs.sort(
+        key=lambda rows: rows[0]
+    )  # the queries are shuffled, so time that runs out cuts all steps alike
     done = np.sort(np.concatenate([np.zeros(0, np.int64), *each_in_threads(fill, runs)]))
     kept = (each if len(done) == len(each) else each[done] for each in (evidence, is_out, answers))
     return Contests(*map(torch.from_numpy, kept))
@@ -67,7 +71,9 @@ class Network:
     @staticmethod
     def plain() -> "Network":
         """It passes the total on."""
-        return Network(torch.eye(len(EVIDENCE))[0], torch.zeros(1, len(EVIDENCE)), torch.zeros(1), torch.zeros(1))
+        return Network(
+            torch.eye(len(EVIDENCE))[0], torch.zeros(1, len(EVIDENCE)), torch.zeros(1), torch.zeros(1)
+        )
 
     def logits(self, evidence: Tensor, is_out: Tensor) -> Tensor:
         logits = evidence @ self.direct + F.linear(evidence, self.layer, self.bias).relu() @ self.readout
@@ -100,7 +106,11 @@ def fit_network(given: Contests, seed: int, budget: Budget) -> Network:
     weights = {name: each.requires_grad_() for name, each in first.items()}
     penalties = {name: _PRECISION / len(rows) * (name in ("layer", "readout")) for name in weights}
     steps = max(_FEWEST_STEPS, _EPOCHS * len(rows) // _BATCH)
-    network, adam, average = Network(**weights), Adam(weights, 0.01, penalties, fused=False), Average(weights, steps // 5)
+    network, adam, average = (
+        Network(**weights),
+        Adam(weights, 0.01, penalties, fused=False),
+        Average(weights, steps // 5),
+    )
     for _ in range(steps):
         if budget.is_over:
             break

@@ -1,4 +1,4 @@
-"""The rules of every step. A quick round gives each step some, and shows how much the full round can afford."""
+"""The rules of every step. A quick round gives each some, and shows what the full round can afford."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -40,7 +40,10 @@ class Miner:
         facts = {step: lessons[rows[:most]][:, ::2] for step, rows in groups_of(lessons[:, 1])}
         facts |= {step: np.zeros((0, 2), np.int64) for step in self._known.keys() - facts.keys()}
         steps = sorted(facts, key=lambda step: -len(facts[step]))
-        quick = {step: min(len(facts[step]), max(_QUICK_FACTS, int(_QUICK_SHARE * len(facts[step])))) for step in steps}
+        quick = {
+            step: min(len(facts[step]), max(_QUICK_FACTS, int(_QUICK_SHARE * len(facts[step]))))
+            for step in steps
+        }
         waiting = {step: len(facts[step]) for step in steps if len(facts[step]) > quick[step]}
         bar.reset(sum(quick.values()) + sum(waiting.values()))
         spent = [[0.0, 0.0], [0.0, 0.0]]  # seconds and facts, in each round

@@ -1,4 +1,4 @@
-"""Which paths join the two ends of facts. Random walks leave from both ends, and are joined where they meet."""
+"""Which paths join the ends of facts. Random walks leave from both ends, and join where they meet."""
 
 from dataclasses import dataclass
 

@@ -52,7 +52,10 @@ def weighed_rules(
         cases += np.bincount(arrivals.paths, minlength=len(paths))
         squares += np.bincount(arrivals.paths, arrivals.chances**2, len(paths))
         walked.append((own, arrivals))
-    confidences, slopes = (right / (cases + DOUBT)).astype(np.float32), (gains / (squares + 1)).astype(np.float32)
+    confidences, slopes = (
+        (right / (cases + DOUBT)).astype(np.float32),
+        (gains / (squares + 1)).astype(np.float32),
+    )
     samples = []
     while walked:
         budget.check()
@@ -64,7 +67,7 @@ def weighed_rules(
     weights = _fit(samples, deviations, budget).round(2)
     of_paths, of_ends = weights[: 2 * len(paths)].reshape(2, -1), weights[2 * len(paths) :].reshape(2, -1)
     rules = [
-        PathRule(paths[k], *of_paths[:, k].tolist(), int(right[k]), int(cases[k]))
+        PathRule(paths[k], of_paths[0, k].item(), of_paths[1, k].item(), int(right[k]), int(cases[k]))
         for k in ((np.abs(of_paths).sum(0) >= _LEAST_WEIGHT) | (np.arange(len(paths)) < known)).nonzero()[0]
     ]
     return rules + _end_rules(edges, asked, of_ends)
@@ -85,8 +88,8 @@ def _end_rules(edges: Edges, asked: Asked, weights: Array) -> list[PathRule]:
     cases = len(asked) * np.bincount(edges.by_node.indices, minlength=edges.steps)
     cases -= np.bincount(known.indices, minlength=edges.steps)
     return [
-        PathRule((), *weights[:, step].tolist(), int(right[step]), int(cases[step]), has=step)
-        for step in (np.abs(weights).sum(0) >= 2 * _LEAST_WEIGHT).nonzero()[0].tolist()
+        PathRule((), weights[0, k].item(), weights[1, k].item(), int(right[k]), int(cases[k]), has=k)
+        for k in (np.abs(weights).sum(0) >= 2 * _LEAST_WEIGHT).nonzero()[0].tolist()
     ]
 
 
@@ -107,12 +110,16 @@ def _sample(
         drawn = np.concatenate([arrivals.cells[by_rules], at_random, np.arange(count) * nodes + asked.hidden])
     cells = distinct(drawn, count * nodes)
     cells = cells[states[cells] >= 0]
-    own = Arrivals(arrivals.cells, np.arange(len(promises), dtype=np.int32), arrivals.chances).at(cells, count * nodes)
+    own = Arrivals(arrivals.cells, np.arange(len(promises), dtype=np.int32), arrivals.chances).at(
+        cells, count * nodes
+    )
     rates = np.bincount(own.cells, promises[own.paths], len(cells)) * scales[cells // nodes]
     rates += _AT_RANDOM * popularity[cells % nodes]
     is_answer = states[cells] > 0
     log_counts = np.where(is_answer | (nodes <= _FEW_NODES), 0, -np.log(-np.expm1(-rates)))
-    roots = sparse.csr_array((np.sqrt(own.chances), (own.cells, arrivals.paths[own.paths])), (len(cells), paths))
+    roots = sparse.csr_array(
+        (np.sqrt(own.chances), (own.cells, arrivals.paths[own.paths])), (len(cells), paths)
+    )
     degrees = degrees_of_ends(edges, asked, cells).astype(np.float32)
     features = sparse.hstack([roots.sign(), roots, degrees.sign(), degrees.log1p()], format="csr")
     return _Sample(features, np.bincount(cells // nodes, minlength=count), is_answer, log_counts)
@@ -140,5 +147,7 @@ def _fit(samples: list[_Sample], deviations: Array, budget: Budget) -> Array:
         value = np.log(sums).sum() - logits[is_answer].sum() + (precisions * weights**2).sum() / 2
         return value, (features.T @ errors + precisions * weights) * units
 
-    found = optimize.minimize(loss, np.zeros(len(units)), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS})
+    found = optimize.minimize(
+        loss, np.zeros(len(units)), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}
+    )
     return np.asarray(found.x * units)

@@ -50,9 +50,15 @@ def constant_rules(rules: Mapping[int, StepRules], wording: Wording, budget: Bud
                 yield Rule(text, float(right[k] / (cases[k] + DOUBT)), int(right[k]), int(cases[k]))
 
 
-def model_text(rules: Mapping[int, StepRules], constants: list[Rule], network: Network, wording: Wording) -> str:
+def model_text(
+    rules: Mapping[int, StepRules], constants: list[Rule], network: Network, wording: Wording
+) -> str:
     def fact(step: int, rule: PathRule) -> str:
-        body = listed(map(wording.step, rule.path)) if rule.has == NOTHING else term("has", wording.step(rule.has))
+        body = (
+            listed(map(wording.step, rule.path))
+            if rule.has == NOTHING
+            else term("has", wording.step(rule.has))
+        )
         weights = map(constant, (rule.weight + 0.0, rule.slope + 0.0))
         return f"{term('rule', wording.step(step), body, *weights, rule.right, rule.cases)}."
 
@@ -67,8 +73,12 @@ def model_text(rules: Mapping[int, StepRules], constants: list[Rule], network: N
         layer=listed([f",\n{INDENT}".join(map(_numbers, network.layer))]),
         bias=_numbers(network.bias),
         readout=_numbers(network.readout),
-        constants="".join(f"%   {rule.text}  {rule.support} of {rule.cases}\n" for rule in sorted(constants, key=strength)),
-        rules="\n".join(fact(step, rule) for step, own in rules.items() for rule in sorted(own.rules, key=strength)),
+        constants="".join(
+            f"%   {rule.text}  {rule.support} of {rule.cases}\n" for rule in sorted(constants, key=strength)
+        ),
+        rules="\n".join(
+            fact(step, rule) for step, own in rules.items() for rule in sorted(own.rules, key=strength)
+        ),
     )
 
 

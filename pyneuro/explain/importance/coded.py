@@ -10,7 +10,7 @@ from pyneuro.data.binding.facts import Facts
 from pyneuro.data.binding.layers import Layer, find_repeats
 from pyneuro.data.relation import Relation, column_of
 from pyneuro.explain.stored import Stored
-from pyneuro.grounding.sets.constants import FLOATS, SYMBOLS, are_small
+from pyneuro.grounding.constants import FLOATS, SYMBOLS, are_small
 from pyneuro.grounding.sets.indexed import Indexed
 
 

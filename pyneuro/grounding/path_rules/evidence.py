@@ -93,7 +93,9 @@ class StepRules:
 
     def terms(self, arrivals: Arrivals) -> Array:
         """What each adds to the total."""
-        return np.asarray(self._weights[arrivals.paths] + self._slopes[arrivals.paths] * np.sqrt(arrivals.chances))
+        return np.asarray(
+            self._weights[arrivals.paths] + self._slopes[arrivals.paths] * np.sqrt(arrivals.chances)
+        )
 
     def follow(self, asked: Asked) -> Arrivals:
         return self._tree.follow(self.edges, asked)
@@ -133,12 +135,18 @@ class StepRules:
         lacking = self._scores_of_ends(degrees_of_ends(edges, asked, applying.cells[is_hidden]))
         total[is_hidden] += lacking - self._end_scores[ends[is_hidden]]
 
-        groups, confidences = arrivals.cells * 4 + self._lengths[arrivals.paths], self._confidences[arrivals.paths]
+        groups, confidences = (
+            arrivals.cells * 4 + self._lengths[arrivals.paths],
+            self._confidences[arrivals.paths],
+        )
         by_length = _largest(groups, confidences, 4 * count), np.bincount(groups, confidences, 4 * count)
         pooled = [each[length::4] for length in (1, 2, 3) for each in by_length]
         for uses in (applying.ahead, applying.back):
             own = uses.confidences
-            pooled += [_largest(uses.cells, own, count), *(np.bincount(uses.cells, x, count) for x in (own, own**3))]
+            pooled += [
+                _largest(uses.cells, own, count),
+                *(np.bincount(uses.cells, x, count) for x in (own, own**3)),
+            ]
         degrees = (
             edges.degree(self.step, sources) - is_hiding,
             edges.degree(self.step ^ 1, ends) - is_hidden,
@@ -146,7 +154,12 @@ class StepRules:
             edges.totals[sources] - is_hiding,
             edges.totals[ends] - is_hidden,
         )
-        columns = [total, *(np.log(each + _FLOOR) for each in pooled), *map(np.log1p, degrees), ends == sources]
+        columns = [
+            total,
+            *(np.log(each + _FLOOR) for each in pooled),
+            *map(np.log1p, degrees),
+            ends == sources,
+        ]
         return np.stack(columns, 1, dtype=np.float32)
 
 

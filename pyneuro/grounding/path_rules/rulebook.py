@@ -9,9 +9,9 @@ import numpy as np
 from pyneuro.arrays import Array, distinct_rows, groups_of
 from pyneuro.bridge import engine
 from pyneuro.cores import each_in_threads
+from pyneuro.grounding.constants import Constants
 from pyneuro.grounding.path_rules.edges import NOTHING, Asked, Edges
 from pyneuro.grounding.path_rules.evidence import EVIDENCE, PathRule, StepRules, batches
-from pyneuro.grounding.sets.constants import Constants
 from pyneuro.ir.program import Cell
 
 T = TypeVar("T")
@@ -20,7 +20,9 @@ T = TypeVar("T")
 class Rulebook:
     """The graph has one more node than entities, which stands for any that it does not know."""
 
-    def __init__(self, constants: Constants, triples: Sequence[Array], rules: Sequence[Sequence[Any]]) -> None:
+    def __init__(
+        self, constants: Constants, triples: Sequence[Array], rules: Sequence[Sequence[Any]]
+    ) -> None:
         """`triples` has a column each of heads, relations and tails. `rules` is as rule_rows/2 gives it."""
         self.constants, (heads, relations, tails) = constants, triples
         self.entities, ends = np.unique(np.concatenate([heads, tails]), return_inverse=True)
@@ -29,13 +31,15 @@ class Rulebook:
         self.edges = Edges(numbered, len(self.entities) + 1, len(self.relations))
         names = constants.cells(self.relations)
         inverses = engine.call("pyneuro_path_rules:inverse_cells(Cells, Inverses)", Cells=names)["Inverses"]
-        self._steps = {name: 2 * k + way for way, own in enumerate((names, inverses)) for k, name in enumerate(own)}
+        self._steps = {
+            name: 2 * k + way for way, own in enumerate((names, inverses)) for k, name in enumerate(own)
+        }
         self._rules: dict[int, list[PathRule]] = defaultdict(list)
-        for head, kind, body, *figures in rules:
+        for head, kind, body, weight, slope, right, cases in rules:
             steps = [self._steps[name] + way for name, way in (head, *body) if name in self._steps]
             if len(steps) > len(body):
-                rule = PathRule((), *figures, has=steps[1]) if kind == "has" else PathRule(tuple(steps[1:]), *figures)
-                self._rules[steps[0]].append(rule)
+                path, has = ((), steps[1]) if kind == "has" else (tuple(steps[1:]), NOTHING)
+                self._rules[steps[0]].append(PathRule(path, weight, slope, right, cases, has))
         self._ready: dict[int, StepRules] = {}
 
     def of_step(self, step: int) -> StepRules:
@@ -46,13 +50,17 @@ class Rulebook:
     def steps(self, codes: Array) -> Array:
         """NOTHING for a relation that the graph does not have."""
         own, places = np.unique(codes, return_inverse=True)
-        return np.array([self._steps.get(cell, NOTHING) for cell in self.constants.cells(own)], np.int64)[places]
+        return np.array([self._steps.get(cell, NOTHING) for cell in self.constants.cells(own)], np.int64)[
+            places
+        ]
 
     def nodes(self, codes: Array) -> Array:
         places = self.entities.searchsorted(codes)
         return np.where(np.append(self.entities, NOTHING)[places] == codes, places, len(self.entities))
 
-    def likely_ends(self, steps: Array, sources: Array, count: int, check: Callable[[], object]) -> tuple[Array, Array]:
+    def likely_ends(
+        self, steps: Array, sources: Array, count: int, check: Callable[[], object]
+    ) -> tuple[Array, Array]:
         """The row of each answer, and its end. `check` is called now and then, and may raise."""
         nodes = self.nodes(sources)
 
@@ -66,7 +74,9 @@ class Rulebook:
         rows, ends = zip((none, none), *self._by_step(self.steps(steps), answers), strict=True)
         return np.concatenate(rows), np.concatenate(ends)
 
-    def evidence(self, steps: Array, sources: Array, ends: Array, check: Callable[[], object]) -> tuple[Array, Array]:
+    def evidence(
+        self, steps: Array, sources: Array, ends: Array, check: Callable[[], object]
+    ) -> tuple[Array, Array]:
         """The rows that have an answer, and [those, EVIDENCE]."""
         numbers = self.steps(steps)
         rows = (numbers != NOTHING).nonzero()[0]

@@ -95,7 +95,9 @@ def _share_among_fewer(edges: Edges, leaving: sparse.csr_array, asked: Asked, st
     for step, nodes in ((asked.step, asked.sources), (asked.step ^ 1, asked.hidden)):
         rows = ((steps == step) & (asked.hidden != NOTHING)).nonzero()[0]
         entries, offsets = take_segments(leaving.indptr, rows)
-        entries = entries[leaving.indices[entries] == (step * edges.nodes + nodes[rows]).repeat(np.diff(offsets))]
+        entries = entries[
+            leaving.indices[entries] == (step * edges.nodes + nodes[rows]).repeat(np.diff(offsets))
+        ]
         degrees = edges.degrees[leaving.indices[entries]]
         leaving.data[entries] *= degrees / np.maximum(degrees - 1, 1)
 
@@ -107,5 +109,7 @@ def likeliest_walk(edges: Edges, asked: Asked, path: Path, end: int) -> list[int
     for length in reversed(range(len(path))):
         own = found.where(found.paths == length)
         leads_on = edges.has(path[length], own.cells, np.full(len(own.cells), nodes[-1]))
-        nodes.append(int(own.cells[(leads_on * own.chances / edges.degree(path[length], own.cells).clip(1)).argmax()]))
+        nodes.append(
+            int(own.cells[(leads_on * own.chances / edges.degree(path[length], own.cells).clip(1)).argmax()])
+        )
     return nodes[::-1]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pyneuro.arrays import Array, distinct_rows, groups_of
-from pyneuro.grounding.sets.constants import ATOM, FLOAT, INTEGER, OTHER, SYMBOLS, Constants, are_small
+from pyneuro.grounding.constants import ATOM, FLOAT, INTEGER, OTHER, SYMBOLS, Constants, are_small
 from pyneuro.grounding.sets.frame import Frame
 from pyneuro.grounding.sets.unifying import Unifier
 from pyneuro.ir.terms import Compound, Constant, Term, Variable, variables_in

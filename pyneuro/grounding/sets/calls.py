@@ -10,7 +10,7 @@ from pyneuro.bridge import engine
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.relation import COMMON
 from pyneuro.errors import PyneuroError
-from pyneuro.grounding.sets.constants import Constants, are_small
+from pyneuro.grounding.constants import Constants, are_small
 from pyneuro.grounding.sets.facts import Matches
 from pyneuro.grounding.sets.fetching import MOST_GOALS_TO_FETCH_FOR, FactFetcher
 from pyneuro.grounding.sets.frame import SPARE, WORLD, Frame

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pyneuro.arrays import Array, offsets_of, owners_of, ranges, stable_order
-from pyneuro.grounding.sets.constants import Constants
+from pyneuro.grounding.constants import Constants
 from pyneuro.grounding.sets.frame import Goals
 from pyneuro.grounding.sets.index import Index
 

@@ -12,8 +12,8 @@ from pyneuro.bridge import engine
 from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.binding.facts import Facts
 from pyneuro.data.relation import COMMON
+from pyneuro.grounding.constants import Constants
 from pyneuro.grounding.facts import FactLoader, has_terms, relations
-from pyneuro.grounding.sets.constants import Constants
 from pyneuro.grounding.sets.facts import Table
 from pyneuro.grounding.sets.frame import Goals
 from pyneuro.grounding.sets.indexed import Indexed

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyneuro.arrays import Array, stable_order
+from pyneuro.grounding.constants import FLOAT, SYMBOLS, Constants
 from pyneuro.grounding.sets.arithmetic import EXACT, NotVectorised, evaluate, evaluated_codes
-from pyneuro.grounding.sets.constants import FLOAT, SYMBOLS, Constants
 from pyneuro.grounding.sets.frame import Frame
 from pyneuro.ir.terms import Term
 

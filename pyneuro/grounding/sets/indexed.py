@@ -14,7 +14,7 @@ from pyneuro.data.binding.bound import BoundData
 from pyneuro.data.binding.facts import Facts, joined_cells
 from pyneuro.data.binding.layers import Layer
 from pyneuro.data.relation import COMMON
-from pyneuro.grounding.sets.constants import SYMBOLS, Constants
+from pyneuro.grounding.constants import SYMBOLS, Constants
 from pyneuro.grounding.sets.facts import Table
 from pyneuro.grounding.sets.frame import Goals
 from pyneuro.ir.program import Cell

@@ -31,7 +31,11 @@ def rulebook(source: Source, data: BoundData, runner: Runner, triple: Term, rule
         return None
     if f"{rule.value}/6" not in (each.key for each in source.program.fact_predicates):
         return None
-    kept, key, constants = _books.setdefault(data, {}), (source.module, triple.value, rule.value), runner.unifier.constants
+    kept, key, constants = (
+        _books.setdefault(data, {}),
+        (source.module, triple.value, rule.value),
+        runner.unifier.constants,
+    )
     if key not in kept or kept[key].constants is not constants:
         mode = (False,) * 3
         found = runner.answers(source.bodies.goal(f"{triple.value}/3", mode), mode, Goals(1, None, ()))

@@ -11,8 +11,8 @@ from functools import reduce
 import numpy as np
 
 from pyneuro.arrays import Array
+from pyneuro.grounding.constants import Constants
 from pyneuro.grounding.sets.arithmetic import NotVectorised, evaluate
-from pyneuro.grounding.sets.constants import Constants
 from pyneuro.grounding.sets.frame import Frame
 from pyneuro.ir.steps import Call, Compute, Filter, Match, Step, inlined
 from pyneuro.ir.terms import Compound, Term, Variable, variables_in

@@ -9,8 +9,8 @@ import numpy as np
 
 from pyneuro.arrays import Array, offsets_of, stable_order
 from pyneuro.cores import gathered
+from pyneuro.grounding.constants import are_small
 from pyneuro.grounding.sets.arithmetic import NotVectorised, evaluated_codes, test
-from pyneuro.grounding.sets.constants import are_small
 from pyneuro.grounding.sets.facts import Matches, Table
 from pyneuro.grounding.sets.frame import ORIGIN, SPARE, WORLD, Frame, Goals, slot_column
 from pyneuro.grounding.sets.lookups import FEW_MATCHES, Found, Lookup, answers_in_range, shared_join

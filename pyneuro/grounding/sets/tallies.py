@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pyneuro.arrays import Array, offsets_of, stable_order
+from pyneuro.grounding.constants import Constants
 from pyneuro.grounding.sets.arithmetic import NotVectorised
-from pyneuro.grounding.sets.constants import Constants
 from pyneuro.grounding.sets.facts import ValueOrder
 from pyneuro.grounding.sets.folding import Numbers
 from pyneuro.grounding.sets.frame import ORIGIN, WORLD, Frame

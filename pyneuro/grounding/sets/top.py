@@ -13,8 +13,8 @@ from typing import Protocol
 import numpy as np
 
 from pyneuro.arrays import Array, offsets_of, stable_order
+from pyneuro.grounding.constants import are_small
 from pyneuro.grounding.sets.arithmetic import NotVectorised, evaluate
-from pyneuro.grounding.sets.constants import are_small
 from pyneuro.grounding.sets.facts import Matches, Table, ValueOrder
 from pyneuro.grounding.sets.frame import ORIGIN, SPARE, Frame
 from pyneuro.grounding.sets.index import distinct

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from pyneuro.arrays import Array
+from pyneuro.grounding.constants import Constants
 from pyneuro.grounding.sets.calls import Calls
-from pyneuro.grounding.sets.constants import Constants
 from pyneuro.grounding.sets.frame import SPARE, WORLD, Frame, Goals
 from pyneuro.ir.terms import Compound, Constant, Term, Variable, variables_in
 
