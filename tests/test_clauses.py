@@ -3,6 +3,7 @@
 import json
 import random
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -104,6 +105,40 @@ def test_the_search_and_the_written_file_score_alike(tmp_path):
     assert found.held_out.right == round(
         100 * accuracy(found, facts + Data.from_text("\n".join(labels[1::3])))
     )
+
+
+def test_amounts_that_lie_among_integer_ids():
+    def staff(seed):
+        draw = random.Random(seed)
+        ages = {k: draw.randint(18, 80) for k in range(300)}
+        bosses = {k: draw.randrange(300) for k in ages}
+        return Data.from_text(
+            "".join(
+                f"age({k}, {ages[k]}). boss({k}, {boss}).\n"
+                f"{int(ages[k] >= 40 and ages[boss] < 50)} :: restless({k}).\n"
+                for k, boss in bosses.items()
+            )
+        )
+
+    found = pyneuro.discover("clauses", staff(0))
+    assert len(found.rules) == 1 and "\\+" not in found.rules[0].text and accuracy(found, staff(1)) > 0.97
+
+
+def test_clauses_that_differ_in_their_constants_become_one():
+    trains = Data.load(Path(__file__).parents[1] / "examples" / "trains" / "data.pl")
+    found = pyneuro.discover("clauses", trains, known="next(I, J) :- J is I + 1.")
+    assert ["next(" in rule.text for rule in found.rules] == [True] and accuracy(found, trains) == 1
+
+
+@pytest.mark.parametrize("negatives", ["", "0 :: grand(p1, p2)."])
+def test_a_relation_from_its_positive_examples(negatives):
+    facts = "".join(f"parent(p{k // 2}, p{k}). likes(p{k}, p{k * 7 % 40}).\n" for k in range(2, 40))
+    positives = "".join(f"1 :: grand(p{k // 4}, p{k}).\n" for k in range(4, 40) if k % 3)
+    found = pyneuro.discover("clauses", Data.from_text(facts + positives + negatives))
+    assert [rule.text for rule in found.rules] == ["grand(A, B) :- parent(A, C), parent(C, B)."]
+    assert found.training.count == found.training.right == 24 + bool(negatives)
+    assert "taken to be false" in found.remarks[0]
+    assert accuracy(found, Data.from_text(facts + "1 :: grand(p1, p5). 0 :: grand(p5, p1).")) == 1
 
 
 def test_ids_in_the_order_of_the_labels_are_no_evidence():

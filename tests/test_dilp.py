@@ -1,5 +1,4 @@
 import json
-import re
 import subprocess
 
 import pytest
@@ -66,7 +65,9 @@ def test_plain_prolog_terminates_on_a_cycle(write):
 
 def test_an_invented_predicate_takes_the_name_in_the_template():
     task = ilp.task("grandparent")
-    found = learn(task.train, template="target: facts(1) | target: below(1); parent/2: facts(0), facts(0)")
+    found = learn(
+        task.train, template="target: facts(1) | target: below(1); parent/2: facts(0), facts(0)", holdout=0
+    )
     assert {rule.text for rule in found.rules} == {
         "learnt_grandparent(A, B) :- parent(A, C), parent(C, B).",
         "parent(A, B) :- father(A, B).",
@@ -87,7 +88,8 @@ def test_wrong_labels_lower_the_confidence_and_leave_the_program_right():
 def test_a_program_that_does_not_fit_says_so_and_long_runs_show_progress(capsys):
     found = learn(ilp.task("less_than").train, template="target: facts(1)", progress=True)
     assert "% No template fits" in found.text
-    assert re.search("template 1 of 1.*No template fits", capsys.readouterr().err, re.DOTALL)
+    assert "No template fits, so this is the best program met." in found.report()
+    assert "template 1 of 1" in capsys.readouterr().err
 
 
 def test_a_seed_fixes_the_result_and_the_file_trains_further():

@@ -170,7 +170,7 @@ def test_unusable_data_is_explained(text, message):
 @pytest.mark.parametrize(
     ("method", "options", "message"),
     [
-        ("charts", {}, "there are: chart, r5"),
+        ("charts", {}, "there are: clauses, paths, chart, r5"),
         ("chart", {"step": 3}, "no option step; it has: restarts, steps"),
         ("chart", {"steps": "many"}, "takes a whole number"),
         ("chart", {"paths": 0}, "paths must be a whole number of at least 1"),

@@ -8,7 +8,13 @@ import grimp
 
 PROLOG = Path(__file__).parent.parent.resolve() / "prolog" / "pyneuro"
 # From the top. A file that is not named here, such as errors.pl, is below them all.
-LAYERS = [{"repl"}, {"databases", "discovery", "display", "explain"}, {"driver"}, {"grounding"}, {"language"}]
+LAYERS = [
+    {"repl"},
+    {"databases", "discovery", "display", "explain"},
+    {"driver"},
+    {"grounding", "path_rules"},
+    {"language"},
+]
 
 
 def imports():

@@ -130,7 +130,9 @@ def test_known_rules_are_kept_and_a_discovered_file_can_be_given(trained):
     data, options = Data.from_text(family()), {"templates": "inverse", "steps": 2, "rounds": 1, "lr": 1e-4}
     known = "grandparent(A, C) :- parent(B, C), parent(A, B).\nparent(A, B) :- parent(B, A)."
     rules = {rule.text: rule for rule in pyneuro.discover("ntp", data, known=known, **options).rules}
-    assert rules[GRANDPARENT].confidence > 0.95 and rules["parent(X, Y) :- parent(Y, X)."].support == 0
+    kept = rules[GRANDPARENT]
+    assert (kept.confidence, kept.support, kept.cases) == (pytest.approx(26 / 28), 26, 28)
+    assert rules["parent(X, Y) :- parent(Y, X)."].support == 0
     before = trained.discovered()
     after = pyneuro.discover("ntp", data, known=before.text, **options)
     assert {rule.text for rule in before.rules} <= {rule.text for rule in after.rules}

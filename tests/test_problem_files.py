@@ -1,5 +1,7 @@
 """One problem in the forms of Popper, Aleph, Progol and GILPS. Only `discover` runs any of it."""
 
+import re
+
 import pytest
 from click.testing import CliRunner
 
@@ -67,9 +69,8 @@ def test_each_form_gives_the_program_and_every_command_takes_it(form, write, emp
     for data in [folder, *files[: form != "popper"]]:
         assert f"all {len({*TRUE, *FALSE})} labelled atoms: accuracy 1.000" in run("test", "rules.pl", data)
     assert run("query", "rules.pl", folder, "-q", "grand(p5, Who)").count("= 0.9") == 4
-    assert "mother(p5,p10), father(p10,p21)" in run(
-        "explain", "rules.pl", folder, "-q", "grand(p5, p21)"
-    ).replace("father(p10,p21), mother(p5,p10)", "mother(p5,p10), father(p10,p21)")
+    explained = run("explain", "rules.pl", folder, "-q", "grand(p5, p21)")
+    assert "mother(p5,p10)" in explained and "father(p10,p21)" in explained
     assert "accuracy 1.000" in run("train", "rules.pl", folder, "--epochs", "2", "--no-progress")
     assert not list(empty_folder.parent.rglob("ran"))
 
@@ -80,6 +81,19 @@ def test_a_file_from_a_popper_folder_takes_other_examples(write):
     others = write("others.pl", "pos(grand(p1, p7)). neg(grand(p7, p1)).")
     result = pyneuro.evaluate(found.model(), Data.load(files[0], others))
     assert (result.count, result.metrics["accuracy"]) == (2, 1)
+
+
+@pytest.mark.parametrize("name", ["p{}", "{}"])
+def test_the_facts_of_a_small_problem_are_not_carried_to_another(write, name):
+    def problem(folder, shift):
+        def moved(text):
+            return re.sub(r"\bp(\d+)", lambda found: name.format((int(found[1]) + shift) % 24), text)
+
+        [made] = {write(f"{folder}/{file}", moved(text)).parent for file, text in FORMS["popper"].items()}
+        return Data.load(made)
+
+    found = pyneuro.discover("clauses", problem("one", 0))
+    assert pyneuro.evaluate(found.model(), problem("other", 5)).metrics["accuracy"] == 1
 
 
 def test_a_background_that_fails_or_never_ends_is_passed_over(write):

@@ -123,6 +123,6 @@ def test_the_network_learns_and_both_ways_to_read_it_agree():
 def test_support_and_confidence_count_stories():
     problems = [Problem(((A, B),), {C: 6, D: 2}), Problem(((A, B, B),), {E: 4})]
     assert audit([(A, B, C), (C, B, E), (B, B, A)], problems) == {
-        (A, B, C): Record(10 / 16, 10),
-        (C, B, E): Record(4 / 8, 4),
+        (A, B, C): Record(10 / 16, 10, 12),
+        (C, B, E): Record(4 / 8, 4, 4),
     }

@@ -16,8 +16,9 @@ from pyneuro import Data, Model, rank
 from pyneuro.arrays import offsets_of
 from pyneuro.cli import main
 from pyneuro.grounding.ranking import Candidates
+from pyneuro.model import scoring
 from pyneuro.runtime.listwise import list_losses
-from pyneuro.training import ranking_draws, ranking_measuring
+from pyneuro.training import ranking_draws
 from pyneuro.training.ranking_batches import RankingBatches
 from pyneuro.training.ranking_formulas import query_metrics
 from pyneuro.training.ranking_offers import Offers
@@ -147,7 +148,7 @@ def test_negatives_are_drawn_evenly_and_are_never_hits():
 
 @pytest.mark.parametrize("chunk", [200_000, 40])
 def test_the_test_part_is_measured_as_by_hand(trained, data, chunk, monkeypatch):
-    monkeypatch.setattr(ranking_measuring, "ATOMS_A_CHUNK", chunk)
+    monkeypatch.setattr(scoring, "ATOMS_A_CHUNK", chunk)
     model, after_training = trained
     result, rows = pyneuro.evaluate(model, data), []
     for user in range(48, USERS):

@@ -5,7 +5,7 @@
 
 :- begin_tests(rankings).
 
-test(defaults, Pairs == [argument-1, candidates-'item/1', negatives-32, pool- @(none), top-5]) :-
+test(defaults, Pairs == [argument-1, candidates-'item/1', filtered- @(false), negatives-32, pool- @(none), top-5]) :-
     exported_ranking(ranking(2), [candidates(item/1), top(5)], Ranking),
     dict_pairs(Ranking, _, Pairs).
 test(another_task, Ranking == @(none)) :-

@@ -10,15 +10,16 @@ from pyneuro.arrays import Array
 from pyneuro.bridge import engine
 from pyneuro.data import Data
 from pyneuro.discovery.budget import UNLIMITED, Budget
+from pyneuro.discovery.clauses.assuming import with_assumed_negatives
 from pyneuro.discovery.clauses.knowledge import Knowledge
 from pyneuro.discovery.clauses.learning import Learner
 from pyneuro.discovery.clauses.lengths import Program
-from pyneuro.discovery.clauses.modes import offered_keys
+from pyneuro.discovery.clauses.modes import find_language, offered_keys
 from pyneuro.discovery.clauses.parts import held_out_examples
 from pyneuro.discovery.clauses.task import Task, task_of_facts
 from pyneuro.discovery.clauses.writing import WeightedFile, crisp_file
 from pyneuro.discovery.result import LEARNT_AGAIN, Discovered, Score
-from pyneuro.errors import TrainingError
+from pyneuro.errors import DataError, TrainingError
 from pyneuro.options import between, one_of, require
 from pyneuro.progress import progress_bar
 
@@ -76,11 +77,25 @@ def _search(
 ) -> tuple[Discovered, WeightedFile | None]:
     """Also the file's writer, if it has weights that the trainer may go on with."""
     knowledge = Knowledge(task, offered_keys(task))
-    examples, learner = knowledge.examples, Learner(knowledge, settings.form, settings.longest, seed, tick)
-    is_training = ~held_out_examples(knowledge, holdout, settings.fold, np.random.default_rng(seed))
+    language, form, remarks = find_language(knowledge), settings.form, list(task.remarks)
+    random, given = np.random.default_rng(seed), len(knowledge.examples)
+    if form != "weighted" and not task.data.tables:
+        knowledge.examples = with_assumed_negatives(knowledge.examples, language, random)
+    examples = knowledge.examples
+    if examples.labels.all():
+        raise DataError(
+            f"{task.target} has no negative examples: add some, each as 0 :: {task.target.pattern}"
+        )
+    if len(examples) > given:
+        form, holdout = "crisp", 0
+        remarks.append(
+            f"For want of negative examples, {len(examples) - given:,} other atoms were taken to be false."
+        )
+    learner = Learner(knowledge, language, form, settings.longest, seed, tick)
+    is_training = ~held_out_examples(knowledge, holdout, settings.fold, random)
     clock, may_use_more = budget.part(_SEARCH_SHARE), not is_training.all() and settings.fold is None
     learnt = learner.learn(is_training, clock.part(0.6) if may_use_more else clock)
-    is_right, remarks = learner.applier.are_right(learnt, examples), list(task.remarks)
+    is_right = learner.applier.are_right(learnt, examples)
     held_out = _score(is_right[~is_training])
     if may_use_more and not (isinstance(learnt, Program) and is_right.all()) and not clock.is_over:
         everything = np.ones(len(examples), bool)
@@ -100,7 +115,9 @@ def _search(
     else:
         file = WeightedFile(learner.applier, learnt, trained)
         rules, text = file.written(learnt.weights)
-    found = Discovered("clauses", rules, text, _score(is_right[is_training]), held_out, remarks)
+    found = Discovered(
+        "clauses", rules, text, _score(is_right[:given][is_training[:given]]), held_out, remarks
+    )
     return found, file if is_training.all() else None
 
 

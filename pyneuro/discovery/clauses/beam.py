@@ -1,4 +1,4 @@
-"""A beam search from the empty clause."""
+"""A beam search for clauses."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,9 +29,17 @@ class Judge(Protocol):
         """
 
 
-def search(refiner: Refiner, judge: Judge, width: int, depth: int, kept: int, budget: Budget) -> list[Found]:
+def search(
+    refiner: Refiner,
+    judge: Judge,
+    width: int,
+    depth: int,
+    kept: int,
+    budget: Budget,
+    start: Clause | None = None,
+) -> list[Found]:
     """At each depth, the `kept` best by each score are results, and the `width` best by each go on."""
-    beam, results, met = [refiner.empty], list[Found](), set[object]()
+    beam, results, met = [start or refiner.empty], list[Found](), set[object]()
     for _ in range(depth):
         every = [refiner.refinements(clause, budget) for clause in beam if not budget.is_over]
         if not every:

@@ -1,5 +1,6 @@
 """A short crisp program. Each search looks for a clause for the positive examples that others leave open."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -9,7 +10,7 @@ from pyneuro.arrays import Array
 from pyneuro.discovery.budget import Budget
 from pyneuro.discovery.clauses.beam import search
 from pyneuro.discovery.clauses.lengths import CLEAN_LITERAL_BITS, LITERAL_BITS, Program
-from pyneuro.discovery.clauses.literals import Body, Clause, Negation, renamed, variables_of
+from pyneuro.discovery.clauses.literals import Atom, Body, Clause, Negation, renamed, variables_of
 from pyneuro.discovery.clauses.pool import Coverage, Pool
 from pyneuro.discovery.clauses.predicates import Unusable
 from pyneuro.discovery.clauses.refining import Refiner
@@ -54,6 +55,7 @@ class Covering:
         self._chosen: list[Coverage] = []
         self._pure: list[Coverage] = []  # the best program that covers no negative example
         self._varied: set[Body] = set()
+        self._generalised: set[Body] = set()
         self.best = self._pool.program([])
 
     def adopt(self, clauses: Iterable[Clause]) -> None:
@@ -72,9 +74,30 @@ class Covering:
             for found in search(refiner, judge, width, _DEPTH, _KEPT, budget):
                 self._pool.offer(found.clause, found.covered)
             self._select()
+            self._generalise(budget)
             if self.best.is_exact and self.best.rank < before:
                 most_work = 1.25 * (refiner.work - started) + _FREE_WORK
         return self.best
+
+    def _generalise(self, budget: Budget) -> None:
+        """Clauses that differ only in their constants may be cases of one, which relates their variables."""
+        alike: dict[Body, list[Coverage]] = defaultdict(list)
+        for key in self._chosen:
+            alike[tuple(each for each in self._pool.clauses[key].body if isinstance(each, Atom))].append(key)
+        for keys in alike.values():
+            first, *others = (self._pool.clauses[key] for key in keys)
+            shared = tuple(each for each in first.body if all(each in other.body for other in others))
+            if others and first.types and shared not in self._generalised:
+                self._generalised.add(shared)
+                wanted = self._pool.positives * self._pool.covered(keys)
+                judge, start = (
+                    _Gain(wanted, self._pool.negatives, self._longest + 1),
+                    Clause(shared, first.types),
+                )
+                with suppress(Unusable):
+                    for found in search(self._refiner, judge, 1, 1, _KEPT, budget, start):
+                        self._pool.offer(found.clause, found.covered)
+                self._select()
 
     def _searches(self, widest: int) -> Iterator[tuple[int, Array]]:
         """A width, and the weights of some positive examples. They follow the best program as it changes."""
@@ -141,9 +164,12 @@ class Covering:
         if body in self._varied:
             return False
         self._varied.add(body)
+        head, types = len(self._refiner.language.head), pool.clauses[key].types
         gains = (pool.positives - pool.negatives) * ~pool.covered(each for each in program if each != key)
         for other, covered, is_tuned in variants(
             body, self._refiner.root, gains, 10 * self._refiner.most_rows
         ):
-            pool.offer(Clause(other), covered, wins_ties=is_tuned)  # a tuned threshold is the rounder
+            bound = {*range(head), *variables_of(tuple(each for each in other if isinstance(each, Atom)))}
+            clause = Clause(other, tuple(each for each in types if each[0] in bound))
+            pool.offer(clause, covered, wins_ties=is_tuned)  # a tuned threshold is the rounder
         return True

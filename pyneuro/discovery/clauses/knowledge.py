@@ -93,11 +93,8 @@ class Knowledge:
         except Unsuitable as cause:
             ground(self._source, self._bound, None, prover="goals")  # it has the better words
             raise DataError(f"the examples of {target} cannot be read, as {cause}") from None
-        for label, kind in ((1, "positive"), (0, "negative")):
-            if not (examples.labels == label).any():
-                raise DataError(
-                    f"{target} has no {kind} examples: add some, each as {label} :: {target.pattern}"
-                )
+        if not examples.labels.any():
+            raise DataError(f"{target} has no positive examples: add some, each as 1 :: {target.pattern}")
         return examples
 
     @cached_property

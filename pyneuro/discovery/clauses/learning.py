@@ -11,16 +11,17 @@ from pyneuro.discovery.clauses.bindings import Bindings
 from pyneuro.discovery.clauses.boosting import Booster, Weighted, gain_beside
 from pyneuro.discovery.clauses.covering import Covering
 from pyneuro.discovery.clauses.knowledge import Knowledge
+from pyneuro.discovery.clauses.language import Language
 from pyneuro.discovery.clauses.lengths import LITERAL_BITS, Program, error_bits
 from pyneuro.discovery.clauses.literals import Clause
-from pyneuro.discovery.clauses.modes import find_language
 from pyneuro.discovery.clauses.recursion import RecursionSearch
 from pyneuro.discovery.clauses.refining import Refiner
 from pyneuro.discovery.clauses.skeletons import Skeletons
+from pyneuro.discovery.parts import FEWEST_LABELS
 
 _WINDOW, _WINDOW_GROWTH, _MOST_WINDOWS = 2000, 500, 6  # examples of each class
 _WORK = 300_000_000  # for a crisp program in the language of a bias, in rows
-_STEP, _ASKED_STEP = 3, 4  # the literals of a recursive skeleton; and if a bias asks for recursion
+_STEP, _ASKED_STEP = 3, 4  # the most literals of a recursive skeleton; and if a bias asks for recursion
 _SHORT = 6  # no recursion or exception would be shorter
 _FOLDS = 5
 _MOST_ERRORS = 0.5  # of a crisp program, for each example of the rarer class
@@ -34,9 +35,15 @@ class Learner:
     """The searches see a window of the examples. It grows by those that an exact program gets wrong."""
 
     def __init__(
-        self, knowledge: Knowledge, form: str, longest: int, seed: int, tick: Callable[[], object]
+        self,
+        knowledge: Knowledge,
+        language: Language,
+        form: str,
+        longest: int,
+        seed: int,
+        tick: Callable[[], object],
     ) -> None:
-        self._language, self._form, self._longest, self._tick = find_language(knowledge), form, longest, tick
+        self._language, self._form, self._longest, self._tick = language, form, longest, tick
         self._examples, self._random = knowledge.examples, np.random.default_rng(seed)
         self.applier = Applier(knowledge)
         self._earlier: Sequence[Clause] = ()
@@ -72,6 +79,7 @@ class Learner:
         if self._form != "weighted":
             program = self._crisp(is_training, budget if self._form == "crisp" else budget.part(0.75))
             is_enough = self._form == "crisp" or self._is_convincing(program, is_training)
+            is_enough |= program.is_exact and is_training.sum() < FEWEST_LABELS  # too few to weigh clauses
             if is_enough or (program.clauses and budget.is_over):
                 return program
         weights, labels = np.add(*self._weights(is_training)), self._window.labels
@@ -98,11 +106,12 @@ class Learner:
 
     def _is_convincing(self, program: Program, is_training: Array) -> bool:
         """Exact, and not by listing the examples."""
+        return program.is_exact and program.clean_bits <= self._label_bits(is_training) + 10
+
+    def _label_bits(self, is_training: Array) -> float:
+        """Without any program."""
         positives, negatives = self._weights(is_training)
-        return (
-            program.is_exact
-            and program.clean_bits <= float(error_bits(positives.sum(), negatives.sum(), 0, 0)) + 10
-        )
+        return float(error_bits(positives.sum(), negatives.sum(), 0, 0))
 
     def _crisp(self, is_training: Array, budget: Budget) -> Program:
         for _ in range(_MOST_WINDOWS):
@@ -153,8 +162,14 @@ class Learner:
         ]
         refiner = Refiner(language, self._refiners[0].root, None)
         search = RecursionSearch(refiner, target, self._window.take(is_training[self._rows]), self._random)
-        largest, step = rival.size if rival.is_exact else np.inf, _ASKED_STEP if language.is_given else _STEP
-        found = search.run(ways, largest, step, budget) if ways else None
+        largest, step, work = np.inf, _ASKED_STEP if language.is_given else _STEP, np.inf
+        is_good = self._is_convincing(rival, is_training) or 3 * rival.clean_bits < self._label_bits(
+            is_training
+        )
+        if is_good and not language.is_given:  # only a simple recursion could be better
+            largest, step, work = max(rival.size + _STEP, _SHORT + 1), _STEP - 1, _WORK / 10
+        largest = rival.size if rival.is_exact else largest
+        found = search.run(ways, largest, step, work, budget) if ways else None
         return [found] if found else []
 
 

@@ -1,7 +1,8 @@
 """A task's language: from the modes that are given, and else from its facts."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def find_language(knowledge: Knowledge) -> Language:
     for key, predicate in predicates.items():
         if not isinstance(predicate, Stored) and all(EITHER in mode.roles for mode in modes[key]):
             predicates[key] = knowledge.listed(predicate) or predicate
-    types = _types(knowledge, predicates, {**modes, task.target: heads})
+    types, doubtful = _types(knowledge, predicates, {**modes, task.target: heads})
     head = tuple(types[task.target, k] for k in range(task.target.arity))
 
     signatures, unsettled = list[Signature](), list[Signature]()
@@ -67,12 +68,15 @@ def find_language(knowledge: Knowledge) -> Language:
     signatures = [found for each in signatures for found in prober.with_constants(each)]
     if not signatures:
         raise DataError(f"there are labels for {task.target}, but no background to explain them with")
+    ids = _id_types(signatures, head, columns, knowledge)
+    amounts = list(_with_amounts(signatures, doubtful, ids))
+    columns = _columns_by_type(amounts, (), ()) | columns
     return Language(
         head,
         frozenset(k for mode in heads[:1] for k, role in enumerate(mode.roles) if role == OUT),
-        signatures,
+        signatures + amounts,
         columns,
-        ids=_id_types(signatures, head, columns, knowledge),
+        ids=ids,
         single=frozenset(bias.single_types),
         is_given=bool(bias.bodies) and not task.data.tables,
         has_recursion=bias.has_recursion or not bias.bodies,
@@ -93,8 +97,8 @@ def _own_columns(predicate: Predicate) -> Sequence[Array]:
 
 def _types(
     knowledge: Knowledge, predicates: Mapping[Key, Predicate], modes: Modes
-) -> dict[tuple[Key, int], str]:
-    """Of each argument that has a mode or stored values."""
+) -> tuple[dict[tuple[Key, int], str], set[tuple[Key, int]]]:
+    """Of each argument that has a mode or stored values; and those that may be amounts instead."""
     stored = {key: _own_columns(each) for key, each in predicates.items()}
     stored[knowledge.task.target] = knowledge.examples.columns
     columns = {(key, k): column for key, own in stored.items() for k, column in enumerate(own)}
@@ -105,7 +109,20 @@ def _types(
         for k, type_ in enumerate(mode.types or ())
         if mode.roles[k] != FIXED
     }
-    return inferred_types(columns, stated, knowledge.symbols) | stated
+    inferred, doubtful = inferred_types(columns, stated, knowledge.symbols)
+    return inferred | stated, doubtful
+
+
+def _with_amounts(
+    signatures: Sequence[Signature], doubtful: Collection[tuple[Key, int]], ids: Collection[str]
+) -> Iterator[Signature]:
+    """Ages lie among integer ids, as ids of parents do. So such a column is tried as an amount too."""
+    for each in signatures:
+        for k, type_ in enumerate(each.types):
+            if k and type_ in ids and (each.predicate.key, k) in doubtful:
+                yield replace(
+                    each, types=(*each.types[:k], f"{each.predicate.key} {k}", *each.types[k + 1 :])
+                )
 
 
 def _columns_by_type(

@@ -32,11 +32,10 @@ from pyneuro.discovery.clauses.skeletons import Skeletons
 
 _LARGEST_BASE = 2  # of a skeleton, in literals
 _MORE_TESTS = 2  # rounds after the largest skeletons
-_SMALL = (
-    2  # a skeleton of so few literals may be a piece of a union, and need not prove every positive example
-)
+_SMALL = 2  # a skeleton of so few literals may be a piece of a union, so it may miss positive examples
 _SAMPLED, _ADDED, _LARGEST_SAMPLE = 40, 10, 200  # of each class at first; at a time; in all
 _MOST_WAITING = 40
+_SMALLEST_UNION = 8  # a base clause and two recursive ones
 
 _clean_bits = attrgetter("clean_bits")
 
@@ -59,15 +58,16 @@ class RecursionSearch:
         self.best: Program | None = None
 
     def run(
-        self, ways: Sequence[Skeletons], largest: float, longest_step: int, budget: Budget
+        self, ways: Sequence[Skeletons], largest: float, longest_step: int, most_work: float, budget: Budget
     ) -> Program | None:
         """Skeletons from small to large, up to the first size that gives an exact program below `largest`."""
         unfinished: list[Pair] = []  # they get another test once the next size has had its first
+        most_work += self._refiner.work
         for total in range(1, _LARGEST_BASE + longest_step + _MORE_TESTS + 1):
             fresh = self._skeletons(ways, total, longest_step) if total + 2 < largest else ()
             waiting, unfinished = unfinished[:_MOST_WAITING], []
             for pair in chain(fresh, waiting):
-                if budget.is_over:
+                if self._refiner.work > most_work or budget.is_over:
                     return self.best
                 if self.best is not None and self.best.is_exact:
                     largest = min(largest, self.best.size)
@@ -75,7 +75,8 @@ class RecursionSearch:
                     total <= _SMALL or self._proves_positives(pair)
                 ):
                     unfinished += self._guard(pair, budget)
-            self._join_pieces(budget)
+            if largest > _SMALLEST_UNION:
+                self._join_pieces(largest, budget)
             if self.best is not None and self.best.is_exact:
                 return self._with_one_result(self.best, budget)
         return self.best
@@ -142,17 +143,17 @@ class RecursionSearch:
             self._sample |= {fact: self._labels[fact] for fact in added if before < _LARGEST_SAMPLE}
         return len(self._sample) > before
 
-    def _join_pieces(self, budget: Budget) -> None:
+    def _join_pieces(self, largest: float, budget: Budget) -> None:
         """As the two pairs that follow mothers and fathers give ancestors."""
         while not budget.is_over and not (self.best and self.best.is_exact):
             again = self._judged(each.clauses for each in sorted(self._pieces, key=_clean_bits))
             self._pieces = list(islice((each for each in again if not each.wrong), _MOST_WAITING))
-            if not self._pieces or not self._try_on_all(self._joined(budget).clauses):
+            if not self._pieces or not self._try_on_all(self._joined(largest, budget).clauses):
                 return
 
-    def _joined(self, budget: Budget) -> Program:
+    def _joined(self, largest: float, budget: Budget) -> Program:
         joined = min(self._pieces, key=_clean_bits)
-        while not budget.is_over:
+        while not budget.is_over and joined.size < largest:
             pieces = self._pieces if joined.missed else ()
             unions = dict.fromkeys(tuple(dict.fromkeys([*joined.clauses, *each.clauses])) for each in pieces)
             others = (each for each in self._judged([*unions, *_smaller(joined.clauses)]) if not each.wrong)

@@ -23,7 +23,7 @@ _EXAMPLES = {
     "example/3": "Label :: {0} :- example({0}, Sign, _), ( Sign > 0 -> Label = 1 ; Label = 0 ).",
 }
 KNOWN = "<known rules>"
-_FEW_FACTS = 50  # beside clauses, so few are part of the program, as one(1) is
+_BASE_CASES, _BESIDE_CUTS = 3, 50  # the most facts
 
 
 @dataclass(eq=False)
@@ -164,18 +164,25 @@ def _target(labelled: Sequence[Key], wanted: str | None) -> Key:
 
 
 def _part_of_program(data: Data, stored: Sequence[Key], clauses: Sequence[Clause]) -> list[Key]:
-    """The predicates whose facts go with the clauses, and are not read from the data that is scored."""
-    counts, in_files = (
-        data.counts(),
-        [each for each in clauses if each.key and not each.where.startswith(KNOWN)],
-    )
-    if in_files and not data.examples and sum(counts[str(key)] for key in stored) <= _FEW_FACTS:
-        return list(stored)
-    # Such facts are a base case, or their order matters.
-    ordered = {each.key for each in clauses if {"!", each.key.rpartition("/")[0]} & set(each.names)}
-    return [
-        key for key in stored if str(key) in ordered and counts[str(key)] <= _FEW_FACTS and not data.examples
-    ]
+    """The predicates whose facts go with the clauses, and are not read from the data that is scored.
+
+    They define a constant, as one(1) does, or are base cases, or have their place among clauses with cuts.
+    """
+    if data.examples or all(not each.key or each.where.startswith(KNOWN) for each in clauses):
+        return []
+    with_cuts = {each.key for each in clauses if "!" in each.names}
+    recursive = {each.key for each in clauses if each.key.rpartition("/")[0] in each.names}
+    counts = data.counts()
+
+    def is_program(key: Key) -> bool:
+        if str(key) in with_cuts:
+            return counts[str(key)] <= _BESIDE_CUTS
+        if counts[str(key)] > (_BASE_CASES if str(key) in recursive else int(key.arity == 1)):
+            return False
+        columns = (own for each in data.relations if each.key == str(key) for own in each.columns)
+        return not any(isinstance(cell, str) for own in columns for cell in own.tolist())  # names are data
+
+    return list(filter(is_program, stored))
 
 
 def _as_clauses(data: Data, keys: Collection[Key] | None) -> list[Clause]:

@@ -1,4 +1,4 @@
-"""Clauses near a chosen one: with fewer literals, and with each threshold at its best."""
+"""Clauses near a chosen one: with fewer literals or negations, and with each threshold at its best."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,8 +8,10 @@ import numpy as np
 
 from pyneuro.arrays import Array
 from pyneuro.discovery.clauses.bindings import Bindings
-from pyneuro.discovery.clauses.literals import Body, Comparison, Symbol
+from pyneuro.discovery.clauses.literals import Body, Comparison, Negation, Symbol
 from pyneuro.discovery.clauses.predicates import Unusable
+
+_OPPOSITES = {"<": ">=", ">=": "<", "==": "\\==", "\\==": "=="}
 
 
 def variants(body: Body, root: Bindings, gains: Array, most_rows: int) -> Iterator[tuple[Body, Array, bool]]:
@@ -18,7 +20,8 @@ def variants(body: Body, root: Bindings, gains: Array, most_rows: int) -> Iterat
     `gains` says what covering each example is worth.
     """
     spans = [(start, start + count) for count in (1, 2, 3) for start in range(len(body) - count + 1)]
-    for shorter in filter(None, [body, *(body[:start] + body[stop:] for start, stop in spans)]):
+    lacking = (body[:start] + body[stop:] for start, stop in spans)
+    for shorter in filter(None, [body, *lacking, *_affirmed(body)]):
         with suppress(Unusable):
             yield shorter, root.after(shorter, most_rows).covered, False
             tuned = shorter
@@ -32,6 +35,21 @@ def variants(body: Body, root: Bindings, gains: Array, most_rows: int) -> Iterat
                     )
             if tuned != shorter:
                 yield tuned, root.after(tuned, most_rows).covered, shorter is body
+
+
+def _affirmed(body: Body) -> Iterator[Body]:
+    """Where a thing has just one of something, "none fails the test" is "one passes it"."""
+    for position, literal in enumerate(body):
+        match literal.body if isinstance(literal, Negation) else ():
+            case (*reached, Negation(passed)) if reached:
+                yield (*body[:position], *reached, *passed, *body[position + 1 :])
+            case (*reached, Comparison(name) as test) if reached and name in _OPPOSITES:
+                yield (
+                    *body[:position],
+                    *reached,
+                    replace(test, name=_OPPOSITES[name]),
+                    *body[position + 1 :],
+                )
 
 
 def _best_threshold(literal: Comparison, others: Bindings, gains: Array) -> Comparison:
