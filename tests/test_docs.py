@@ -33,6 +33,8 @@ PAGES = [
     "docs/tables.md",
     "docs/files.md",
     "docs/discovery.md",
+    "docs/discovery-clauses.md",
+    "docs/discovery-paths.md",
     "docs/ranking.md",
     "docs/probabilities.md",
 ]

@@ -219,6 +219,8 @@ def test_a_known_rule_is_counted_and_written(tmp_path):
         "007\tis\t7\nb c\tis\td\n",
         "\ufeffhead\trelation\ttail\r\n007\tis\t7\r\n\r\nb c\tis\td\t\r\n",
         "007,is,7\nb c, is, d",
+        '"007"\t"is"\t"7"\n"b c"\t"is"\t"d"\n',
+        '# made in May\nGraph\nHead;Tail;Relation\n007;7;is\n"b c";d;is\n007;7;is\n',
     ],
 )
 def test_a_file_of_triples_as_people_save_it(write, text):
@@ -228,9 +230,17 @@ def test_a_file_of_triples_as_people_save_it(write, text):
     assert list(graph.queries) == ["h('007','7')", "h('b c',d)"]
 
 
-def test_a_bad_line_is_named(write):
-    with pytest.raises(DataError, match=r"train.txt:3: a line must be a head, a relation and a tail"):
-        pyneuro.discover("paths", Data.load(write("g/train.txt", "a\tr\tb\n\na\tr\n").parent))
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a\tr\tb\n\na\tr\n", "train.txt:3: a line must be a head, a relation and a tail"),
+        ("a\tr\tb\nb\tr\tc\nc r d\n", "train.txt:3: a line must be"),
+        ("a\tb\tr\nb\tc\tr\n", "train.txt: its second column seems to hold entities"),
+    ],
+)
+def test_a_bad_file_is_named(write, text, message):
+    with pytest.raises(DataError, match=message):
+        pyneuro.discover("paths", Data.load(write("g/train.txt", text).parent))
 
 
 def test_a_list_called_train_beside_facts_is_no_graph(write):

@@ -22,7 +22,7 @@ def run(name: str, seed: int, options: dict[str, Any], show: bool) -> tuple[floa
     task, _, noisy = name.partition("+")
     train, test = ilp.task(task, seed, 0.1 if noisy else 0.0).data()
     start = time.process_time()
-    found = pyneuro.discover("dilp", train, seed=seed, template=TEMPLATES.get(task), **options)
+    found = pyneuro.discover("dilp", train, seed=seed, holdout=0, template=TEMPLATES.get(task), **options)
     seconds = time.process_time() - start
     accuracy = pyneuro.evaluate(found.model(), test).metrics["accuracy"]
     how = " ".join(re.findall(r"'.*' ?, in \d+ restarts|gets \d+ of the \S+", found.text))

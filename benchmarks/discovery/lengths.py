@@ -49,7 +49,7 @@ def _run(
     method: str, name: str, task: datasets.RelationTask, seed: int, options: Mapping[str, Any]
 ) -> dict[str, float]:
     start = time.process_time()
-    found = pyneuro.discover(method, task.train, seed=seed, **options)
+    found = pyneuro.discover(method, task.train, seed=seed, holdout=0, **options)
     seconds = time.process_time() - start
     model = found.model()
     figures = {

@@ -18,6 +18,7 @@ from pyneuro.grounding.path_rules.wording import Wording
 from pyneuro.prolog_text import INDENT, constant, filled, listed, term
 
 _CONSTANT_RULES = 3  # listed for each step
+_NO_ACCIDENT = 20  # facts that two rules both get right
 
 
 def strength(rule: Rule | PathRule) -> float:
@@ -25,11 +26,18 @@ def strength(rule: Rule | PathRule) -> float:
 
 
 def path_rules(rules: Mapping[int, StepRules], wording: Wording) -> list[Rule]:
-    """Those that speak for a link. One that both directions have is listed once."""
+    """Those that speak for a link. One that both directions have is listed once.
+
+    So are paths with the same large counts, as the longer ones only take detours.
+    """
     found: dict[str, Rule] = {}
     for step, own in rules.items():
-        for rule in own.paths:
-            if rule.right and rule.weight + rule.slope > 0:
+        shortest: dict[object, PathRule] = {}
+        for rule in sorted(own.paths, key=lambda each: len(each.path)):
+            if not rule.right or rule.weight + rule.slope <= 0:
+                continue
+            first = shortest.setdefault((rule.right, rule.cases), rule)
+            if rule.right < _NO_ACCIDENT or len(first.path) == len(rule.path):
                 text = wording.rule(step, rule)
                 found.setdefault(text, Rule(text, rule.confidence, rule.right, rule.cases))
     return list(found.values())
