@@ -421,3 +421,18 @@ def test_a_failed_run_and_the_options_force_and_reuse(prompt, consult, tmp_path)
     assert "y/0" in prompt.error("load_weights(notes)")
     prompt.do("load_weights(notes, [reuse(true)])")
     assert prompt.number("score(y, V)") == -kept
+
+
+def test_discover_sees_the_edits_and_spares_other_files(prompt, consult, tmp_path):
+    consult(COLOURS, ITEMS)
+    prompt.do("remove_fact(_ :: good(1)), add_fact(0 :: good(1))")
+    goal = "discover(clauses, found, [target(good), holdout(0), form(crisp), progress(false){}])"
+    printed = prompt.do(goal.format(""))
+    assert "19 of 20 good(A) :- colour(A, c1)." in " ".join(printed.split())
+    (tmp_path / "found").write_text("mine")
+    assert "force(true)" in prompt.error(goal.format(""))
+    prompt.do(goal.format(", force(true)"))
+    assert "one of the files to read" in prompt.error("discover(clauses, 'data.pl', [force(true)])")
+    assert "has no option epoch" in prompt.error("discover(clauses, other, [epoch(3)])")
+    prompt.do("consult(found), load_data('data.pl')")
+    assert prompt.number("score(good(3), V)") > 0.9 > 0.1 > prompt.number("score(good(2), V)")

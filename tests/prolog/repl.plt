@@ -1,6 +1,7 @@
 :- use_module(library(plunit)).
 :- use_module('../../prolog/pyneuro/repl').
 :- use_module('../../prolog/pyneuro/repl/asking').
+:- use_module('../../prolog/pyneuro/repl/discovering').
 :- use_module('../../prolog/pyneuro/repl/editing').
 :- use_module('../../prolog/pyneuro/repl/options').
 :- use_module('../../prolog/pyneuro/repl/python').
@@ -24,6 +25,9 @@ test(bad_options,
 
 test(no_model, [forall(member(Goal, [score(h, _), why_not(h), add_fact(x(1))])), error(pyneuro(_))]) :-
     call(Goal).
+
+test(bad_options_of_discover, [forall(member(Options, [[budget], [budget(_)], [budget(1, 2)]])), error(pyneuro(_))]) :-
+    discover(clauses, 'out.pl', Options).
 
 test(unbound_goal, error(instantiation_error)) :-
     score(_, _).
