@@ -16,7 +16,15 @@ loader then reads the file from its start, so that it has one meaning.
 take_over(Stream, File) :-
     set_stream(Stream, encoding(octet)),
     read_string(Stream, _, _),
+    end_conditions,
     catch(load_model(File), error(Error, Context), print_message(error, error(Error, Context))).
+
+% The library may be loaded under :- if(...), whose endif Prolog will now not read.
+end_conditions :-
+    (   catch(expand_term((:- endif), _), error(conditional_compilation_error(_, _), _), fail)
+    ->  end_conditions
+    ;   true
+    ).
 
 load_model(File) :-
     has_workspace,
