@@ -2,7 +2,9 @@
 
 import json
 import random
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -205,6 +207,25 @@ def test_tables_from_the_command_line(tmp_path):
     assert "orders_status(" in rule["text"] and ">= 40" in rule["text"]
     assert json.loads(run("test", rules, tmp_path / "1", "--json"))["accuracy"] == 1
     assert run("predict", rules, tmp_path / "1", "--all").startswith("id,score\n0,")
+
+
+@pytest.mark.parametrize("form", ["crisp", "weighted"])
+def test_rules_from_a_database_run_in_it(form, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+        for name, table in shop(0).items():
+            table.to_sql(name, connection, index=False)
+        data = Data.load(tmp_path / "shop.db")
+        found = pyneuro.discover(
+            "clauses", data, target="customers.left", positive="no", form=form, holdout=0
+        )
+        found.save(tmp_path / "rules.pl")
+        result = CliRunner().invoke(
+            main, ["sql", str(tmp_path / "rules.pl"), str(tmp_path / "shop.db"), "--run"]
+        )
+        assert result.exit_code == 0, result.output
+        scores = dict(connection.execute("SELECT * FROM pyneuro_left"))
+    stayed = shop(0)["customers"]["left"] == "no"
+    assert np.mean([(scores.get(k, 0) > 0.5) == label for k, label in stayed.items()]) > 0.98
 
 
 def test_a_dated_row_is_read_only_if_it_is_earlier():

@@ -28,6 +28,7 @@ def read_triples(path: Path) -> list[list[str]]:
     lines = [
         (k, own) for k, line in enumerate(read_text(path, DataError).split("\n"), 1) if (own := line.strip())
     ]
+    split: Callable[[str], list[str]]
     if path.suffix.lower() == ".nl":
         form, split = "relation(head,tail).", _fields_of_fact
     else:

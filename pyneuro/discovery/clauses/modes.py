@@ -27,7 +27,11 @@ Modes = Mapping[Key, list[Mode]]
 
 def offered_keys(task: Task) -> list[Key]:
     """The predicates that clauses may use."""
-    own = [key for key in (*task.inputs, *task.defined) if key not in (Key("background", 1), task.times)]
+    own = [
+        key
+        for key in (*task.inputs, *task.defined)
+        if key not in (Key("background", 1), task.times, task.rows)
+    ]
     known = [Key.of(each.key) for each in task.bias.clauses if each.key and each.where.startswith(KNOWN)]
     if not task.bias.bodies or not task.bias.is_complete:
         return list(dict.fromkeys(own))

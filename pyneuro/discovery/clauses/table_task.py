@@ -46,7 +46,14 @@ def task_of_tables(data: Data, target: str | None, positive: object, hints: Hint
                 writer.add_key(key)
     writer.bias.clauses += known_clauses(known)
     return Task(
-        data, writer.target, writer.inputs, labels, writer.bias, times=writer.times, remarks=writer.remarks
+        data,
+        writer.target,
+        writer.inputs,
+        labels,
+        writer.bias,
+        times=writer.times,
+        rows=writer.rows,
+        remarks=writer.remarks,
     )
 
 
@@ -78,6 +85,7 @@ class _Writer:
         self.bias, self.remarks = Bias(), list[str]()
         self.target = Key(self._names.predicate(problem.target.column.name), len(self._root.naming_columns))
         self.bias.heads.append(Mode(self.target.name, (IN,) * self.target.arity, tuple(_types(self._root))))
+        self.rows = self._input(self._root, [])
         clock = problem.clocks.get(self._root)
         if clock:  # the time of a second example could be a later one
             self.bias.single_types = set(_types(self._root))

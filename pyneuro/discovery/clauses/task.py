@@ -36,6 +36,7 @@ class Task:
     unused: list[Key] = field(default_factory=list)  # in the data, and never read
     label_inputs: list[Key] = field(default_factory=list)
     times: Key | None = None  # an input of each example's arguments and its time
+    rows: Key | None = None  # an input that lists all the target's arguments
     remarks: list[str] = field(default_factory=list)
 
     @property

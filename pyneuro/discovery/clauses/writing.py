@@ -1,6 +1,7 @@
 """What was learnt, as a model file that carries the background clauses which it needs."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,11 +12,12 @@ from pyneuro.discovery.clauses.features import Feature
 from pyneuro.discovery.clauses.knowledge import Examples
 from pyneuro.discovery.clauses.literals import Atom, Body, Negation
 from pyneuro.discovery.clauses.proving import is_recursive
+from pyneuro.discovery.clauses.symbols import Symbols
 from pyneuro.discovery.clauses.task import Task
-from pyneuro.discovery.clauses.wording import worded
+from pyneuro.discovery.clauses.wording import Worded, worded
 from pyneuro.discovery.programs import IN_PYNEURO, Key, program_header, unused_name
 from pyneuro.discovery.result import Rule
-from pyneuro.prolog_text import constant
+from pyneuro.prolog_text import constant, term
 
 
 def _called(body: Body) -> Iterator[Key]:
@@ -26,9 +28,23 @@ def _called(body: Body) -> Iterator[Key]:
             yield from _called(literal.body)
 
 
+def _is_open(body: Body) -> bool:
+    """No literal binds the head."""
+    return not body or not isinstance(body[0], Atom)
+
+
+def _worded(task: Task, body: Body, recursive: str, symbols: Symbols, kept: int | None = None) -> Worded:
+    """For tables a head is always bound, so that the rows can be listed, as an SQL view must."""
+    text = worded(body, task.target, recursive, symbols, kept)
+    if task.rows and _is_open(body):
+        return replace(text, goals=[term(task.rows.quoted, *text.head), *text.goals])
+    return text
+
+
 def _needs(task: Task, bodies: Sequence[Body]) -> tuple[list[Key], list[str], list[Key]]:
     """The inputs, the lines of the background, and the predicates that those define."""
-    inputs, clauses = task.needs(key for body in bodies for key in _called(body) if key != task.target)
+    used = [key for body in bodies for key in _called(body) if key != task.target]
+    inputs, clauses = task.needs([*used, task.rows] if task.rows and any(map(_is_open, bodies)) else used)
     return inputs, [each.text for each in clauses], [Key.of(each.key) for each in clauses if each.key]
 
 
@@ -45,7 +61,7 @@ def crisp_file(applier: Applier, bodies: Sequence[Body], examples: Examples) -> 
     for body in bodies:
         others = [each for each in bodies if each is not body]
         own = proved & ~applier.proved(others, examples) if recurs else applier.proved([body], examples)
-        text = worded(body, target, target.quoted, symbols).text(target.quoted)
+        text = _worded(task, body, target.quoted, symbols).text(target.quoted)
         rules[body] = _counted(text, examples.labels[own])
     order = sorted(rules, key=lambda body: (is_recursive(body), -rules[body].support, rules[body].text))
 
@@ -60,7 +76,7 @@ def crisp_file(applier: Applier, bodies: Sequence[Body], examples: Examples) -> 
     ]
     for body in order:
         lines.append(f"% right in {rules[body].support} of {rules[body].cases}")
-        lines += worded(body, target, learnt.quoted, symbols).lines(learnt.quoted)
+        lines += _worded(task, body, learnt.quoted, symbols).lines(learnt.quoted)
     if background:  # plain Prolog may have loaded it already
         first = next((key for key in defined if key not in inputs and not key.is_built_in), None)
         guard = [f":- if(({IN_PYNEURO} ; \\+ current_predicate({first.indicator})))."] if first else []
@@ -84,7 +100,7 @@ class WeightedFile:
 
     def _lines(self, feature: Feature, weight: str) -> list[str]:
         target, averaged = self._task.target, feature.variable if feature.kind == "mean" else None
-        text = worded(feature.body, target, "", self._symbols, averaged)
+        text = _worded(self._task, feature.body, "", self._symbols, averaged)
         value = f"{weight} * log(1 + sum(1))" if feature.kind == "count" else weight
         if averaged is not None:
             shift = f"{'-' if feature.centre >= 0 else '+'} {constant(abs(feature.centre))}"
@@ -98,7 +114,7 @@ class WeightedFile:
 
     def written(self, weights: Array) -> tuple[list[Rule], str]:
         task, (bias, *names) = self._task, self.names
-        inputs, background, _ = _needs(task, [each.body for each in self._features])
+        inputs, background, _ = _needs(task, [(), *(each.body for each in self._features)])
         order = np.argsort(-np.abs(weights[1:]) * self._spreads, kind="stable")
         rules = [self._rule(k, weights[k + 1]) for k in order]
         lines = [
@@ -110,7 +126,7 @@ class WeightedFile:
             f":- output({task.target.indicator}, binary).",
             "",
             f":- weight({bias}, [], [init({weights[0]:z.4f})]).",
-            f"{task.target.pattern} <= {bias}.",
+            *_worded(task, (), "", self._symbols).lines(task.target.quoted, "<=", [bias]),
         ]
         for k, rule in zip(order, rules, strict=True):
             declaration = f":- weight({names[k]}, [], [init({weights[k + 1]:z.4f})])."
