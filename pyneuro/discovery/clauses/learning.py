@@ -97,12 +97,14 @@ class Learner:
         if not weighted.features:
             return program
         covered = self.applier.proved(program.bodies, self._window)
-        is_noise = (
-            program.size <= _LONGEST_NOISY
-            and gain_beside(covered, weighted.logits, labels, weights) < _NOISE_NATS
-        )
+        is_foreseen = gain_beside(covered, weighted.logits, labels, weights) >= _NOISE_NATS
+        is_noise = program.size <= _LONGEST_NOISY and not is_foreseen
         hidden = 0 if is_noise else program.size * (_HIDDEN_BY_FAULTY if program.wrong else _HIDDEN_ERRORS)
-        return program if errors <= bearable and errors + hidden <= weighted.errors + 1 else weighted
+        if errors <= bearable and errors + hidden <= weighted.errors + 1:
+            return program
+        if is_foreseen and 2 * errors > weighted.errors:
+            self._form = "weighted"  # no program is in sight
+        return weighted
 
     def _is_convincing(self, program: Program, is_training: Array) -> bool:
         """Exact, and not by listing the examples."""
