@@ -13,6 +13,7 @@ from click.testing import CliRunner
 import pyneuro
 from pyneuro import Data, Model
 from pyneuro.cli import main
+from pyneuro.discovery.paths.graph import read_graph
 from pyneuro.errors import DataError, PyneuroError
 from pyneuro.grounding.path_rules.evidence import EVIDENCE
 
@@ -204,6 +205,15 @@ def test_rules_and_embeddings_train_in_one_file(discovered, tmp_path):
     trained.load(tmp_path / "both.safetensors")
     assert trained.weights["mix"].item() != pytest.approx(0.1)
     assert (trained.weights["embedded_entity(p0)"] - alone.weights["embedded_entity(p0)"]).abs().max() < 0.1
+
+
+@pytest.mark.parametrize(("missing", "is_all_used"), [("c(n{}, n{})", True), ("c(n{}, m{})", False)])
+def test_training_facts_are_left_out_only_where_no_missing_link_is_like_them(missing, is_all_used, write):
+    pairs = [(x, y) for x in range(12) for y in range(12) if x != y]
+    write("g/valid.nl", "".join(f"{missing.format(*each)}.\n" for each in pairs[:20]))
+    facts = "".join(f"a(n{x}, n{y}).\nb(n{x}, n{y}).\n" for x, y in pairs) + "c(n11, n0).\n"
+    graph = read_graph(Data.load(write("g/train.nl", facts).parent), np.random.default_rng(0))
+    assert (len(graph.lessons(np.random.default_rng(0))) == 2 * len(graph.training)) == is_all_used
 
 
 def test_a_known_rule_is_counted_and_written(tmp_path):

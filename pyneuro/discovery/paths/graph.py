@@ -37,12 +37,12 @@ class Graph:
         """
         directed, nodes = in_both_directions(self.training), self.edges.nodes
         pairs = sparse.csr_array((np.ones(len(directed)), (directed[:, 0], directed[:, 2])), (nodes, nodes))
-        is_joined, share = pairs[directed[:, 0], directed[:, 2]] > 1, 1.0
+        is_joined = pairs[directed[:, 0], directed[:, 2]] > 1
         if len(self.validation):
             missing = pairs[self.validation[:, 0], self.validation[:, 2]] > 0
-            share = _odds(missing) / _odds(is_joined)
-        if share < 1 / 2:
-            directed = directed[~is_joined | (random.random(len(directed)) < max(share, _LEAST_SHARE))]
+            if 2 * (missing.sum() + 1) < is_joined.mean() * len(missing):
+                share = max(_odds(missing) / _odds(is_joined), _LEAST_SHARE)
+                directed = directed[~is_joined | (random.random(len(directed)) < share)]
         return random.permutation(directed)
 
 
