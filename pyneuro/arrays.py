@@ -68,6 +68,15 @@ def renumber(index: Array, kept: Array, size: int) -> Array:
     return position[index]
 
 
+def found_among(index: Array, kept: Array, size: int) -> tuple[Array, Array]:
+    """The entries of `index` whose values `kept` has, and where it has them. Values are below `size`."""
+    places = np.zeros(size, np.int32)
+    places[kept] = np.arange(1, len(kept) + 1)
+    found = places[index]
+    entries = found.nonzero()[0]
+    return entries, found[entries] - 1
+
+
 def starts_of_runs(ordered: Array) -> Array:
     """A mask of the entries that differ from the one before."""
     starts = np.ones(len(ordered), bool)

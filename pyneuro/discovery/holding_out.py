@@ -62,7 +62,7 @@ def measured(
         return replace(found, training=score(found, ~is_held), held_out=held_out)
     return replace(
         again,
-        training=score(again, is_held | True),
+        training=score(again, np.ones_like(is_held)),
         held_out=held_out,
         remarks=[*again.remarks, LEARNT_AGAIN],
     )

@@ -50,6 +50,9 @@ class _State:
     facts: EditedFacts
     unsaved: bool = False  # the weights were trained here, and are in no file
 
+    def unedited(self) -> Data:
+        return Data.join(self.written, *self.loaded.values())
+
 
 class Workspace:
     def __init__(self, model: Model, data: Sequence[str] = ()) -> None:
@@ -146,7 +149,7 @@ class Workspace:
         from pyneuro.repl.predicting import write_predictions
 
         state = self._state
-        data = Data.join(state.written, *state.loaded.values())
+        data = state.unedited()
         if state.facts.edit_count and data.tables:
             raise DataError("predictions are made from the tables, without the edits: call reset_facts first")
         write_predictions(state.model, state.facts.data() if state.facts.edit_count else data, out, options)
@@ -155,7 +158,7 @@ class Workspace:
         from pyneuro.repl.discovering import discover
 
         state = self._state
-        data = Data.join(state.written, *state.loaded.values())
+        data = state.unedited()
         if state.facts.edit_count:  # the edits cover only what the model declares
             edited, declared = state.facts.data(), {*state.model.program.inputs, *state.model.program.outputs}
             others = [each for each in data.relations if each.key not in declared]
@@ -335,7 +338,7 @@ def _take_facts(source: Source) -> Data:
 def _with_facts(state: _State) -> _State:
     """Read the tables that the model needs, once, and lay the edits over all the facts."""
     source = state.model.source
-    data = Data.join(state.written, *state.loaded.values())
+    data = state.unedited()
     # The copy remembers no earlier binding, so the facts are all in one layer.
     bound = bind_data(source, replace(data), state.model.provenance.column_types)
     facts = replace(state.facts, program=source.program, read=bound)

@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -27,21 +28,21 @@ BASELINE = "ranks the candidates by how often each was relevant in training"
 _log = logging.getLogger(__name__)
 
 
-class _Means:
+class _Means(ABC):
     """Of each metric over the queries, which come in chunks."""
 
-    def __init__(self, totals: Array, top: int) -> None:
-        self._totals, self._top = totals, top
+    def __init__(self) -> None:
         self._values: dict[str, list[Array]] = {}
         self.is_finite = True
 
+    @abstractmethod
+    def _metrics(self, lists: Lists, scores: Array) -> Iterator[dict[str, Array]]: ...
+
     def add(self, lists: Lists, scores: Array) -> None:
-        found = query_metrics(lists.offsets, scores, lists.relevant, self._totals[lists.queries], self._top)
-        labels = torch.from_numpy(np.stack([lists.owners, lists.relevant], axis=1))
-        found["loss"] = list_losses(torch.from_numpy(scores).double(), labels).numpy()
         self.is_finite &= bool(np.isfinite(scores).all())
-        for name, values in found.items():
-            self._values.setdefault(name, []).append(values)
+        for found in self._metrics(lists, scores):
+            for name, values in found.items():
+                self._values.setdefault(name, []).append(values)
 
     def means(self) -> dict[str, float]:
         every = {name: np.concatenate(own) for name, own in self._values.items()}
@@ -51,25 +52,32 @@ class _Means:
         }
 
 
+class _QueryMeans(_Means):
+    def __init__(self, totals: Array, top: int) -> None:
+        super().__init__()
+        self._totals, self._top = totals, top
+
+    def _metrics(self, lists: Lists, scores: Array) -> Iterator[dict[str, Array]]:
+        found = query_metrics(lists.offsets, scores, lists.relevant, self._totals[lists.queries], self._top)
+        labels = torch.from_numpy(np.stack([lists.owners, lists.relevant], axis=1))
+        yield found | {"loss": list_losses(torch.from_numpy(scores).double(), labels).numpy()}
+
+
 class _FilteredMeans(_Means):
     """Each measured atom meets the candidates that are relevant in no part."""
 
     def __init__(self, relevant: Relevant, positions: Array) -> None:
-        self._relevant, self._values, self.is_finite = relevant, {}, True
-        self._is_measured = np.isin(np.arange(len(relevant.items)), positions)
+        super().__init__()
+        self._relevant, self._is_measured = relevant, np.isin(np.arange(len(relevant.items)), positions)
 
-    def add(self, lists: Lists, scores: Array) -> None:
+    def _metrics(self, lists: Lists, scores: Array) -> Iterator[dict[str, Array]]:
         kinds, items = self._relevant.kinds, self._relevant.items
-        self.is_finite &= bool(np.isfinite(scores).all())
         for query, start, stop in zip(lists.queries, lists.offsets[:-1], lists.offsets[1:], strict=True):
             rows = np.arange(*kinds.searchsorted([kinds[query], kinds[query] + 1]))
+            measured = items[rows[self._is_measured[rows]]]
             is_relevant, own = lists.relevant[start:stop], scores[start:stop]
-            is_wanted = np.isin(lists.items[start:stop][is_relevant], items[rows[self._is_measured[rows]]])
-            found = filtered_metrics(
-                own[is_relevant][is_wanted], own[~is_relevant], self._is_measured[rows].sum()
-            )
-            for name, values in found.items():
-                self._values.setdefault(name, []).append(values)
+            is_wanted = np.isin(lists.items[start:stop][is_relevant], measured)
+            yield filtered_metrics(own[is_relevant][is_wanted], own[~is_relevant], len(measured))
 
 
 def measure_ranking(model: Model, queries: RankedQueries, part: Part) -> Result:
@@ -78,7 +86,7 @@ def measure_ranking(model: Model, queries: RankedQueries, part: Part) -> Result:
     relevant, ranking = labels.relevant, labels.prover.ranking
     totals = np.diff(relevant.offsets)
     own, trivial = (
-        _FilteredMeans(relevant, queries.positions) if ranking.filtered else _Means(totals, ranking.top)
+        _FilteredMeans(relevant, queries.positions) if ranking.filtered else _QueryMeans(totals, ranking.top)
         for _ in range(2)
     )
     asked = queries.positions[np.unique(relevant.kinds[queries.positions], return_index=True)[1]]
@@ -92,7 +100,10 @@ def measure_ranking(model: Model, queries: RankedQueries, part: Part) -> Result:
     with progress_bar(labels.progress, total=len(asked), **style) as bar:
         for rows, candidates in labels.prover.candidates_in_pieces(relevant.queries.take(asked)):
             offers = Offers.of(asked[rows], candidates, relevant.items, starts, stops)
-            offered += _offered(queries, relevant.kinds[asked[rows]], candidates)
+            if ranking.filtered:  # the hits are those of all the parts
+                offered += _offered(queries, relevant.kinds[asked[rows]], candidates)
+            else:
+                offered += len(offers.hits)
             for scored in scorer.chunks(offers.queries, candidates):
                 lists = offers.take(scored.run).marked(scored.lists)
                 if scored.proved.all():

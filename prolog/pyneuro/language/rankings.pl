@@ -43,8 +43,8 @@ exported_ranking(ranking(Position), Options, Ranking) :-
     Argument is Position - 1,
     memberchk(candidates(Candidates), Options),
     key_text(Candidates, Text),
-    ( memberchk(top(Top), Options) -> true ; Top = 10 ),
-    ( memberchk(negatives(Negatives), Options) -> true ; Negatives = 32 ),
-    ( memberchk(pool(Size), Options) -> Pool = Size ; Pool = @(none) ),
+    option(top(Top), Options, 10),
+    option(negatives(Negatives), Options, 32),
+    option(pool(Pool), Options, @(none)),
     ( memberchk(filtered, Options) -> Filtered = true ; Filtered = false ).
 exported_ranking(_, _, @(none)).

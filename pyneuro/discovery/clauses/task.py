@@ -9,11 +9,12 @@ from pyneuro.bridge import engine
 from pyneuro.data import Data
 from pyneuro.data.bias import Bias, Clause
 from pyneuro.data.problems import ProblemReader
+from pyneuro.data.relation import Relation
 from pyneuro.discovery.clauses.symbols import cell_texts
-from pyneuro.discovery.programs import Key, call_text
+from pyneuro.discovery.programs import Key
 from pyneuro.errors import DataError
 from pyneuro.ir.reach import reachable
-from pyneuro.prolog_text import directives
+from pyneuro.prolog_text import directives, term
 
 # The facts that hold examples, each with the clause that makes a label of them.
 _EXAMPLES = {
@@ -105,7 +106,9 @@ def task_of_facts(data: Data, target: str | None, known: str | None) -> Task:
 
     stored = [key for key in plain if key not in holders and not (str(key) in _EXAMPLES and wrapped[key])]
     carried = _part_of_program(data, stored, bias.clauses)
-    bias.clauses = _in_order(_as_clauses(data, carried) + bias.clauses)
+    bias.clauses = _in_order(
+        _as_clauses(each for each in data.relations if Key.of(each.key) in carried) + bias.clauses
+    )
     labels = [
         line for key in holders for line in (f":- input({key}).", _EXAMPLES[str(key)].format(goal.call))
     ]
@@ -126,7 +129,7 @@ def known_clauses(text: str | None) -> list[Clause]:
         return []
     reader = ProblemReader()
     reader.read_text(KNOWN, text)
-    return _in_order(reader.bias.clauses + _as_clauses(Data(reader.relations()), None))
+    return _in_order(reader.bias.clauses + _as_clauses(reader.relations()))
 
 
 def _joined(biases: Sequence[Bias]) -> Bias:
@@ -186,18 +189,14 @@ def _part_of_program(data: Data, stored: Sequence[Key], clauses: Sequence[Clause
     return list(filter(is_program, stored))
 
 
-def _as_clauses(data: Data, keys: Collection[Key] | None) -> list[Clause]:
-    return [
-        Clause(
-            each.key,
-            f"{call_text(key.quoted, (), *cell_texts([c[[row]].tolist()[0] for c in each.columns]))}.",
-            (),
-            each.where(row),
-        )
-        for each in data.relations
-        if (key := Key.of(each.key)) in ([key] if keys is None else keys)
-        for row in range(len(each))
-    ]
+def _as_clauses(relations: Iterable[Relation]) -> list[Clause]:
+    clauses = []
+    for each in relations:
+        name = Key.of(each.key).quoted
+        for row in range(len(each)):
+            arguments = cell_texts([column[[row]].tolist()[0] for column in each.columns])
+            clauses.append(Clause(each.key, f"{term(name, *arguments)}.", (), each.where(row)))
+    return clauses
 
 
 def _in_order(clauses: Sequence[Clause]) -> list[Clause]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from pyneuro.arrays import Array, owners_of
+from pyneuro.arrays import Array, found_among, owners_of
 from pyneuro.grounding.path_rules.edges import NOTHING, Asked, Edges
 
 DOUBT = 5  # cases in which a rule is taken to be wrong, before any is counted
@@ -52,14 +52,12 @@ def ahead(edges: Edges, counts: sparse.csr_array, asked: Asked, cells: Array) ->
     is_shown = edges.properties.rows[properties] != _row_to(edges, asked.step, asked.hidden[queries])
     queries, properties = queries[is_shown], properties[is_shown]
     offered = counts[properties]
-    places = np.zeros(len(asked) * edges.nodes, np.int32)
-    places[cells] = np.arange(1, len(cells) + 1)
     rows = owners_of(offered.indptr)
-    found = places[(queries * edges.nodes)[rows] + offered.indices]
-    kept = found.nonzero()[0]
+    reached = (queries * edges.nodes)[rows] + offered.indices
+    kept, places = found_among(reached, cells, len(asked) * edges.nodes)
     rows = rows[kept]
     right = offered.data[kept] - (offered.indices[kept] == asked.hidden[queries[rows]])
-    return _uses(edges, found[kept] - 1, properties[rows], right)
+    return _uses(edges, places, properties[rows], right)
 
 
 def back(edges: Edges, asked: Asked, cells: Array) -> Uses:

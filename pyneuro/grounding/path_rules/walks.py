@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from pyneuro.arrays import Array, offsets_of, owners_of, stable_order, take_segments
+from pyneuro.arrays import Array, found_among, offsets_of, owners_of, stable_order, take_segments
 from pyneuro.grounding.path_rules.edges import NOTHING, Asked, Edges
 
 Path = tuple[int, ...]  # steps
@@ -29,11 +29,8 @@ class Arrivals:
 
     def at(self, cells: Array, size: int) -> "Arrivals":
         """Only those at these distinct cells, which are below `size`."""
-        places = np.zeros(size, np.int32)
-        places[cells] = np.arange(1, len(cells) + 1)
-        found = places[self.cells]
-        kept = found.nonzero()[0]
-        return Arrivals(found[kept] - 1, self.paths[kept], self.chances[kept])
+        kept, places = found_among(self.cells, cells, size)
+        return Arrivals(places, self.paths[kept], self.chances[kept])
 
 
 class Tree:
